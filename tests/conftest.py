@@ -1,0 +1,20 @@
+import os
+
+from hypothesis import settings
+
+# No test can reach AWS: the endpoint is a closed loopback port until a fixture points it at the emulator.
+for name in [name for name in os.environ if name.startswith(("AWS_", "INTURN_"))]:
+    if name != "AWS_CA_BUNDLE":
+        del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="test",
+    AWS_SECRET_ACCESS_KEY="test",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")

@@ -1,0 +1,86 @@
+"""`App`: a set of actor types, and the one place that chooses an engine for a store's URL."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from inturn.core.actor import Actor
+from inturn.core.catalog import Catalog
+from inturn.core.engine import Engine
+from inturn.core.errors import InturnError, InvalidValue
+
+if TYPE_CHECKING:
+    from inturn.client.asynchronous import AsyncSystem
+    from inturn.client.system import System
+
+AWS_SCHEME = "aws://"
+
+
+class App:
+    """The actor types that run together. `resources` builds `ctx.resources`, once per process."""
+
+    def __init__(self, *actors: type[Actor], resources: Callable[[], Any] | None = None) -> None:
+        self.actors = actors
+        self._catalog = Catalog(actors, resources)
+
+    def open(self, url: str | os.PathLike[str], run: bool = True) -> System:
+        """Open a SQLite file, which is made if it is missing, or `aws://STACK`.
+
+        With `run=False` this process only sends and reads. On AWS, turns always run in the stack.
+        """
+        from inturn.client.system import System
+
+        return System(self._engine(os.fspath(url), run), self._catalog)
+
+    def open_async(self, url: str | os.PathLike[str], run: bool = True) -> AsyncSystem:
+        """`open` for asyncio: `async with app.open_async(url) as system`."""
+        from inturn.client.asynchronous import AsyncSystem
+
+        return AsyncSystem(lambda: self.open(url, run))
+
+    def _engine(self, url: str, run: bool) -> Engine:
+        if url.startswith(AWS_SCHEME):
+            require_extra("aws", "boto3")
+            from inturn.aws.engine import open_stack
+
+            return open_stack(url.removeprefix(AWS_SCHEME), self._catalog)
+        if "://" in url or url in ("", ":memory:"):
+            raise InvalidValue(
+                f"a store is the path of a file or aws://STACK, not {url!r}. "
+                "For one in memory, use inturn.testing"
+            )
+        from inturn.embedded.engine import EmbeddedEngine
+
+        return EmbeddedEngine(url, self._catalog, run=run)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise InturnError(
+                f"this needs the [{extra}] extra, since {module} is missing. Install inturn again with it, "
+                f'for example: pip install ".[{extra}]" in its folder'
+            )
+
+
+def load_app(target: str) -> App:
+    """Import `MODULE:APP`, looking in the current folder first."""
+    module_name, _, attribute = target.partition(":")
+    if not (attribute and all(part.isidentifier() for part in module_name.split("."))):
+        raise InvalidValue(f"an app is named as MODULE:APP, such as shop.actors:app, not {target!r}")
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        module = importlib.import_module(module_name)
+    except ModuleNotFoundError as error:
+        raise InvalidValue(f"cannot import {module_name} from {os.getcwd()}: {error}") from None
+    app = getattr(module, attribute, None)
+    if not isinstance(app, App):
+        apps = ", ".join(name for name, value in vars(module).items() if isinstance(value, App)) or "none"
+        raise InvalidValue(f"{module_name} has no App named {attribute!r}; it has {apps}")
+    return app

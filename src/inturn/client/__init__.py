@@ -1,0 +1,1 @@
+"""What a program holds after `app.open`: the same calls on every engine."""

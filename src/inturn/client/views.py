@@ -1,0 +1,135 @@
+"""Stored records as users read them: typed, and with nothing of the engine in them."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from inturn.core.actor import Actor
+from inturn.core.catalog import Catalog
+from inturn.core.errors import Refused
+from inturn.core.outcomes import FailureRecord, load_failure, load_refusal
+from inturn.core.records import Envelope, ReceiptRecord, Ref, Status, as_datetime
+
+
+class Sent:
+    """A message that was sent: to which handler of which actor, under which id and with which arguments."""
+
+    __slots__ = ("_catalog", "_message", "handler", "id", "key", "type")
+
+    def __init__(self, catalog: Catalog, message: Envelope) -> None:
+        self._catalog, self._message = catalog, message
+        self.type, self.key, self.id, self.handler = message.type, message.key, message.id, message.handler
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return self._catalog.arguments(self._message)
+
+    @property
+    def sent_at(self) -> datetime:
+        return as_datetime(self._message.sent_at)
+
+    @property
+    def due(self) -> datetime | None:
+        """When it is delivered, if it was delayed."""
+        return as_datetime(self._message.due) if self._message.due else None
+
+    @property
+    def cause(self) -> Ref | None:
+        """The `(type, key, id)` of the message whose turn sent it."""
+        return self._message.cause
+
+    def as_dict(self) -> dict[str, Any]:
+        """Its fields, ready for `msgspec.json.encode`."""
+        names = ("type", "key", "id", "handler", "args", "sent_at", "due")
+        return {name: getattr(self, name) for name in names} | {"cause": self.cause and self.cause._asdict()}
+
+    def __repr__(self) -> str:
+        return f"<{self.type}.{self.handler} to {self.key!r}, id {self.id!r}>"
+
+
+class Receipt(Sent):
+    """A message with what came of it. `turn` counts an actor's turns from 1; it is 0 before the turn."""
+
+    __slots__ = ("_record", "status", "turn")
+
+    def __init__(self, catalog: Catalog, record: ReceiptRecord) -> None:
+        super().__init__(catalog, record.message)
+        self._record = record
+        self.status: Status = record.status
+        self.turn = record.turn
+
+    @property
+    def at(self) -> datetime:
+        """When it had its turn or, while it waits, when it was sent."""
+        return as_datetime(self._record.at or self._message.sent_at)
+
+    @property
+    def reply(self) -> Any:
+        return (
+            self._catalog.reply(self.type, self.handler, self._record.result)
+            if self.status == "done"
+            else None
+        )
+
+    @property
+    def refusal(self) -> Refused | None:
+        return load_refusal(self._record.result) if self.status == "refused" else None
+
+    @property
+    def failure(self) -> FailureRecord | None:
+        """A dead or skipped letter's `error`, `traceback` and `attempts`."""
+        return load_failure(self._record.result) if self.status in ("dead", "skipped") else None
+
+    @property
+    def sends(self) -> list[Sent]:
+        return [Sent(self._catalog, sent) for sent in self._record.sends]
+
+    def as_dict(self) -> dict[str, Any]:
+        refusal = self.refusal
+        return super().as_dict() | {
+            "status": self.status,
+            "turn": self.turn,
+            "at": self.at,
+            "reply": self.reply,
+            "refusal": refusal and {"code": refusal.code, "details": refusal.details},
+            "failure": self.failure,
+            "sends": [sent.as_dict() for sent in self.sends],
+        }
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}: {self.status}>"
+
+
+class Answer(Struct, frozen=True, gc=False):
+    """What came of one message of `run_waves`. `reason` is the refusal's code, or what went wrong."""
+
+    id: str
+    status: Literal["done", "refused", "conflict", "failed"]
+    replayed: bool = False
+    reason: str = ""
+
+
+class ActorStatus(Struct, frozen=True):
+    """One actor at one moment. `state` is as of `turns` turns; None if this code cannot read it."""
+
+    type: str
+    key: str
+    state: Actor | None
+    turns: int
+    halted: bool
+    why_waiting: str | None
+    timers: dict[str, datetime]
+
+
+class StoreStatus(Struct, frozen=True):
+    """How the store is doing. `stuck` holds the first actors whose mail is held up."""
+
+    backlog: int
+    oldest_wait_seconds: float | None
+    timers: int
+    dead_letters: int
+    stuck: list[ActorStatus]
+    notes: list[str]

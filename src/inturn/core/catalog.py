@@ -1,0 +1,94 @@
+"""An app's actor types by their stored names, and what needs a handler's annotations to be read."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+
+from inturn.core.actor import Actor, ActorSpec
+from inturn.core.codec import canonical
+from inturn.core.errors import DefinitionError, InturnError, NotUnderstood
+from inturn.core.handlers import HandlerSpec
+from inturn.core.outcomes import Outcome, load_failure, load_refusal
+from inturn.core.records import Envelope, Json, OutcomeRecord
+
+
+class Catalog:
+    def __init__(self, actors: Iterable[type[Actor]], resources: Callable[[], Any] | None = None) -> None:
+        self.types: dict[str, ActorSpec] = {}
+        for cls in actors:
+            if not (isinstance(cls, type) and issubclass(cls, Actor)) or cls is Actor:
+                raise DefinitionError(f"an App takes subclasses of Actor, not {cls!r}")
+            spec = cls.__inturn__
+            if self.types.setdefault(spec.name, spec) is not spec:
+                raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
+        if resources is not None and not callable(resources):
+            raise DefinitionError(
+                "`resources` must be a function that builds them; it is called once per process"
+            )
+        self._factory = resources
+        self._built: dict[int, Any] = {}  # by process id, since a fork must not share clients
+        self._building = threading.Lock()
+
+    def resources(self) -> Any:
+        if self._factory is None:
+            raise InturnError("`ctx.resources` needs App(..., resources=factory)")
+        with self._building:
+            if os.getpid() not in self._built:
+                self._built[os.getpid()] = self._factory()
+            return self._built[os.getpid()]
+
+    def actor(self, type: str) -> ActorSpec:
+        if type not in self.types:
+            raise NotUnderstood(f"this app has no actor type {type!r}; it has {_names(self.types)}")
+        return self.types[type]
+
+    def handler(self, type: str, handler: str) -> HandlerSpec:
+        handlers = self.actor(type).handlers
+        if handler not in handlers:
+            raise NotUnderstood(f"{type} has no handler {handler!r}; it has {_names(handlers)}")
+        return handlers[handler]
+
+    def arguments(self, message: Envelope) -> dict[str, Any]:
+        """A message's arguments in their declared types, or as plain JSON where this code cannot tell."""
+        try:
+            return msgspec.structs.asdict(self.handler(message.type, message.handler).args.load(message.args))
+        except (NotUnderstood, msgspec.ValidationError):
+            return msgspec.json.decode(message.args, type=dict[str, Any])
+
+    def reply(self, type: str, handler: str, result: Json) -> Any:
+        """A reply in its declared type, or as plain JSON where this code cannot tell."""
+        try:
+            return self.handler(type, handler).reply.load(result)
+        except (NotUnderstood, msgspec.ValidationError):
+            return msgspec.json.decode(result)
+
+    def outcome(self, record: OutcomeRecord) -> Outcome:
+        type, key, id = record.of
+        if record.status == "done":
+            return Outcome(
+                status="done", key=key, id=id, reply=self.reply(type, record.handler, record.result)
+            )
+        if record.status == "refused":
+            return Outcome(status="refused", key=key, id=id, refusal=load_refusal(record.result))
+        return Outcome(status="dead", key=key, id=id, error=load_failure(record.result).error)
+
+    def same_message(self, one: Envelope, other: Envelope) -> bool:
+        """Whether two messages to one actor call the same handler with the same values."""
+        if one.handler == other.handler and one.args == other.args:
+            return True
+        return self._fingerprint(one) == self._fingerprint(other)
+
+    def _fingerprint(self, message: Envelope) -> tuple[str, bytes]:
+        # Worked out on demand from the stored arguments, so that it follows aliases and added defaults.
+        try:
+            name = self.handler(message.type, message.handler).name
+        except NotUnderstood:
+            name = message.handler
+        return name, canonical(self.arguments(message))
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)) or "none"

@@ -1,0 +1,146 @@
+"""What a handler sees of its turn, and where its sends and timers gather until the turn commits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from inturn.core import ids, limits
+from inturn.core.errors import InturnError, InvalidValue
+from inturn.core.handlers import Message
+from inturn.core.outcomes import Outcome
+from inturn.core.records import SECOND, ActorRecord, Call, Envelope, as_datetime
+
+if TYPE_CHECKING:
+    from inturn.core.actor import Actor
+    from inturn.core.turns import Turns
+
+Delay = timedelta | float
+
+
+def due_time(now: int, after: Delay) -> int:
+    """When a message sent `now` is due. A delay that has already passed is none."""
+    seconds = after.total_seconds() if isinstance(after, timedelta) else after
+    if not isinstance(seconds, int | float) or seconds != seconds:
+        raise InvalidValue(f"`after` must be a timedelta or a number of seconds, not {after!r}")
+    limits.DELAY.check(seconds)
+    return now + round(max(seconds, 0) * SECOND)
+
+
+def not_a_message(value: object) -> TypeError:
+    return TypeError(
+        f"expected a message, not {value!r:.80}. "
+        "Build one on the class, with the key first: Type.handler(key, ...)"
+    )
+
+
+class Context(Struct, eq=False):
+    """The running turn: `self.ctx` in a handler."""
+
+    _turns: Turns
+    _actor: Actor
+    _record: ActorRecord
+    _message: Envelope
+    _now: int
+    _make_durable: Callable[[], None] | None
+    _timers: dict[str, tuple[int, int]] | None
+    _sends: list[Envelope] = []
+    _sent_bytes: int = 0
+    _deleted: bool = False
+
+    def __repr__(self) -> str:
+        return f"<Context of {self._message.ref}>"
+
+    @property
+    def now(self) -> datetime:
+        """When this turn began, in UTC."""
+        return as_datetime(self._now)
+
+    @property
+    def message_id(self) -> str:
+        return self._message.id
+
+    @property
+    def idempotency_key(self) -> str:
+        """For outside calls: unique across stores and actors, and the same each time this message runs."""
+        if self._make_durable:
+            self._make_durable()
+        return ids.idempotency_key(self._turns.store_id, self._message)
+
+    @property
+    def resources(self) -> Any:
+        """What the app's `resources` factory built, once per process."""
+        return self._turns.catalog.resources()
+
+    @property
+    def outcome(self) -> Outcome:
+        """In a message that was sent as `then`: how the message before it ended."""
+        if self._message.outcome is None:
+            raise InturnError("`ctx.outcome` exists only in a message that was sent as `then`")
+        return self._turns.catalog.outcome(self._message.outcome)
+
+    def set_timer(self, name: str, message: Message[Any], after: Delay) -> None:
+        """Deliver `message` to this actor after a delay. Setting a name again replaces its timer."""
+        limits.NAME.check_text(name)
+        if not isinstance(message, Message):
+            raise not_a_message(message)
+        if (message.type, message.key) != (self._message.type, self._message.key):
+            raise InvalidValue("a named timer goes to its own actor; for another, use self.send(..., after=)")
+        due, turn = due_time(self._now, after), self._record.turns + 1
+        self.cancel_timer(name)
+        timers = {**(self._timers or {}), name: (turn, due)}
+        limits.TIMERS.check(len(timers))
+        self._post(message, None, due).timer = (name, turn)
+        self._timers = timers
+
+    def cancel_timer(self, name: str) -> None:
+        """Make the timer of this name, if there is one, have no effect."""
+        if self._timers and name in self._timers:
+            self._timers = {other: timer for other, timer in self._timers.items() if other != name} or None
+            self._sends = [sent for sent in self._sends if not (sent.timer and sent.timer[0] == name)]
+
+    def delete(self) -> None:
+        """Go back to the initial state and cancel the named timers. Receipts and the turn count stay."""
+        self._actor.__dict__ = self._actor.__inturn__.state.initial()
+        self._deleted = True
+        for name in self._timers or ():
+            self.cancel_timer(name)
+
+    def _send(self, message: Message[Any], after: Delay | None, then: Message[Any] | None) -> None:
+        due = 0 if after is None else due_time(self._now, after)
+        self._post(message, then, due if due > self._now else 0)
+
+    def _post(self, message: Message[Any], then: Message[Any] | None, due: int) -> Envelope:
+        if type(message) is not Message:
+            raise not_a_message(message)
+        sent = Envelope(
+            message.type, message.key, message.handler, message._args, self._now, "", self._message.hops + 1
+        )
+        size = self._sent_bytes + _wire_size(message)
+        if then is not None:
+            if not isinstance(then, Message):
+                raise not_a_message(then)
+            limits.MESSAGE.check(message._size + then._size)
+            size += _wire_size(then)
+            sent.then = Call(then.type, then.key, then.handler, then._args)
+        if due:
+            limits.DELAYED_SENDS.check(1 + sum(1 for other in self._sends if other.due))
+            sent.due, sent.hops = due, 0
+        if size > _MOST_BYTES or sent.hops > _MOST_HOPS or len(self._sends) >= _MOST_SENDS:
+            limits.HOPS.check(sent.hops)
+            limits.SENDS.check(len(self._sends) + 1)
+            limits.SENDS_SIZE.check(size)
+        self._sent_bytes = size
+        self._sends.append(sent)
+        return sent
+
+
+_MOST_BYTES, _MOST_HOPS, _MOST_SENDS = limits.SENDS_SIZE.most, limits.HOPS.most, limits.SENDS.most
+
+
+def _wire_size(message: Message[Any]) -> int:
+    names = f"{message.type}{message.key}{message.handler}"
+    return message._size + len(names.encode()) + limits.SEND_OVERHEAD_BYTES

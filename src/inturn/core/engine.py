@@ -1,0 +1,111 @@
+"""What the client asks of an engine. An engine loads, commits and delivers; `turns` decides the rest."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+
+from msgspec import Struct
+
+from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
+
+
+class WaveStart(Struct):
+    """A wave that an engine has accepted. The lists run parallel to its messages."""
+
+    receipts: Sequence[ReceiptRecord | None]  # where known already
+    replayed: Sequence[bool]  # whether the id had had its turn before
+    settled: bool  # whether all that it causes is known to have run, with no dead letter
+
+
+class Backlog(Struct):
+    """Counts for the whole store. An engine that can only estimate says so in `notes`."""
+
+    waiting: int
+    oldest_at: int | None
+    timers: int
+    notes: list[str] = []
+
+
+class Engine(ABC):
+    """Safe to share between threads. Trouble with the store is raised as StoreError.
+
+    A message that is accepted and has had no turn reads as a `waiting` receipt where the engine can see it,
+    and as None where it cannot. Every receipt that is read has its sends, with their ids.
+    """
+
+    #: The shortest and the longest pause between two looks at a receipt.
+    poll_seconds = (0.001, 0.05)
+
+    def now(self) -> int:
+        return time.time_ns() // 1000
+
+    def pause(self, seconds: float) -> None:
+        """Let turns happen. May return early."""
+        time.sleep(seconds)
+
+    @abstractmethod
+    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
+        """Accept messages, in order, giving an id to those that have none.
+
+        The future ends when all are durable, with each id's receipt where it is known already. `eager` lets
+        the engine take the turns first, when that saves a commit.
+        """
+
+    def start_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
+        """Accept the first wave, and each further one whose predecessor is known to have settled."""
+        before = self.receipts([message.ref for message in waves[0]])
+        replayed = [receipt is not None and receipt.status != "waiting" for receipt in before]
+        fresh = [message for message, receipt in zip(waves[0], before, strict=True) if receipt is None]
+        if fresh:
+            self.submit(fresh, eager=True).result()
+        return [WaveStart(before, replayed, settled=False)]
+
+    @abstractmethod
+    def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
+        """A consistent read of each message's receipt."""
+
+    @abstractmethod
+    def actor(self, type: str, key: str) -> ActorRecord | None:
+        """A consistent read of an actor."""
+
+    @abstractmethod
+    def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
+        """The keys above `after` that have a record, in code point order, read page by page."""
+
+    @abstractmethod
+    def history(
+        self, type: str, key: str, *, newest_first: bool, after: str | None
+    ) -> Iterator[ReceiptRecord]:
+        """Every turn up to the call, with no gap; or those that follow the id `after` in this order."""
+
+    @abstractmethod
+    def mail(self, type: str, key: str, limit: int) -> list[Envelope]:
+        """The first messages that wait for an actor, as far as the engine can see them."""
+
+    @abstractmethod
+    def dead_letters(self) -> Iterator[ReceiptRecord]:
+        """Oldest first."""
+
+    @abstractmethod
+    def revive(self, ref: Ref, *, skip: bool) -> None:
+        """Deliver what `turns.revive` makes of a dead letter, and return when its dead receipt is gone.
+
+        It goes ahead of the mail of the actor that it halted, and otherwise behind. Of two calls for one
+        death, one takes effect.
+        """
+
+    @abstractmethod
+    def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
+        """The type, key and record of each actor that is halted or has trouble."""
+
+    @abstractmethod
+    def backlog(self) -> Backlog: ...
+
+    @abstractmethod
+    def is_idle(self) -> bool:
+        """Whether nothing is left to run, apart from future timers and the mail of halted actors."""
+
+    @abstractmethod
+    def close(self, *, finish: bool) -> None:
+        """Let go of the store; with `finish`, after a short while for what is ready to run."""

@@ -1,0 +1,64 @@
+"""Every exception that inturn raises on purpose."""
+
+from typing import Any
+
+
+class InturnError(Exception):
+    """The base of inturn's errors. Its text is fit to show to the person who caused it."""
+
+
+class Refused(InturnError):
+    """Raised by a handler to say no, and by `ask` to pass that on.
+
+    A refusal is an outcome, not a failure: the turn's changes are dropped and it is never retried.
+    """
+
+    def __init__(self, code: str, /, **details: Any) -> None:
+        super().__init__(code)
+        self.code = code
+        self.details = details
+
+    def __str__(self) -> str:
+        details = ", ".join(f"{name}={value}" for name, value in self.details.items())
+        return f"{self.code} ({details})" if details else str(self.code)
+
+
+class IdConflict(InturnError):
+    """The actor already has another message with this id. Nothing was changed."""
+
+
+class DeadLettered(InturnError):
+    """A message used up its attempts. `ticket` is the dead letter's own; `traceback` is its last failure."""
+
+    def __init__(self, text: str, ticket: Any, traceback: str) -> None:
+        super().__init__(text)
+        self.ticket = ticket
+        self.traceback = traceback
+
+
+class Timeout(InturnError, TimeoutError):
+    """A wait ran out. The message may still run; `ticket`, where there is one, waits for it again."""
+
+    def __init__(self, text: str, ticket: Any = None) -> None:
+        super().__init__(text)
+        self.ticket = ticket
+
+
+class InvalidValue(InturnError, ValueError):
+    """A key, id, argument, reply or state is not what its declaration asks for. Nothing was stored."""
+
+
+class LimitExceeded(InvalidValue):
+    """A value is past one of inturn's limits. Nothing was stored."""
+
+
+class DefinitionError(InturnError, TypeError):
+    """An actor class, a handler or an app is declared wrongly."""
+
+
+class StoreError(InturnError):
+    """The store cannot be opened, read or written."""
+
+
+class NotUnderstood(StoreError):
+    """Something stored was written for other code: an unknown name, a newer version or a changed shape."""

@@ -1,0 +1,205 @@
+"""`@handler`, and the typed messages that it builds."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, update_wrapper
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, overload
+
+import msgspec
+from msgspec import Struct
+
+from inturn.core import limits
+from inturn.core.codec import Codec
+from inturn.core.errors import DefinitionError, InturnError, InvalidValue
+from inturn.core.records import Json
+
+if TYPE_CHECKING:
+    from inturn.core.actor import Actor
+
+P = ParamSpec("P")
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class Message(Struct, Generic[R_co], frozen=True, gc=False):
+    """One call of one handler of one key, ready to send. Build it as `Account.deposit(key, ...)`."""
+
+    type: str
+    key: str
+    handler: str
+    _args: Json
+    _size: int
+
+    def __repr__(self) -> str:
+        return f"<Message {self.type}.{self.handler} to {self.key!r}: {self._args:.200}>"
+
+
+class Options(Struct, frozen=True):
+    name: str | None = None
+    aliases: tuple[str, ...] = ()
+    blocking: bool = False
+    public: bool = False
+    skippable: bool = True
+
+
+class Handler(Generic[P, R]):
+    """On its class, builds a message. On an instance, is the plain method."""
+
+    def __init__(self, function: Callable[Concatenate[Any, P], R], options: Options) -> None:
+        if not inspect.isfunction(function):
+            raise DefinitionError(f"@handler goes on a plain method and takes keywords, not {function!r}")
+        waits = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+        if waits or inspect.isgeneratorfunction(function):
+            raise DefinitionError(
+                f"{function.__qualname__} must be a plain `def`, with no `async` and no `yield`. "
+                "For slow I/O use @handler(blocking=True)"
+            )
+        self.function = function
+        self.options = options
+        self.__doc__ = function.__doc__
+
+    def bound(self, type_name: str, namespace: Mapping[str, Any]) -> Handler[P, R]:
+        """A copy for one actor type, so that an inherited handler addresses the subclass."""
+        bound = copy.copy(self)
+        inherited: HandlerSpec | None = getattr(self, "spec", None)
+        hints = inherited.hints if inherited else resolve_hints(self.function, namespace)
+        bound.spec = HandlerSpec(type_name, self.function, self.options, hints)
+        return bound
+
+    spec: HandlerSpec
+
+    @overload
+    def __get__(self, instance: None, owner: type[Actor]) -> Callable[Concatenate[str, P], Message[R]]: ...
+    @overload
+    def __get__(self, instance: Actor, owner: type[Actor]) -> Callable[P, R]: ...
+    def __get__(self, instance: Actor | None, owner: type[Actor]) -> Callable[..., Any]:
+        if instance is None:
+            return self.spec.build
+        if instance._ctx is None:
+            return self._outside_a_turn
+        return self.function.__get__(instance, owner)
+
+    def _outside_a_turn(self, *args: object, **kwargs: object) -> None:
+        raise InturnError(
+            f"this state was only read, so its handlers cannot be called. Send {self.spec.title}(key, ...)"
+        )
+
+
+@overload
+def handler(function: Callable[Concatenate[Any, P], R], /) -> Handler[P, R]: ...
+@overload
+def handler(
+    *,
+    name: str | None = None,
+    aliases: Iterable[str] = (),
+    blocking: bool = False,
+    public: bool = False,
+    skippable: bool = True,
+) -> Callable[[Callable[Concatenate[Any, P], R]], Handler[P, R]]: ...
+def handler(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str | None = None,
+    aliases: Iterable[str] = (),
+    blocking: bool = False,
+    public: bool = False,
+    skippable: bool = True,
+) -> Any:
+    """Let messages call this method.
+
+    `name` is what is stored, and `aliases` are the names that it had before. `blocking` marks slow I/O, so
+    that other keys go on meanwhile. `public` opens it to HTTP and to other services. With
+    `skippable=False` an operator can only retry its dead letters.
+    """
+    options = Options(
+        name, (aliases,) if isinstance(aliases, str) else (*aliases,), blocking, public, skippable
+    )
+    return Handler(function, options) if function else partial(Handler, options=options)
+
+
+def resolve_hints(owner: Any, namespace: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        return typing.get_type_hints(owner, localns=dict(namespace), include_extras=True)
+    except NameError as error:
+        raise DefinitionError(
+            f"an annotation of {owner.__qualname__} cannot be read: {error}. Define it above the class"
+        ) from None
+
+
+class HandlerSpec:
+    """A handler of one actor type: its names, its codecs, and `build`, which makes its messages."""
+
+    def __init__(
+        self, type_name: str, function: Callable[..., Any], options: Options, hints: dict[str, Any]
+    ) -> None:
+        self.name = options.name or function.__name__
+        self.title = f"{type_name}.{self.name}"
+        self.function = function
+        self.options = options
+        self.hints = hints
+        self.arguments = self._arguments_struct()
+        self.args = Codec(self.arguments, f"the arguments of {self.title}")
+        self.reply_type = hints.get("return", Any)
+        self.reply = Codec(self.reply_type, f"the reply of {self.title}")
+        self.returns_none = self.reply_type is type(None)
+        self.build = update_wrapper(self._builder(type_name), function, ("__name__", "__doc__"), ())
+        del self.build.__wrapped__  # it takes a key where the function takes `self`
+
+    def _arguments_struct(self) -> type[Struct]:
+        """A Struct that is constructed the way the handler is called."""
+        parameters = list(inspect.signature(self.function).parameters.values())
+        if not parameters:
+            raise DefinitionError(f"{self.title} needs `self` as its first parameter")
+        positional: list[tuple[str, Any, Any]] = []
+        by_keyword: list[tuple[str, Any, Any]] = []
+        for parameter in parameters[1:]:
+            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise DefinitionError(
+                    f"{self.title} cannot take {parameter.kind.description} `{parameter.name}`: arguments "
+                    "are stored by name, so give each one a name of its own"
+                )
+            if parameter.name not in self.hints:
+                raise DefinitionError(
+                    f"annotate `{parameter.name}` of {self.title}, so that it can be stored"
+                )
+            default = parameter.default
+            if default is parameter.empty:
+                default = msgspec.NODEFAULT
+            elif not isinstance(default, str | int | None):
+                default = msgspec.field(default_factory=partial(copy.deepcopy, default))
+            fields = by_keyword if parameter.kind is parameter.KEYWORD_ONLY else positional
+            fields.append((parameter.name, self.hints[parameter.name], default))
+        base = msgspec.defstruct("Keywords", by_keyword, kw_only=True, forbid_unknown_fields=True)
+        return msgspec.defstruct(self.title, positional, bases=(base,))
+
+    def _builder(self, type_name: str) -> Callable[..., Message[Any]]:
+        name, title, arguments, dump = self.name, self.title, self.arguments, self.args.dump
+        longest_key, largest = limits.KEY.most, limits.MESSAGE.most
+
+        def build(key: str, /, *args: Any, **kwargs: Any) -> Message[Any]:
+            if not (type(key) is str and key.isascii() and 0 < len(key) <= longest_key):
+                limits.KEY.check_text(key)
+                key = str.__str__(key)
+            try:
+                given = arguments(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{title}(key, ...): {error}") from None
+            data = dump(given)
+            if len(data) > largest:
+                raise limits.MESSAGE.exceeded(len(data))
+            return Message(type_name, key, name, data.decode(), len(data))
+
+        return build
+
+    def from_json(self, key: str, args: str | bytes) -> Message[Any]:
+        """Build a message from arguments that arrive as a JSON object."""
+        try:
+            given = self.args.load(args)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+            raise InvalidValue(f"{self.args.what}: {error}") from None
+        return self.build(key, **msgspec.structs.asdict(given))

@@ -1,0 +1,46 @@
+"""Message ids: those that callers give, those made for them, and those of a turn's sends."""
+
+import hashlib
+import os
+
+from inturn.core import limits
+from inturn.core.codec import encode
+from inturn.core.errors import InvalidValue
+from inturn.core.records import Envelope, ReceiptRecord
+
+# Ids that engines make start with this, so that no caller can take one first.
+INTERNAL = "inturn:"
+
+
+def check_id(id: str) -> None:
+    """Raise InvalidValue unless a caller may give a message this id."""
+    if not (type(id) is str and id.isascii() and 0 < len(id) <= limits.ID.most):
+        limits.ID.check_text(id)
+    if id.startswith(INTERNAL):
+        raise InvalidValue(f"ids that start with {INTERNAL!r} are inturn's own; choose another than {id!r}")
+
+
+def generate(now: int) -> str:
+    """A fresh id, ordered by time, that a caller may give again to repeat the message safely."""
+    return f"{now:014x}{os.urandom(9).hex()}"
+
+
+def name_sends(receipt: ReceiptRecord) -> None:
+    """Give a turn's sends their cause, and ids that follow from it, for an engine that may send them twice.
+
+    The turn number is part of the id because a dead letter and its retry are two turns of one message.
+    """
+    cause = receipt.message.ref
+    for position, sent in enumerate(receipt.sends):
+        sent.id, sent.cause = INTERNAL + digest(*cause, receipt.turn, position), cause
+
+
+def idempotency_key(store_id: str, message: Envelope) -> str:
+    # A store restored from a backup hands out its internal ids again; the time tells those messages apart.
+    sent_at = message.sent_at if message.id.startswith(INTERNAL) else 0
+    return digest(store_id, *message.ref, sent_at)
+
+
+def digest(*parts: str | int) -> str:
+    """32 hex digits that stand for `parts`."""
+    return hashlib.blake2b(encode(parts), digest_size=16).hexdigest()

@@ -1,0 +1,49 @@
+"""The one table of limits. Sizes are UTF-8 bytes of the encoded value, and fit inside AWS's own."""
+
+from typing import NamedTuple
+
+from inturn.core.errors import InvalidValue, LimitExceeded
+
+KB = 1024
+
+
+class Limit(NamedTuple):
+    what: str
+    most: int
+    unit: str
+
+    def exceeded(self, actual: float) -> LimitExceeded:
+        return LimitExceeded(f"the limit on {self.what} is {self.most:,} {self.unit}, and this is {actual:,}")
+
+    def check(self, actual: float) -> None:
+        if actual > self.most:
+            raise self.exceeded(actual)
+
+    def check_text(self, text: object) -> None:
+        """Accept only Unicode text that is neither empty nor past this limit."""
+        if not isinstance(text, str) or not text:
+            raise InvalidValue(f"{self.what} must be a str that is not empty, not {text!r:.80}")
+        try:
+            self.check(len(text.encode()))
+        except UnicodeEncodeError:
+            raise InvalidValue(f"{self.what} must be valid Unicode, and {text!r:.80} is not") from None
+
+
+KEY = Limit("a key", 512, "bytes")
+ID = Limit("an id", 256, "bytes")
+NAME = Limit("a name", 128, "bytes")
+MESSAGE = Limit("a message", 64 * KB, "bytes")
+REPLY = Limit("a reply", 64 * KB, "bytes")
+STATE = Limit("an actor's state", 256 * KB, "bytes")
+SENDS_SIZE = Limit("a turn's sends", 200 * KB, "bytes")
+SENDS = Limit("a turn's sends", 500, "messages")
+DELAYED_SENDS = Limit("a turn's delayed sends", 25, "messages")
+TIMERS = Limit("an actor's named timers", 200, "timers")
+HOPS = Limit("a chain of sends", 1000, "hops")
+DELAY = Limit("a delay", 3660 * 24 * 3600, "seconds")
+NESTING = Limit("the nesting of a value", 64, "levels")
+
+# What each send adds to SENDS_SIZE beyond its key, names and arguments: its id and its framing.
+SEND_OVERHEAD_BYTES = 128
+TRACEBACK_CHARACTERS = 4000
+DECIMAL_DIGITS = 100

@@ -1,0 +1,90 @@
+"""How refusals and failures are written into a receipt, and read back."""
+
+import traceback
+from decimal import Decimal
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from inturn.core import limits
+from inturn.core.codec import encode
+from inturn.core.errors import InvalidValue, Refused
+from inturn.core.records import Json
+
+
+class RefusalRecord(Struct, omit_defaults=True):
+    code: str
+    details: dict[str, Any] = {}
+    # Details have no annotation, so the paths of those that were Decimals are listed.
+    decimals: list[list[str | int]] = []
+
+
+class FailureRecord(Struct):
+    error: str
+    traceback: str = ""
+    attempts: int = 0
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    """How a message ended, as its `then` message reads it in `ctx.outcome`."""
+
+    status: Literal["done", "refused", "dead"]
+    key: str
+    id: str
+    reply: Any = None
+    refusal: Refused | None = None
+    error: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "done"
+
+
+_load_refusal = msgspec.json.Decoder(RefusalRecord).decode
+load_failure = msgspec.json.Decoder(FailureRecord).decode
+
+
+def dump_refusal(refused: Refused) -> Json:
+    limits.NAME._replace(what="a refusal's code").check_text(refused.code)
+    decimals: list[list[str | int]] = []
+
+    def find_decimals(value: Any, path: list[str | int]) -> None:
+        limits.NESTING.check(len(path))
+        if isinstance(value, Decimal):
+            decimals.append(path)
+        elif isinstance(value, dict | list | tuple):
+            for step, member in value.items() if isinstance(value, dict) else enumerate(value):
+                find_decimals(member, [*path, step])
+
+    try:
+        details = msgspec.to_builtins(refused.details, builtin_types=(Decimal,), str_keys=True)
+        find_decimals(details, [])
+        data = encode(RefusalRecord(refused.code, details, decimals))
+    except (TypeError, UnicodeError) as error:
+        raise InvalidValue(f"the details of refusal {refused.code!r} cannot be stored: {error}") from None
+    limits.REPLY.check(len(data))
+    return data.decode()
+
+
+def load_refusal(result: Json) -> Refused:
+    record = _load_refusal(result)
+    for *steps, last in record.decimals:
+        holder: Any = record.details
+        for step in steps:
+            holder = holder[step]
+        holder[last] = Decimal(holder[last])
+    return Refused(record.code, **record.details)
+
+
+def describe_failure(error: BaseException, attempts: int) -> FailureRecord:
+    summary = traceback.format_exception_only(error)[0].strip()
+    whole = "".join(traceback.format_exception(error))
+    return FailureRecord(_clip(summary, 500), _clip(whole, limits.TRACEBACK_CHARACTERS), attempts)
+
+
+def _clip(text: str, most: int) -> str:
+    """Keep both ends of a long text, and nothing that UTF-8 cannot hold."""
+    if len(text) > most:
+        text = f"{text[: most // 2]} [...] {text[-most // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()

@@ -1,0 +1,125 @@
+"""The values that engines store and carry. Times are microseconds since 1970; `Json` is encoded text."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Json = str
+SECOND = 1_000_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+# waiting: accepted, no turn yet.  done, refused: the turn's outcome.  dead: out of attempts.
+# skipped: a dead letter that an operator gave up.  dropped: a timer that was cancelled or replaced.
+Status = Literal["waiting", "done", "refused", "dead", "skipped", "dropped"]
+
+
+def as_datetime(time: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=time)
+
+
+class Ref(NamedTuple):
+    """Names one message: ids are per actor."""
+
+    type: str
+    key: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"message {self.id!r} to {self.type} {self.key!r}"
+
+
+class Call(Struct, frozen=True, gc=False):
+    """One call of one handler of one key."""
+
+    type: str
+    key: str
+    handler: str
+    args: Json
+
+
+class OutcomeRecord(Struct, frozen=True, gc=False):
+    """What a `then` message tells of the message that it follows."""
+
+    of: Ref
+    handler: str
+    status: Status
+    result: Json
+
+
+class Envelope(Struct, gc=False, omit_defaults=True):
+    """A message on its way. A turn's sends have no `id` and no `cause` until their engine gives them."""
+
+    type: str
+    key: str
+    handler: str
+    args: Json
+    sent_at: int
+    id: str = ""
+    hops: int = 0
+    then: Call | None = None
+    due: int = 0  # not to be delivered before this time
+    timer: tuple[str, int] | None = None  # a named timer's name, and the turn that set it
+    cause: Ref | None = None
+    outcome: OutcomeRecord | None = None
+    revived_at: int = 0  # when an operator took it from the dead letters
+    skip: bool = False  # revived only to be recorded as skipped
+    trace: str = ""  # a W3C traceparent
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.type, self.key, self.id)
+
+    @property
+    def ready_at(self) -> int:
+        """Since when it could have run."""
+        return max(self.sent_at, self.due, self.revived_at)
+
+
+class ReceiptRecord(Struct, gc=False):
+    """The record of a turn.
+
+    `result` is the reply when done, a `RefusalRecord` when refused, and a `FailureRecord` when dead or
+    skipped. `turn` is 0 for what is not part of the history: waiting and dropped messages.
+    """
+
+    message: Envelope
+    status: Status
+    turn: int = 0
+    at: int = 0
+    result: Json = "null"
+    sends: list[Envelope] = []
+
+
+class Trouble(Struct, frozen=True, gc=False, omit_defaults=True):
+    """Why the message at the head of a mailbox has no receipt yet."""
+
+    id: str
+    failures: int = 0
+    starts: int = 0  # starts that were written first and have not ended: see `Turns.charge`
+    retry_at: int = 0
+    reason: str = ""
+
+
+class ActorRecord(Struct, frozen=True, gc=False, omit_defaults=True):
+    """All that is stored of an actor beside its receipts. It is replaced, never changed."""
+
+    state: Json = ""  # empty: the class's defaults
+    version: int = 1  # of the class that wrote `state`
+    turns: int = 0
+    timers: dict[str, tuple[int, int]] | None = None  # name -> the turn that set it, and when it is due
+    trouble: Trouble | None = None
+    halted: str = ""  # the id of the dead letter that stops it
+    puzzled_at: int = 0  # since when its mail has not been understood
+
+
+NEW_ACTOR = ActorRecord()
+
+
+class Wait(Struct, frozen=True, gc=False):
+    """The message stays at the head of its mailbox until `until`; if None, while its actor is halted."""
+
+    until: int | None
+
+
+Step = tuple[ActorRecord, ReceiptRecord | Wait]

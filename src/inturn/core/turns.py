@@ -1,0 +1,258 @@
+"""The turn: (an actor's record, its next message) -> (its next record, a receipt or a wait).
+
+    the message                          its record                 comes out as
+    -----------------------------------  -------------------------  ---------------------------------
+    meets a halted actor                 unchanged                  Wait(None)
+    is a cancelled or replaced timer     unchanged                  dropped
+    is not due, or is backing off        unchanged                  Wait(until)
+    was skipped by an operator           no longer halted           skipped
+    has killed its process too often     halted, if the type halts  dead
+    is not understood by this code       state untouched            Wait(until); dead after an hour
+    returns                              new state and timers       done, with its sends
+    raises Refused                       state untouched            refused
+    raises anything else                 one more failure           Wait(until); dead at max_attempts
+
+An engine commits the record and the receipt together, and only then lets the receipt's sends and reply leave.
+"""
+
+import contextvars
+import decimal
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from inturn.core import limits, tracing
+from inturn.core.catalog import Catalog
+from inturn.core.codec import encode
+from inturn.core.context import Context
+from inturn.core.errors import InturnError, InvalidValue, NotUnderstood, Refused
+from inturn.core.outcomes import FailureRecord, describe_failure, dump_refusal
+from inturn.core.records import (
+    SECOND,
+    ActorRecord,
+    Envelope,
+    Json,
+    OutcomeRecord,
+    ReceiptRecord,
+    Status,
+    Step,
+    Trouble,
+    Wait,
+)
+
+FIRST_BACKOFF = SECOND // 4
+LONGEST_BACKOFF = 300 * SECOND
+# A crash may be anyone's doing, so a message may be running during this many more than it may fail.
+EXTRA_STARTS = 5
+# Long enough to finish or undo a deploy, while old and new code run side by side.
+PUZZLED_PATIENCE = 3600 * SECOND
+LONGEST_PUZZLED_BACKOFF = 30 * SECOND
+
+_EXACT = decimal.Context(prec=limits.DECIMAL_DIGITS, rounding=decimal.ROUND_HALF_EVEN)
+_in_turn = contextvars.ContextVar("inturn_in_turn", default=False)
+
+
+def refuse_inside_a_turn() -> None:
+    if _in_turn.get():
+        raise InturnError(
+            "a handler cannot use an open system: it must never wait for another actor. "
+            "Use self.send(message), with then= to hear the outcome"
+        )
+
+
+class Turns:
+    """Takes the turns of one app on one store. Safe to share between threads.
+
+    `on_error` hears of each exception that makes a message fail or wait.
+    """
+
+    def __init__(
+        self, catalog: Catalog, store_id: str, on_error: Callable[[Envelope, BaseException], None]
+    ) -> None:
+        self.catalog = catalog
+        self.store_id = store_id
+        self._on_error = on_error
+        self._run = tracing.traced(self._handle)
+
+    def take(
+        self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None = None
+    ) -> Step:
+        """Take the turn of `message`, which has no receipt yet.
+
+        An engine that runs a message before storing it passes `make_durable`, which is called before the
+        handler learns its idempotency key.
+        """
+        unusual = record.trouble or record.halted or message.due or message.skip
+        if unusual and (step := self.without_running(record, message, now)):
+            return step
+        # A copy of the caller's context variables keeps the decimal settings and the mark to this turn.
+        return contextvars.copy_context().run(self._run, record, message, now, make_durable)
+
+    def without_running(self, record: ActorRecord, message: Envelope, now: int) -> Step | None:
+        """What comes of `message` if its handler is not to run now; otherwise None."""
+        if record.halted and record.halted != message.id:
+            return record, Wait(None)
+        if message.timer and not _is_current(record, message.timer):
+            return record, ReceiptRecord(message, "dropped", 0, now)
+        trouble = _trouble(record, message)
+        if now < (until := max(message.due, trouble.retry_at)):
+            return record, Wait(until)
+        if message.skip:
+            return self._end(
+                record, message, now, "skipped", _failure(FailureRecord("skipped by an operator"))
+            )
+        spec = self.catalog.types.get(message.type)
+        if spec and trouble.starts > spec.max_attempts + EXTRA_STARTS:
+            error = f"its process died or timed out {trouble.starts - 1} times while it ran"
+            return self._end(
+                record, message, now, "dead", _failure(FailureRecord(error, "", trouble.starts - 1))
+            )
+        return None
+
+    def charge(self, record: ActorRecord, message: Envelope) -> ActorRecord:
+        """The record to commit before running a message that may kill its process.
+
+        Any end of the turn takes the charge back, so only starts that never ended add up.
+        """
+        trouble = _trouble(record, message)
+        return replace(record, trouble=replace(trouble, starts=trouble.starts + 1))
+
+    def _handle(
+        self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None
+    ) -> Step:
+        _in_turn.set(True)
+        decimal.setcontext(_EXACT.copy())
+        try:
+            spec = self.catalog.types.get(message.type) or self.catalog.actor(message.type)
+            handler = spec.handlers.get(message.handler) or self.catalog.handler(
+                message.type, message.handler
+            )
+            args = asdict(handler.args.load(message.args))
+            fields, unknown = spec.state.load(record)
+        except NotUnderstood as error:
+            return self._puzzled(record, message, now, error)
+        except Exception as error:
+            text = f"the arguments or the state do not fit {message.type}.{message.handler}: {error}"
+            return self._puzzled(record, message, now, NotUnderstood(text))
+
+        actor = object.__new__(spec.cls)
+        timers = _spent(record, message) if message.timer else record.timers
+        actor.__dict__, actor.key = fields, message.key
+        actor._ctx = ctx = Context(self, actor, record, message, now, make_durable, timers)
+        try:
+            try:
+                reply = handler.function(actor, **args)
+            except Refused as refused:
+                return self._end(record, message, now, "refused", dump_refusal(refused))
+            result = "null" if reply is None and handler.returns_none else _reply(handler.reply.dump(reply))
+            state = spec.state.dump(actor.__dict__, None if ctx._deleted else unknown)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            return self._failed(record, message, now, error, spec.max_attempts)
+        finally:
+            actor._ctx = None
+
+        receipt = ReceiptRecord(message, "done", record.turns + 1, now, result, ctx._sends)
+        if message.then:
+            receipt.sends += follow_up(receipt)
+        return ActorRecord(state, spec.state.version, receipt.turn, ctx._timers), receipt
+
+    def _failed(
+        self, record: ActorRecord, message: Envelope, now: int, error: BaseException, most: int
+    ) -> Step:
+        self._on_error(message, error)
+        failure = describe_failure(error, _trouble(record, message).failures + 1)
+        if failure.attempts >= most:
+            return self._end(record, message, now, "dead", _failure(failure))
+        retry_at = now + min(FIRST_BACKOFF << (failure.attempts - 1), LONGEST_BACKOFF)
+        reason = f"has failed {failure.attempts} of {most} times and will be retried: {failure.error}"
+        trouble = Trouble(message.id, failure.attempts, 0, retry_at, reason)
+        return replace(record, trouble=trouble, puzzled_at=0), Wait(retry_at)
+
+    def _puzzled(self, record: ActorRecord, message: Envelope, now: int, error: NotUnderstood) -> Step:
+        """The hour is the actor's, not each message's, so a long queue does not wait an hour apiece."""
+        self._on_error(message, error)
+        puzzled_at = record.puzzled_at or now
+        since = max(puzzled_at, message.ready_at)
+        failure = describe_failure(error, 0)
+        if now >= since + PUZZLED_PATIENCE:
+            ended, receipt = self._end(record, message, now, "dead", _failure(failure))
+            return replace(ended, puzzled_at=puzzled_at), receipt
+        pause = min(max(now - since, FIRST_BACKOFF), LONGEST_PUZZLED_BACKOFF)
+        reason = f"waits for code that understands it: {failure.error.partition(': ')[2]}"
+        trouble = Trouble(message.id, _trouble(record, message).failures, 0, now + pause, reason)
+        return replace(record, trouble=trouble, puzzled_at=puzzled_at), Wait(trouble.retry_at)
+
+    def _end(self, record: ActorRecord, message: Envelope, now: int, status: Status, result: Json) -> Step:
+        """End a turn that leaves the state as it was."""
+        receipt = ReceiptRecord(message, status, record.turns + 1, now, result)
+        receipt.sends += follow_up(receipt)
+        # Code that does not know the type cannot know that it may go on, and halting loses nothing.
+        spec = self.catalog.types.get(message.type)
+        halted = message.id if status == "dead" and (spec is None or spec.on_failure == "halt") else ""
+        timers = _spent(record, message)
+        return ActorRecord(record.state, record.version, receipt.turn, timers, None, halted), receipt
+
+
+def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
+    """The `then` message that a receipt releases, if any. It is always the last of the receipt's sends."""
+    message, then = receipt.message, receipt.message.then
+    if then is None:
+        return []
+    outcome = OutcomeRecord(message.ref, message.handler, receipt.status, receipt.result)
+    return [
+        Envelope(
+            then.type, then.key, then.handler, then.args, receipt.at, hops=message.hops + 1, outcome=outcome
+        )
+    ]
+
+
+def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> Envelope:
+    """The message to deliver, ahead of a halted actor's mail, to retry or skip a dead letter.
+
+    Its `then` was sent when it died and is not sent again: a second refund would be worse than none.
+    """
+    message = dead.message
+    if dead.status != "dead":
+        raise InvalidValue(f"{message.ref} is not a dead letter: it is {dead.status}")
+    spec = catalog.types.get(message.type)
+    handler = spec.handlers.get(message.handler) if spec else None
+    if skip and handler and not handler.options.skippable:
+        raise InvalidValue(f"{handler.title} may not be skipped; mend the cause, then retry {message.ref}")
+    return replace(message, then=None, timer=None, due=0, revived_at=now, skip=skip)
+
+
+def why_waiting(record: ActorRecord) -> str | None:
+    """Why an actor's mail does not move, if its record tells."""
+    if trouble := record.trouble:
+        return f"message {trouble.id!r} {trouble.reason or 'is running, or its process died while it ran'}"
+    if record.halted:
+        return f"it is halted by dead letter {record.halted!r}, until that is retried or skipped"
+    return None
+
+
+def _trouble(record: ActorRecord, message: Envelope) -> Trouble:
+    return record.trouble if record.trouble and record.trouble.id == message.id else Trouble(message.id)
+
+
+def _is_current(record: ActorRecord, timer: tuple[str, int]) -> bool:
+    name, turn = timer
+    return record.timers is not None and name in record.timers and record.timers[name][0] == turn
+
+
+def _spent(record: ActorRecord, message: Envelope) -> dict[str, Any] | None:
+    """The actor's timers once `message` has had its turn."""
+    if not (message.timer and record.timers):
+        return record.timers
+    return {name: timer for name, timer in record.timers.items() if name != message.timer[0]} or None
+
+
+def _reply(data: bytes) -> Json:
+    limits.REPLY.check(len(data))
+    return data.decode()
+
+
+def _failure(failure: FailureRecord) -> Json:
+    return encode(failure).decode()

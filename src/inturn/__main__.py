@@ -1,0 +1,3 @@
+from inturn.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `inturn` command. Nothing in this package is for importing."""

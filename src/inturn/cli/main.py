@@ -1,0 +1,51 @@
+"""The `inturn` command: mounts each module's commands. Those modules import what is heavy only when run."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from inturn.cli import deploy
+from inturn.cli.common import reported
+
+
+class _Root(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        with reported():
+            return super().invoke(ctx)
+
+
+# Without Rich markup, brackets in help and in the arguments that a usage error repeats stay as typed.
+cli = typer.Typer(
+    cls=_Root,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+cli.add_typer(deploy.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"inturn {version('inturn')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _inturn(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Durable actors on a SQLite file or on AWS, with a ledger and a stock keeper on top.
+
+    Exit codes: 0 done, 2 bad input, 1 anything else.
+    """
+
+
+def main() -> None:
+    cli(prog_name="inturn")

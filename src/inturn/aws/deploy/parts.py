@@ -1,0 +1,166 @@
+"""The parts that a template is put together from. Each adds its resources, its permissions and its alarms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from inturn.aws.deploy.options import Options
+from inturn.aws.settings import MAX_RECEIVES, RETENTION_SECONDS, visibility_seconds
+
+Json = dict[str, Any]
+
+LOG_DAYS = 90
+KEPT = {"DeletionPolicy": "RetainExceptOnCreate", "UpdateReplacePolicy": "Retain"}
+"""For what holds data: it outlives the stack, unless the stack's first creation fails."""
+
+
+def ref(name: str) -> Json:
+    return {"Ref": name}
+
+
+def get(name: str, attribute: str) -> Json:
+    return {"Fn::GetAtt": [name, attribute]}
+
+
+def arn(name: str) -> Json:
+    return get(name, "Arn")
+
+
+def sub(text: str, **values: Json) -> Json:
+    return {"Fn::Sub": [text, values] if values else text}
+
+
+def allow(service: str, actions: str, *resources: Json | str, **more: Json) -> Json:
+    """One statement. `actions` are separated by spaces."""
+    names = [f"{service}:{action}" for action in actions.split()]
+    return {"Effect": "Allow", "Action": names, "Resource": list(resources), **more}
+
+
+def document(*statements: Json) -> Json:
+    return {"Version": "2012-10-17", "Statement": list(statements)}
+
+
+class Template:
+    """A CloudFormation template in the making.
+
+    Logical names are part of a deployed stack: a resource that is renamed is deleted and made anew.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.resources: Json = {}
+        self.outputs: Json = {}
+
+    def add(self, name: str, kind: str, properties: Json, **attributes: Any) -> None:
+        if name in self.resources:
+            raise ValueError(f"The template already has a resource named {name}.")
+        self.resources[name] = {"Type": f"AWS::{kind}", **attributes, "Properties": properties}
+
+    def role(self, name: str, service: str, *statements: Json, **trust: Json) -> None:
+        """`{name}Role`, for a service to act as."""
+        principal = {"Service": f"{service}.amazonaws.com"}
+        assume = {"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole", **trust}
+        policy = {"PolicyName": name, "PolicyDocument": document(*statements)}
+        self.add(
+            f"{name}Role", "IAM::Role", {"AssumeRolePolicyDocument": document(assume), "Policies": [policy]}
+        )
+
+    def grant(self, name: str, *statements: Json) -> None:
+        """Add to what `{name}Role` may do."""
+        role = self.resources[f"{name}Role"]["Properties"]
+        role["Policies"][0]["PolicyDocument"]["Statement"] += statements
+
+    def attach(self, name: str, *policies: Json | str) -> None:
+        """Give `{name}Role` managed policies."""
+        for policy in policies:
+            self.resources[f"{name}Role"]["Properties"].setdefault("ManagedPolicyArns", []).append(policy)
+
+    def function(self, name: str, handler: str, *, timeout: int, memory: int, env: Mapping[str, Any]) -> None:
+        """`{name}Function`, run from the stack's one zip, with its role and its log group."""
+        self.add(f"{name}Logs", "Logs::LogGroup", {"RetentionInDays": LOG_DAYS})
+        self.role(name, "lambda", allow("logs", "CreateLogStream PutLogEvents", arn(f"{name}Logs")))
+        properties = {
+            "Code": {"S3Bucket": ref("CodeBucket"), "S3Key": ref("CodeKey")},
+            "Handler": handler,
+            "Runtime": f"python{self.options.python}",
+            "Architectures": [self.options.arch],
+            "Timeout": timeout,
+            "MemorySize": memory,
+            "Role": arn(f"{name}Role"),
+            "Environment": {"Variables": dict(env)},
+            "LoggingConfig": {"LogGroup": ref(f"{name}Logs")},
+            # Lambda would cut a chain of sends after about 16 hops. The limit on hops is our own.
+            "RecursiveLoop": "Allow",
+        }
+        self.add(f"{name}Function", "Lambda::Function", properties)
+        self.outputs[f"{name}Function"] = ref(f"{name}Function")
+        self.outputs[f"{name}Logs"] = ref(f"{name}Logs")
+        for metric, verb in (("Throttles", "is throttled"), ("Errors", "crashes or times out")):
+            self.alarm(
+                f"{name}{metric}",
+                f"The {name.lower()} function {verb}.",
+                ("AWS/Lambda", metric, "FunctionName", ref(f"{name}Function")),
+            )
+
+    def queue(self, name: str, *, fifo: bool, reader: str, batch_size: int, concurrency: int) -> None:
+        """`{name}Queue`, which feeds `{reader}Function`, and its last resort, `{name}DeadQueue`."""
+        queue, dead, function = f"{name}Queue", f"{name}DeadQueue", f"{reader}Function"
+        common: Json = {"MessageRetentionPeriod": RETENTION_SECONDS, "SqsManagedSseEnabled": True}
+        if fifo:
+            common |= {
+                "FifoQueue": True,
+                "DeduplicationScope": "messageGroup",
+                "FifoThroughputLimit": "perMessageGroupId",
+            }
+        own = {
+            "VisibilityTimeout": visibility_seconds(self.resources[function]["Properties"]["Timeout"]),
+            "RedrivePolicy": {"deadLetterTargetArn": arn(dead), "maxReceiveCount": MAX_RECEIVES},
+        }
+        self.add(dead, "SQS::Queue", common)
+        self.add(queue, "SQS::Queue", common | own)
+        self.grant(
+            reader,
+            allow(
+                "sqs", "ReceiveMessage DeleteMessage ChangeMessageVisibility GetQueueAttributes", arn(queue)
+            ),
+        )
+        mapping = {
+            "EventSourceArn": arn(queue),
+            "FunctionName": ref(function),
+            "BatchSize": batch_size,
+            "FunctionResponseTypes": ["ReportBatchItemFailures"],
+            "ScalingConfig": {"MaximumConcurrency": concurrency},
+        }
+        self.add(f"{name}Mapping", "Lambda::EventSourceMapping", mapping)
+        self.alarm(
+            dead,
+            f"A message left the {name.lower()} queue after {MAX_RECEIVES} deliveries.",
+            ("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", get(dead, "QueueName")),
+            statistic="Maximum",
+        )
+
+    def alarm(
+        self,
+        name: str,
+        meaning: str,
+        metric: tuple[str, str, str, Json],
+        *,
+        statistic: str = "Sum",
+        above: int = 0,
+    ) -> None:
+        """`{name}Alarm`. `metric` is a namespace, a metric, a dimension and its value."""
+        namespace, metric_name, dimension, value = metric
+        properties = {
+            "AlarmDescription": meaning,
+            "Namespace": namespace,
+            "MetricName": metric_name,
+            "Dimensions": [{"Name": dimension, "Value": value}],
+            "Statistic": statistic,
+            "Period": 300,
+            "EvaluationPeriods": 1,
+            "Threshold": above,
+            "ComparisonOperator": "GreaterThanThreshold",
+            "TreatMissingData": "notBreaching",
+        }
+        if self.options.alarm_topic:
+            properties["AlarmActions"] = [self.options.alarm_topic]
+        self.add(f"{name}Alarm", "CloudWatch::Alarm", properties)

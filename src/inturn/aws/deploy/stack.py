@@ -1,0 +1,199 @@
+"""Creating, changing and deleting a stack. A change is a plan first, and an action only when asked."""
+
+from __future__ import annotations
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+from uuid import uuid4
+
+from botocore.exceptions import ClientError
+
+from inturn.aws.deploy.account import Account
+from inturn.aws.deploy.options import BadOption, DeployError
+from inturn.aws.deploy.parts import Json
+from inturn.aws.settings import FORMAT
+
+if TYPE_CHECKING:
+    from types_boto3_cloudformation.type_defs import StackEventTypeDef
+
+# Each holds accepted messages or state, and a new one would start empty.
+IRREPLACEABLE = ("Table", "MailboxQueue", "DelayQueue", "ScheduleGroup")
+_NO_CHANGE = ("didn't contain changes", "No updates are to be performed")
+_NEVER_CREATED = ("REVIEW_IN_PROGRESS", "ROLLBACK_COMPLETE")
+_LONGEST_POLL_SECONDS = 3.0
+
+
+class Change(NamedTuple):
+    action: str
+    resource: str
+    kind: str
+
+
+class Event(NamedTuple):
+    resource: str
+    status: str
+
+
+@dataclass(frozen=True)
+class Found:
+    """A stack as it stands."""
+
+    id: str
+    status: str
+    outputs: dict[str, str]
+    parameters: dict[str, str]
+
+    @property
+    def is_live(self) -> bool:
+        return self.status not in _NEVER_CREATED
+
+
+@dataclass(frozen=True)
+class Plan:
+    change_set: str
+    stack_id: str
+    creates: bool
+    changes: list[Change]
+
+
+class Stack:
+    def __init__(self, account: Account, name: str) -> None:
+        self.name = name
+        self._api = account.cloudformation
+
+    def find(self) -> Found | None:
+        """Raises if the name belongs to a stack that is not ours to change, or that is busy."""
+        try:
+            (stack,) = self._api.describe_stacks(StackName=self.name)["Stacks"]
+        except ClientError as error:
+            if "does not exist" in str(error):
+                return None
+            raise
+        found = Found(
+            stack["StackId"],
+            stack["StackStatus"],
+            {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])},
+            {one["ParameterKey"]: one.get("ParameterValue", "") for one in stack.get("Parameters", [])},
+        )
+        if found.status != "REVIEW_IN_PROGRESS":
+            if not {"CodeKey", "ExistingTable"} <= found.parameters.keys():
+                raise DeployError(f"The stack {self.name} was not made by inturn. Choose another --stack.")
+            if found.status.endswith("_IN_PROGRESS"):
+                raise DeployError(
+                    f"The stack {self.name} is busy ({found.status}). Try again when it is done."
+                )
+            if found.outputs.get("Format", str(FORMAT)) != str(FORMAT):
+                raise DeployError(f"The stack {self.name} was made by a newer inturn. Upgrade this one.")
+        return found
+
+    def plan(self, found: Found | None, template: Json, parameters: dict[str, str]) -> Plan | None:
+        """Make a change set, or return None if nothing would change."""
+        if found and found.status == "ROLLBACK_COMPLETE":
+            # What is left of a failed first attempt holds nothing, and CloudFormation can only delete it.
+            list(self.delete(found))
+        creates = not (found and found.is_live)
+        made = self._api.create_change_set(
+            StackName=self.name,
+            ChangeSetName=f"inturn-{uuid4().hex}",
+            ChangeSetType="CREATE" if creates else "UPDATE",
+            TemplateBody=json.dumps(template, separators=(",", ":")),
+            Parameters=[{"ParameterKey": key, "ParameterValue": value} for key, value in parameters.items()],
+            Capabilities=["CAPABILITY_IAM"],
+        )
+        for _ in _polls():
+            described = self._api.describe_change_set(ChangeSetName=made["Id"])
+            if described["Status"] not in ("CREATE_PENDING", "CREATE_IN_PROGRESS"):
+                break
+        plan = Plan(made["Id"], made["StackId"], creates, [])
+        if described["Status"] == "FAILED":
+            reason = described.get("StatusReason", "")
+            self.discard(plan)
+            if any(text in reason for text in _NO_CHANGE):
+                return None
+            raise DeployError(f"CloudFormation refused the template: {reason}")
+        for page in self._api.get_paginator("describe_change_set").paginate(ChangeSetName=made["Id"]):
+            for change in (entry["ResourceChange"] for entry in page["Changes"]):
+                action = "replace" if change.get("Replacement") == "True" else change["Action"].lower()
+                plan.changes.append(Change(action, change["LogicalResourceId"], change["ResourceType"]))
+        for action, resource, _ in plan.changes:
+            if resource in IRREPLACEABLE and action in ("replace", "remove"):
+                self.discard(plan)
+                raise DeployError(
+                    f"This would {action} the stack's {resource}, and the actors would lose what it holds. "
+                    "Nothing was changed. Deploy under another --stack instead."
+                )
+        return plan
+
+    def discard(self, plan: Plan) -> None:
+        self._api.delete_change_set(ChangeSetName=plan.change_set)
+        if plan.creates:  # a change set for a new stack makes an empty one
+            self._api.delete_stack(StackName=plan.stack_id)
+
+    def execute(self, plan: Plan) -> Iterator[Event]:
+        before = self._latest_event(plan.stack_id)
+        self._api.execute_change_set(ChangeSetName=plan.change_set)
+        yield from self._follow(plan.stack_id, before, "CREATE" if plan.creates else "UPDATE")
+
+    def delete(self, found: Found) -> Iterator[Event]:
+        before = self._latest_event(found.id)
+        self._api.delete_stack(StackName=found.id)
+        yield from self._follow(found.id, before, "DELETE")
+
+    def _latest_event(self, stack_id: str) -> str:
+        events = self._api.describe_stack_events(StackName=stack_id)["StackEvents"]
+        return events[0]["EventId"] if events else ""
+
+    def _events_after(self, stack_id: str, event_id: str) -> Iterator[StackEventTypeDef]:
+        """Newest first."""
+        for page in self._api.get_paginator("describe_stack_events").paginate(StackName=stack_id):
+            for event in page["StackEvents"]:
+                if event["EventId"] == event_id:
+                    return
+                yield event
+
+    def _follow(self, stack_id: str, last: str, operation: str) -> Iterator[Event]:
+        """Events tell the end, since just after the call the stack may still show its previous status."""
+        causes: list[str] = []
+        for _ in _polls():
+            for event in reversed(list(self._events_after(stack_id, last))):
+                last, resource, status = event["EventId"], event["LogicalResourceId"], event["ResourceStatus"]
+                reason = event.get("ResourceStatusReason", "")
+                yield Event(resource, status)
+                is_stack = event["ResourceType"] == "AWS::CloudFormation::Stack"
+                went_wrong = status.endswith("_FAILED") or (is_stack and "ROLLBACK" in status and not causes)
+                if went_wrong and reason and "cancelled" not in reason:
+                    causes.append(f"  {resource}: {reason}")
+                if is_stack and status == f"{operation}_COMPLETE":
+                    return
+                if is_stack and not status.endswith("_IN_PROGRESS"):
+                    raise DeployError("\n".join([f"The stack ended as {status}.", *causes, _way_on(status)]))
+
+
+def check_name(name: str) -> str:
+    """A stack's name, given alone or as a store's URL."""
+    name = name.removeprefix("aws://")
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,127}", name):
+        raise BadOption(
+            f"A stack's name is a letter, then up to 127 letters, digits or hyphens, not {name!r}."
+        )
+    return name
+
+
+def _way_on(status: str) -> str:
+    return {
+        "ROLLBACK_COMPLETE": "Nothing was left running. Mend the cause and deploy again.",
+        "UPDATE_ROLLBACK_COMPLETE": "The previous version still runs. Mend the cause and deploy again.",
+        "UPDATE_ROLLBACK_FAILED": "Mend the cause, then run: aws cloudformation continue-update-rollback",
+    }.get(status, "Mend the cause, then run: inturn destroy")
+
+
+def _polls() -> Iterator[None]:
+    pause = 0.1
+    while True:
+        yield
+        time.sleep(pause)
+        pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)

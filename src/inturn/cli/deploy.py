@@ -1,0 +1,262 @@
+"""`inturn template`, `inturn deploy` and `inturn destroy`."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from inturn._app import require_extra
+from inturn.aws.deploy.options import BUILT_IN_APP, BadOption, DeployError, Options
+from inturn.cli.common import AppOption
+
+if TYPE_CHECKING:
+    from inturn.aws.deploy.stack import Event, Found
+
+commands = typer.Typer()
+
+StackName = Annotated[str, typer.Option("--stack", metavar="NAME", help="The CloudFormation stack.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Python = Annotated[str, typer.Option(metavar="X.Y", help="The Lambda runtime.")]
+Arch = Annotated[str, typer.Option(metavar="arm64|x86_64", help="The Lambda architecture.")]
+MaxConcurrency = Annotated[int, typer.Option(help="The most actor invocations at once (2 to 1000).")]
+BatchSize = Annotated[int, typer.Option(help="The most SQS messages in one invocation (1 to 10).")]
+Timeout = Annotated[int, typer.Option(metavar="SECONDS", help="The actor function's time-out (10 to 900).")]
+Memory = Annotated[int, typer.Option(metavar="MB", help="The actor function's memory.")]
+Env = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="An environment variable for handlers. Repeatable."),
+]
+Policy = Annotated[
+    list[str] | None, typer.Option(metavar="ARN", help="A managed IAM policy for handlers. Repeatable.")
+]
+AlarmTopic = Annotated[str | None, typer.Option(metavar="ARN", help="The SNS topic that alarms notify.")]
+Requirements = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        dir_okay=False,
+        help="The App's dependencies.",
+        show_default="requirements.txt, else pyproject.toml, beside its code",
+    ),
+]
+Include = Annotated[
+    list[Path] | None, typer.Option(exists=True, help="One more file or folder for the zip. Repeatable.")
+]
+
+
+@commands.command()
+def template(
+    app: AppOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", file_okay=False, help="Write template.json and code.zip here instead."
+        ),
+    ] = None,
+    python: Python = Options.python,
+    arch: Arch = Options.arch,
+    max_concurrency: MaxConcurrency = Options.max_concurrency,
+    batch_size: BatchSize = Options.batch_size,
+    timeout: Timeout = Options.timeout,
+    memory: Memory = Options.memory,
+    env: Env = None,
+    policy: Policy = None,
+    alarm_topic: AlarmTopic = None,
+    requirements: Requirements = None,
+    include: Include = None,
+) -> None:
+    """Print the CloudFormation template, or write it with its zip for your own pipeline."""
+    require_extra("aws", "boto3", "uv")
+    from inturn.aws.deploy.release import Release
+
+    release = Release(
+        _options(app, python, arch, max_concurrency, batch_size, timeout, memory, env, policy, alarm_topic)
+    )
+    if output is None:
+        typer.echo(release.template_text(), nl=False)
+        return
+    output.mkdir(parents=True, exist_ok=True)
+    release.write_zip(output / "code.zip", requirements, include or ())
+    (output / "template.json").write_text(release.template_text(), encoding="utf-8")
+    typer.echo(f"Wrote {output / 'template.json'} and {output / 'code.zip'}.")
+
+
+@commands.command()
+def deploy(
+    name: StackName,
+    app: AppOption = None,
+    yes: Yes = False,
+    python: Python = Options.python,
+    arch: Arch = Options.arch,
+    max_concurrency: MaxConcurrency = Options.max_concurrency,
+    batch_size: BatchSize = Options.batch_size,
+    timeout: Timeout = Options.timeout,
+    memory: Memory = Options.memory,
+    env: Env = None,
+    policy: Policy = None,
+    alarm_topic: AlarmTopic = None,
+    requirements: Requirements = None,
+    include: Include = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Start a new stack on the table that a destroyed one kept."),
+    ] = None,
+) -> None:
+    """Create or update a stack in your AWS account. Shows the changes and asks first."""
+    require_extra("aws", "boto3", "uv")
+    from inturn.aws.deploy.account import Account, explained
+    from inturn.aws.deploy.release import Release
+    from inturn.aws.deploy.stack import Stack, check_name
+
+    name = check_name(name)
+    options = _options(
+        app, python, arch, max_concurrency, batch_size, timeout, memory, env, policy, alarm_topic
+    )
+    release = Release(options)
+    with explained(), tempfile.TemporaryDirectory(prefix="inturn-") as scratch:
+        account = Account()
+        stack = Stack(account, name)
+        found = stack.find()
+        if found and found.is_live:
+            _check_same_store(found, app, table)
+            table = found.parameters["ExistingTable"]
+        elif table:
+            account.check_table(table)
+        release.check_quota(account.free_concurrency(), account.region)
+
+        typer.echo(f"Building {options.app} for Python {options.python} on {options.arch}")
+        code = Path(scratch, "code.zip")
+        release.write_zip(code, requirements, include or ())
+        typer.echo(f"Uploading {code.stat().st_size / 2**20:.1f} MB to s3://{account.code_bucket}")
+        key = account.upload(name, code)
+        parameters = {"CodeBucket": account.code_bucket, "CodeKey": key, "ExistingTable": table or ""}
+
+        plan = stack.plan(found, release.template, parameters)
+        if plan is None:
+            typer.echo("Nothing to change.")
+        else:
+            typer.echo(f"Changes to {name}, in account {account.id}, {account.region}:")
+            for action, resource, kind in plan.changes:
+                typer.echo(f"  {action:8}{resource:26}{kind}")
+            if not (yes or _agrees("Deploy?")):
+                stack.discard(plan)
+                raise DeployError("Nothing was deployed. To deploy without being asked, give --yes.")
+            _show(stack.execute(plan))
+        if deployed := stack.find():
+            _show_use(name, deployed)
+
+
+@commands.command()
+def destroy(
+    name: StackName,
+    yes: Yes = False,
+    delete_data: Annotated[
+        bool, typer.Option("--delete-data", help="Also delete the table, the bucket and what still waits.")
+    ] = False,
+    drop_waiting: Annotated[
+        bool, typer.Option("--drop-waiting", help="Go on although messages or timers wait. They are lost.")
+    ] = False,
+) -> None:
+    """Delete a stack. Its table and its bucket are kept, unless you say otherwise."""
+    require_extra("aws", "boto3")
+    from inturn.aws.deploy.account import Account, explained
+    from inturn.aws.deploy.stack import Stack, check_name
+
+    name = check_name(name)
+    with explained():
+        account = Account()
+        stack = Stack(account, name)
+        found = stack.find()
+        if found is None:
+            raise DeployError(f"There is no stack {name} in account {account.id}, {account.region}.")
+        if not (delete_data or drop_waiting) and (waiting := account.waiting(found.outputs)):
+            raise DeployError(
+                f"{name} still has messages that would be lost: {'; '.join(waiting)}. "
+                "Let them finish, or give --drop-waiting."
+            )
+        data = " and ".join(
+            f"the {kind.lower()} {found.outputs[kind]}"
+            for kind in ("Table", "Bucket")
+            if kind in found.outputs
+        )
+        typer.echo(f"This deletes the stack {name}, in account {account.id}, {account.region}.")
+        if data:
+            typer.echo(f"It also deletes {data}, for ever." if delete_data else f"It keeps {data}.")
+        if not (yes or _agrees("Destroy?")):
+            raise DeployError("Nothing was deleted. To destroy without being asked, give --yes.")
+        _show(stack.delete(found))
+        if delete_data:
+            account.delete_data(found.outputs)
+        elif "Table" in found.outputs:
+            typer.echo(f"To go on with these actors later, deploy with --table {found.outputs['Table']}")
+        account.delete_code(name)
+
+
+def _options(
+    app: str | None,
+    python: str,
+    arch: str,
+    max_concurrency: int,
+    batch_size: int,
+    timeout: int,
+    memory: int,
+    env: list[str] | None,
+    policies: list[str] | None,
+    alarm_topic: str | None,
+) -> Options:
+    variables = {}
+    for pair in env or ():
+        name, equals, variables[name] = pair.partition("=")
+        if not equals:
+            raise BadOption(f"--env takes NAME=VALUE, not {pair!r}.")
+    return Options(
+        app=app or BUILT_IN_APP,
+        python=python,
+        arch=arch,
+        max_concurrency=max_concurrency,
+        batch_size=batch_size,
+        timeout=timeout,
+        memory=memory,
+        env=variables,
+        policies=tuple(policies or ()),
+        alarm_topic=alarm_topic,
+    )
+
+
+def _check_same_store(found: Found, app: str | None, table: str | None) -> None:
+    """A forgotten or stray flag must not put other code, or another table, under live actors."""
+    running = found.outputs.get("App", BUILT_IN_APP)
+    if app is None and running != BUILT_IN_APP:
+        raise BadOption(
+            f"This stack runs {running}. Give --app {running} to update it, "
+            f"or --app {BUILT_IN_APP} to replace it with ledger and stock."
+        )
+    if table and table != found.outputs.get("Table"):
+        raise BadOption("A live stack cannot move to another table. Give --table with a new --stack.")
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return typer.confirm(question)
+    except typer.Abort:
+        typer.echo()
+        return False
+
+
+def _show(events: Iterable[Event]) -> None:
+    try:
+        for resource, status in events:
+            typer.echo(f"  {resource:34}{status.lower().replace('_', ' ')}")
+    except KeyboardInterrupt:
+        raise DeployError("Stopped watching. CloudFormation goes on by itself.") from None
+
+
+def _show_use(name: str, stack: Found) -> None:
+    typer.echo(f"Store:          aws://{name}")
+    if "Bucket" in stack.outputs:
+        typer.echo(f"Bucket:         s3://{stack.outputs['Bucket']}")
+    typer.echo(f"Caller policy:  {stack.outputs['CallerPolicyArn']}")

@@ -1,0 +1,161 @@
+"""Applying a planned file to a store, or rehearsing it."""
+
+from __future__ import annotations
+
+import sys
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from datetime import date
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from inturn import Refused
+
+from .memory import FileProgress, admit
+from .options import Options
+from .plan import Plan, plan_file
+from .read import Source
+from .result import Result
+from .vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from inturn import Answer, Message, System
+
+# A longer wave is sent as several. That only adds waiting, and lets a run stop or record its place inside it.
+WAVE_ROWS = 5_000
+RECORD_SECONDS = 10.0
+_PROGRESS_ROWS = 250
+
+Progress = Callable[[int, int], object]
+
+
+def apply_file(
+    system: System,
+    vocabulary: Vocabulary,
+    file: Source,
+    options: Options | None = None,
+    *,
+    name: str | None = None,
+    progress: Progress | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Result:
+    """Check a whole file, then apply its rows in order. Running it again is safe, and finishes a broken run.
+
+    `file` is a path or a binary file. Rows without ids get theirs from `name`, by default the path's last
+    part. `progress(done, total)` is told as rows settle. `should_stop` is asked between waves, and ends the
+    run with `Result.stopped`. Raises `BadFile`, before anything is applied, for a fault in the input.
+    """
+    return apply_plan(system, plan_file(vocabulary, file, options or Options(), name), progress, should_stop)
+
+
+def apply_plan(
+    system: System,
+    plan: Plan,
+    progress: Progress | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Result:
+    admit(system, plan)
+    run = _Run(system, plan, progress or (lambda done, total: None), should_stop or (lambda: False))
+    if plan.options.dry_run:
+        run.rehearse()
+    else:
+        run.send()
+    return Result(plan, run.replayed, run.stopped)
+
+
+class _Run:
+    """A place is a position in the plan's `sequence`."""
+
+    def __init__(
+        self, system: System, plan: Plan, progress: Progress, should_stop: Callable[[], bool]
+    ) -> None:
+        self._system = system
+        self._plan = plan
+        self._total = len(plan.sequence)
+        self._progress = progress
+        self._should_stop = should_stop
+        self._failed = False
+        self.replayed = 0
+        self.stopped = False
+
+    def send(self) -> None:
+        key = f"{self._plan.vocabulary.name}:{self._plan.digest()}"
+        start = place = self._system.state(FileProgress, key).settled
+        self._progress(place, self._total)
+        while place < self._total and not (self._failed or self.stopped):
+            for answer in self._system.run_waves(self._waves(place)):
+                self._note(place, answer)
+                place += 1
+                if place % _PROGRESS_ROWS == 0:
+                    self._progress(place, self._total)
+            self._progress(place, self._total)
+            if not self._failed:
+                self._system.ask(FileProgress.advance(key, place))
+
+        if self.stopped and not self._failed:
+            self._leave(range(start), "not read back: the run was stopped")
+            self._leave(range(place, self._total), "not sent: the run was stopped")
+            return
+        self.stopped = False
+        self._leave(range(place, self._total), "not sent: an earlier row failed")
+        # What earlier runs settled is read last, so that a run with little time spends it on new rows.
+        for place, recalled in enumerate(self._system.recall(self._messages(0, start))):
+            if recalled is None:
+                self._leave(range(place, place + 1), "recorded as settled, but the store has no receipt")
+            else:
+                self._note(place, recalled)
+
+    def rehearse(self) -> None:
+        rows = self._plan.rows
+        rehearsal = self._plan.vocabulary.rehearse(self._system)
+        for place, recalled in enumerate(self._system.recall(self._messages(0, self._total))):
+            if place % _PROGRESS_ROWS == 0:
+                self._progress(place, self._total)
+            if recalled is not None:
+                self._note(place, recalled)
+                continue
+            row = self._plan.sequence[place]
+            try:
+                rehearsal(rows.effects[row], rows.keys[row], Decimal(rows.amounts[row]), rows.targets[row])
+                rows.statuses[row] = "applied"
+            except Refused as refusal:
+                rows.statuses[row], rows.reasons[row] = "refused", refusal.code
+        self._progress(self._total, self._total)
+
+    def _waves(self, place: int) -> Iterator[Iterator[tuple[str, Message[Any]]]]:
+        """The waves from `place` until it is time to record or to stop. At least one, so that runs get on."""
+        ends = self._plan.wave_ends
+        wave = bisect_right(ends, place)
+        record_at = time.monotonic() + RECORD_SECONDS
+        while True:
+            end = min(ends[wave], place + WAVE_ROWS)
+            yield self._messages(place, end)
+            place, wave = end, wave + (end == ends[wave])
+            if place == self._total:
+                return
+            self.stopped = self._should_stop()
+            if self.stopped or time.monotonic() >= record_at:
+                return
+
+    def _messages(self, start: int, end: int) -> Iterator[tuple[str, Message[Any]]]:
+        rows, message = self._plan.rows, self._plan.vocabulary.message
+        for row in self._plan.sequence[start:end]:
+            day = date.fromordinal(rows.days[row]) if rows.days[row] else None
+            amount = Decimal(rows.amounts[row])
+            yield rows.ids[row], message(rows.effects[row], rows.keys[row], amount, rows.targets[row], day)
+
+    def _note(self, place: int, answer: Answer) -> None:
+        rows, row = self._plan.rows, self._plan.sequence[place]
+        if answer.status == "done":
+            rows.statuses[row] = "applied"
+        else:
+            rows.statuses[row], rows.reasons[row] = answer.status, sys.intern(answer.reason)
+            self._failed |= answer.status == "failed"
+        if answer.replayed and answer.status in ("done", "refused"):
+            self.replayed += 1
+
+    def _leave(self, places: range, reason: str) -> None:
+        rows = self._plan.rows
+        for row in self._plan.sequence[places.start : places.stop]:
+            rows.statuses[row], rows.reasons[row] = "failed", reason

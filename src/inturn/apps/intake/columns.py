@@ -1,0 +1,206 @@
+"""Which column plays which role, and which word means which kind."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .errors import BadFile, listed, printable, quoted
+from .options import Options
+from .vocabulary import Effect, Vocabulary
+
+SKIP = "skip"
+
+_SYNONYMS = {
+    "id": ("tx", "txn", "tx id", "txn id", "trans id", "transaction id", "movement id"),
+    "type": ("kind", "tx type", "txn type", "transaction type", "movement type"),
+    "to": ("target", "destination", "dest"),
+    "debit": ("debits", "debit amount"),
+    "credit": ("credits", "credit amount"),
+    "date": (
+        *("time", "timestamp", "datetime", "created", "created at"),
+        *("transaction date", "booking date", "posting date", "movement date", "value date"),
+    ),
+}
+_UNIT = re.compile(r"[(\[](?:[a-z]{3}|kg|\W)[)\]]\s*\Z")  # "(EUR)", but not "(cents)"
+
+
+def fold(word: str) -> str:
+    """A header or a kind without what does not count: case, spaces and punctuation."""
+    word = unicodedata.normalize("NFKC", word).casefold()
+    return re.sub(r"[\W_]+", "", word) or word.strip()
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read the rows of one file. A role is in `columns` or in `constants`, or has no value."""
+
+    header: list[str]
+    columns: dict[str, tuple[int, ...]]
+    constants: dict[str, str]
+    words: dict[str, Effect | None]  # by folded word; None passes a row over
+    positive: Effect | None
+
+    def has(self, role: str) -> bool:
+        return role in self.columns or role in self.constants
+
+    def title(self, role: str) -> str:
+        """The column of a role, as it stands in a message."""
+        return "+".join(quoted(self.header[index]) for index in self.columns[role])
+
+    def describe(self, roles: Sequence[str]) -> dict[str, str]:
+        return {
+            role: self.title(role) if role in self.columns else f"always {quoted(self.constants[role])}"
+            for role in roles
+            if self.has(role)
+        }
+
+
+class Mapper:
+    """Checks the options against a vocabulary, and then fits both to a header."""
+
+    def __init__(self, vocabulary: Vocabulary, options: Options) -> None:
+        self._vocabulary = vocabulary
+        self._roles = {
+            fold(name): role
+            for role in vocabulary.roles
+            for name in (role, *_SYNONYMS.get(role, ()), *vocabulary.synonyms.get(role, ()))
+        }
+        self._given = {self._role("--column", role): name.strip() for role, name in options.columns.items()}
+        self._asked_for = {
+            fold(part): role
+            for role, name in self._given.items()
+            for part in (name, *name.split("+"))
+            if part
+        }
+        self._constants = {self._role("--set", role): value.strip() for role, value in options.set.items()}
+
+        self._kinds = {fold(name): effect for name, effect in vocabulary.kinds.items()}
+        self._kinds |= {fold(word): vocabulary.kinds[kind] for word, kind in vocabulary.kind_synonyms.items()}
+        self._own_words = {
+            fold(word): None if fold(kind) == SKIP else self._kind("--kind", kind)
+            for word, kind in options.kinds.items()
+        }
+        if (kind := self._constants.get("type") if options.type is None else options.type) is not None:
+            self._constants["type"] = vocabulary.kind_of(self._kind("--type", kind))
+        self._positive = None if options.positive is None else self._kind("--positive", options.positive)
+
+        if self._positive in (Effect.TRANSFER, Effect.COUNT):
+            raise BadFile(f"--positive takes {self._name(Effect.CREDIT)} or {self._name(Effect.DEBIT)}.")
+        if "id" in self._constants:
+            raise BadFile("--set cannot give the id, which must differ from row to row.")
+        for role in self._constants:
+            if self._given.get(role):
+                raise BadFile(f"The {role} is given both as a column and as a value for every row. Keep one.")
+
+    def score(self, cells: Sequence[str]) -> int:
+        """How many roles these cells would fill as a header."""
+        return len({self._asked_for.get(fold(cell)) or self._fits(cell) for cell in cells} - {None})
+
+    def layout(self, header: list[str]) -> Layout:
+        vocabulary = self._vocabulary
+        if not header:
+            raise BadFile("The file is empty: it has no header and no rows.")
+        columns = {role: self._find(role, name, header) for role, name in self._given.items() if name}
+        taken = {index for indexes in columns.values() for index in indexes}
+        fitting: dict[str, list[int]] = {}
+        for index, name in enumerate(header):
+            role = self._fits(name)
+            if role and index not in taken and role not in self._given and role not in self._constants:
+                fitting.setdefault(role, []).append(index)
+
+        if self._positive and not self._own_words:
+            fitting.pop("type", None)  # the sign gives the kind; a bank's "Type" says POS or ATM
+        stated = columns.keys() | self._constants.keys()
+        if vocabulary.amount in stated and stated & {"debit", "credit"}:
+            raise BadFile(f"Give either {vocabulary.amount}, or debit and credit, and not both.")
+        known = stated | fitting.keys()
+        if stated & {"debit", "credit"} or (
+            vocabulary.amount not in stated
+            and {"debit", "credit"} <= known
+            and not (vocabulary.amount in known and "type" in known)
+        ):
+            fitting.pop(vocabulary.amount, None)
+        else:
+            fitting.pop("debit", None)
+            fitting.pop("credit", None)
+
+        for role, indexes in fitting.items():
+            if len(indexes) > 1:
+                names = [header[index] for index in indexes]
+                both = (
+                    f', join them with --column "date={printable("+".join(names))}"' if role == "date" else ""
+                )
+                raise BadFile(
+                    f"Several columns could be the {role}: {listed(names)}. Choose one with "
+                    f'--column "{role}={printable(names[0])}"{both}, or none with --column {role}='
+                )
+            columns[role] = (indexes[0],)
+
+        layout = Layout(header, columns, self._constants, {**self._kinds, **self._own_words}, self._positive)
+        self._check_complete(layout)
+        return layout
+
+    def _check_complete(self, layout: Layout) -> None:
+        vocabulary = self._vocabulary
+        has = f"The file has the columns {listed([name for name in layout.header if name])}."
+        two_sided = layout.has("debit") or layout.has("credit")
+        if not layout.has(holder := vocabulary.holder):
+            raise BadFile(
+                f"No column is the {holder}. {has} Name one with --column {holder}=HEADER, or give every row "
+                f"the same with --set {holder}=VALUE. A file without a header row needs one."
+            )
+        if not (layout.has(amount := vocabulary.amount) or two_sided):
+            raise BadFile(
+                f"No column is the {amount}. {has} Name one with --column {amount}=HEADER, or two with "
+                "--column debit=HEADER --column credit=HEADER."
+            )
+        if not (layout.has("type") or layout.has("to") or two_sided or layout.positive):
+            raise BadFile(
+                f"Nothing says what kind each row is. {has} Name the column with --column type=HEADER, or "
+                f"give --type KIND (every row is that kind), or --positive {self._name(Effect.CREDIT)} (the "
+                f"{amount} is signed). The kinds are {', '.join(vocabulary.kinds)}."
+            )
+        if self._own_words and "type" not in layout.columns:
+            raise BadFile(f"--kind needs a type column. {has} Name it with --column type=HEADER.")
+
+    def _find(self, role: str, name: str, header: list[str]) -> tuple[int, ...]:
+        def matches(wanted: str) -> list[int]:
+            exact = [index for index, each in enumerate(header) if each == wanted]
+            return exact or [index for index, each in enumerate(header) if fold(each) == fold(wanted)]
+
+        found = []
+        for part in [name] if name in header else [part.strip() for part in name.split("+")]:
+            indexes = matches(part) if part else []
+            if not indexes:
+                raise BadFile(
+                    f"The file has no column {quoted(part)} for the {role}. It has "
+                    f"{listed([each for each in header if each])}. Name one with --column {role}=HEADER."
+                )
+            if len(indexes) > 1:
+                raise BadFile(
+                    f"The file has {len(indexes)} columns named {quoted(part)}. Rename all but one."
+                )
+            found += indexes
+        if len(found) > 1 and role in (self._vocabulary.amount, "debit", "credit"):
+            raise BadFile(f"The {role} cannot be joined from several columns.")
+        return tuple(found)
+
+    def _fits(self, name: str) -> str | None:
+        return self._roles.get(fold(_UNIT.sub("", name.casefold())))
+
+    def _role(self, flag: str, role: str) -> str:
+        if fold(role) not in self._vocabulary.roles:
+            raise BadFile(
+                f"{flag}: {quoted(role)} is no role. The roles are {', '.join(self._vocabulary.roles)}."
+            )
+        return fold(role)
+
+    def _kind(self, flag: str, kind: str) -> Effect:
+        if fold(kind) not in self._kinds:
+            kinds = [*self._vocabulary.kinds, *([SKIP] if flag == "--kind" else [])]
+            raise BadFile(f"{flag}: {quoted(kind)} is no kind. The kinds are {', '.join(kinds)}.")
+        return self._kinds[fold(kind)]
+
+    def _name(self, effect: Effect) -> str:
+        return self._vocabulary.kind_of(effect)

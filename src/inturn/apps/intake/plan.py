@@ -1,0 +1,90 @@
+"""Everything about a file that can be decided without a store."""
+
+import os
+import unicodedata
+from array import array
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import msgspec
+
+from .columns import Mapper
+from .dates import check_format
+from .errors import BadFile, printable
+from .options import Options
+from .order import credits_first, plan_waves
+from .parse import RowParser
+from .read import Source, open_table
+from .rows import Rows, name_rows, read_rows
+from .survey import survey
+from .vocabulary import Vocabulary
+
+_DIGEST_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    vocabulary: Vocabulary
+    options: Options
+    mapping: dict[str, str]
+    rows: Rows
+    sequence: "array[int]"
+    """The indexes of the rows to apply, in the order of sending."""
+    wave_ends: "array[int]"
+    """Where in `sequence` each wave ends."""
+    batch: str
+    rows_digest: str | None
+    """For a file whose rows have no ids of their own."""
+
+    def digest(self) -> str:
+        """Equal for two plans only if they send the same messages in the same order."""
+        digest, rows = blake2b(digest_size=16), self.rows
+        for start in range(0, len(rows), _DIGEST_ROWS):
+            for column in (rows.ids, rows.effects, rows.keys, rows.targets, rows.amounts):
+                digest.update(msgspec.json.encode(column[start : start + _DIGEST_ROWS]))
+        digest.update(rows.days)
+        digest.update(self.sequence)
+        return digest.hexdigest()
+
+
+def plan_file(vocabulary: Vocabulary, source: Source, options: Options, name: str | None = None) -> Plan:
+    """Read and check the whole file, and put its rows in order. Raises `BadFile`."""
+    mapper = Mapper(vocabulary, options)
+    if options.date_format is not None:
+        check_format(options.date_format)
+    with open_table(source, options, mapper.score) as table:
+        layout, spelling = survey(table, mapper.layout(table.header), vocabulary, options)
+        parser = RowParser(table, layout, vocabulary, spelling, options.date_format)
+        rows = read_rows(table, layout, parser, vocabulary, options)
+    del table, parser  # a sheet, and an index of every key: large, and of no more use
+
+    if name is None and isinstance(source, str | os.PathLike):
+        name = os.path.basename(source)
+    batch = unicodedata.normalize("NFC", printable(options.batch or name or ""))
+    if not (batch or layout.has("id")):
+        raise BadFile(
+            "The rows have no ids and the file has no name to make them from. Give a name or a batch."
+        )
+    digest = None if layout.has("id") else name_rows(rows, batch)
+
+    mapping = layout.describe(vocabulary.roles)
+    if layout.positive:
+        mapping["positive"] = vocabulary.kind_of(layout.positive)
+    return Plan(vocabulary, options, mapping, rows, *_in_waves(rows, options), batch, digest)
+
+
+def _in_waves(rows: Rows, options: Options) -> "tuple[array[int], array[int]]":
+    order = array("i", (index for index, status in enumerate(rows.statuses) if not status))
+    if options.order == "credits-first":
+        order = array("i", credits_first(order, rows.effects, rows.keys, rows.days_for_order(), rows.times))
+    columns = (map(column.__getitem__, order) for column in (rows.effects, rows.keys, rows.targets))
+    waves: list[array[int]] = []
+    for index, wave in zip(order, plan_waves(zip(*columns, strict=True)), strict=True):
+        if wave == len(waves):
+            waves.append(array("i"))
+        waves[wave].append(index)
+    sequence, ends = array("i"), array("i")
+    for members in waves:
+        sequence += members
+        ends.append(len(sequence))
+    return sequence, ends

@@ -1,0 +1,80 @@
+"""Delimited text: CSV and its relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO
+
+from .errors import BadFile
+from .table import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, Score, Table, decoded, find_header, too_long
+
+_DELIMITERS = ",;\t|"
+
+
+def read_text(file: BinaryIO, encoding: str, score: Score) -> Table:
+    with decoded(file, encoding) as text:
+        sample = text.read(MAX_ROW_CHARACTERS)
+    if "\0" in sample:
+        raise BadFile(
+            f"The file holds NUL bytes, so it is not {encoding} text. If it was saved as Unicode Text, "
+            "give --encoding utf-16. Otherwise save it as CSV or xlsx."
+        )
+
+    def header_with(delimiter: str) -> tuple[tuple[int, int], int]:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
+        return find_header(islice((row for row in reader if "".join(row).strip()), MAX_TITLE_ROWS), score)
+
+    # The delimiter is the one that makes the best header.
+    found = {delimiter: header_with(delimiter) for delimiter in _DELIMITERS}
+    delimiter = max(found, key=lambda each: found[each][0])
+    index = max(found[delimiter][1], 0)
+
+    def rows(start: int = index + 1) -> Iterator[tuple[int, list[str]]]:
+        return islice(_records(file, encoding, delimiter), start, None)
+
+    _, header = next(rows(index), (0, []))
+    return Table([cell.strip() for cell in header], rows, delimiter, point_is_decimal=delimiter == ",")
+
+
+def _records(file: BinaryIO, encoding: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    held: list[str] = []  # the lines of the record that is being read
+    line = 1
+
+    with decoded(file, encoding) as text:
+
+        def lines() -> Iterator[str]:
+            room = 0
+            while piece := text.readline(MAX_ROW_CHARACTERS + 1):
+                room = (room if held else MAX_ROW_CHARACTERS) - len(piece)
+                if room < 0:
+                    raise _open_quote(line) if held else too_long(line)
+                held.append(piece)
+                yield piece
+
+        for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
+            if len(held) > 1 and not _well_quoted("".join(held), delimiter):
+                raise _open_quote(line)
+            if "".join(cells).strip():
+                yield line, cells
+            line += len(held)
+            held.clear()
+
+
+def _well_quoted(record: str, delimiter: str) -> bool:
+    """A stray quote makes one cell of all the rows up to the next quote, and those rows would be lost.
+    The csv module's strict mode sees that, but also refuses padding after a quote, so that goes first."""
+    unpadded = re.sub(rf'" +(?=[{delimiter}\r\n]|\Z)', '"', record)
+    try:
+        list(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _open_quote(line: int) -> BadFile:
+    return BadFile(
+        f'The row at line {line:,} opens a quote (") that it does not close within the limit of '
+        f'{MAX_ROW_CHARACTERS:,} characters. Close it, and write a quote inside a cell twice ("").'
+    )

@@ -1,0 +1,121 @@
+"""Excel workbooks."""
+
+import datetime
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from .errors import BadFile, listed, quoted
+from .table import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, Score, Table, Typed, Unusable, find_header, too_long
+
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_SHEET_CELLS = 10_000_000  # rows times columns: a sheet is held as a full grid, its empty cells too
+
+_CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*(?<!/)>""")
+
+
+def read_xlsx(file: BinaryIO, sheet_name: str | None, score: Score) -> Table:
+    try:
+        _check_size(file)
+        file.seek(0)
+        with CalamineWorkbook.from_filelike(file) as book:
+            sheet = _choose_sheet(book, sheet_name, score)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise BadFile(
+            f"The file is not an xlsx workbook that can be read ({error}). Save it again."
+        ) from None
+    index = max(_header_of(sheet, score)[1], 0)
+
+    def rows(start: int = index + 1) -> Iterator[tuple[int, list[str]]]:
+        return islice(_rows(sheet), start, None)
+
+    _, header = next(rows(index), (0, []))
+    return Table([cell.strip() for cell in header], rows)
+
+
+def _check_size(file: BinaryIO) -> None:
+    with zipfile.ZipFile(file) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise BadFile(
+                "The file is a zip archive, but no xlsx workbook. Unpack it, or save it as xlsx or CSV."
+            )
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise BadFile(
+                f"The workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. "
+                "Save the sheet as CSV, which has no such limit."
+            )
+        # Reading each member to its end also proves the size that it declares.
+        for member in archive.infolist():
+            height, width, tail = 0, 0, b""
+            with archive.open(member) as part:
+                while piece := part.read(1 << 20):
+                    if addresses := _CELL_ADDRESS.findall(tail + piece):
+                        letters, numbers = zip(*addresses, strict=True)
+                        height = max(height, *map(int, set(numbers)))
+                        width = max(width, *map(_column_number, set(letters)))
+                    tail = piece[-256:]
+            if height * width > MAX_SHEET_CELLS:
+                raise BadFile(
+                    f"A sheet spans {height:,} rows by {width:,} columns, more than the limit of "
+                    f"{MAX_SHEET_CELLS:,} cells. Clear stray cells, or save the sheet as CSV."
+                )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+
+
+def _choose_sheet(book: CalamineWorkbook, name: str | None, score: Score) -> CalamineSheet:
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    if name is not None:
+        for each in sheets:
+            if each.name.strip().casefold() == name.strip().casefold():
+                return book.get_sheet_by_name(each.name)
+        names = listed([each.name for each in sheets])
+        raise BadFile(f"The workbook has no sheet {quoted(name)}. Give --sheet one of {names}.")
+    best, most, fitting = None, (-1, -1), []
+    for each in sheets:
+        if each.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(each.name)
+            merit, _ = _header_of(sheet, score)
+            if merit[0]:
+                fitting.append(each.name)
+            if merit > most:
+                best, most = sheet, merit
+    if len(fitting) > 1:
+        raise BadFile(f"Several sheets have rows to apply: {listed(fitting)}. Choose one with --sheet NAME.")
+    if best is None:
+        raise BadFile("The workbook has no visible sheet. Name a hidden one with --sheet NAME.")
+    return best
+
+
+def _header_of(sheet: CalamineSheet, score: Score) -> tuple[tuple[int, int], int]:
+    return find_header((cells for _, cells in islice(_rows(sheet), MAX_TITLE_ROWS)), score)
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+    if sheet.start is None:
+        return
+    for line, values in enumerate(sheet.iter_rows(), 1):
+        cells = [value if type(value) is str else _cell(value) for value in values]
+        joined = "".join(cells)
+        if len(joined) > MAX_ROW_CHARACTERS:
+            raise too_long(line)
+        if joined.strip():
+            yield line, cells
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return Unusable(f"is {str(value).upper()}, where text or a number is needed")
+    if isinstance(value, int | float):
+        # A spreadsheet keeps 15 digits: what follows them is binary noise, or zeros in place of those typed.
+        if abs(value) < 1e15:
+            return Typed(f"{value:.15g}")
+        return Unusable(f"is {value:.0f}, past the 15 digits that a spreadsheet keeps. Type it as text")
+    return Typed(value.isoformat() if isinstance(value, datetime.date | datetime.time) else value)

@@ -1,0 +1,82 @@
+"""What became of a file."""
+
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal, localcontext
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple, TextIO
+
+from .plan import Plan
+from .rows import EXACT
+from .safecsv import write_csv
+from .vocabulary import Effect
+
+STATUSES = ("applied", "refused", "conflict", "invalid", "skipped", "failed")
+
+
+class Total(NamedTuple):
+    """The valid rows of one kind and currency, and those of them that were applied."""
+
+    kind: str
+    qualifier: str
+    rows: int
+    amount: Decimal
+    applied_rows: int
+    applied_amount: Decimal
+
+
+class Result:
+    """The outcome of every row of a file. After a dry run, the outcome that it would have."""
+
+    def __init__(self, plan: Plan, replayed: int, stopped: bool) -> None:
+        self._rows = plan.rows
+        self._vocabulary = plan.vocabulary
+        self._counts = Counter(plan.rows.statuses)
+        self._replayed = replayed
+        self.mapping = plan.mapping
+        """For each role, the column or the value that it was read from."""
+        self.dry_run = plan.options.dry_run
+        self.stopped = stopped
+        """`should_stop` ended the run, and this is no whole report. Apply the same file again to go on."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the file went through. Refusals are normal; conflicts and failures are not."""
+        return not (self.stopped or self._counts["conflict"] or self._counts["failed"])
+
+    def counts(self) -> dict[str, int]:
+        """The number of rows with each status, and how many of the applied and refused were so before."""
+        return {status: self._counts[status] for status in STATUSES} | {"replayed": self._replayed}
+
+    def lines(self) -> Iterator[tuple[int, str, str, str]]:
+        """(row, id, status, reason) for each row, in the file's order, counting from 1."""
+        return zip(count(1), self._rows.ids, self._rows.statuses, self._rows.reasons)
+
+    def write_report(self, out: TextIO) -> None:
+        """Write `lines` as CSV to a file that was opened with `newline=""`."""
+        write_csv(out, ("row", "id", "status", "reason"), self.lines())
+
+    @cached_property
+    def totals(self) -> list[Total]:
+        rows, vocabulary = self._rows, self._vocabulary
+        # What no transfer can cross (a currency) is never added up; what one can (a location) is.
+        apart = vocabulary.to_replaces != vocabulary.qualifier
+        groups: dict[tuple[Effect, str, str], list[str]] = {}
+        for effect, qualifier, status, amount in zip(
+            rows.effects, rows.qualifiers, rows.statuses, rows.amounts, strict=True
+        ):
+            groups.setdefault((effect, qualifier if apart else "", status), []).append(amount)
+        totals = []
+        with localcontext(EXACT):
+            for qualifier in sorted({qualifier for _, qualifier, _ in groups}):
+                for kind, effect in vocabulary.kinds.items():
+                    applied, *others = (
+                        groups.get((effect, qualifier, status), [])
+                        for status in ("applied", "refused", "conflict", "failed")
+                    )
+                    if number := len(applied) + sum(map(len, others)):
+                        done = sum(map(Decimal, applied), Decimal(0))
+                        whole = sum((Decimal(amount) for each in others for amount in each), done)
+                        totals.append(Total(kind, qualifier, number, whole, len(applied), done))
+        return totals

@@ -1,0 +1,29 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TextIO
+
+# Spreadsheets pass over leading blanks. A negative number is no formula, and must stay a number.
+_FORMULA = re.compile(r"(?!-[0-9]+(?:\.[0-9]+)?\Z)(?:[\t\r]|\s*[=+\-@＝＋－＠])")
+
+
+class _Lines:
+    """Ends lines with LF, while the csv module, told CRLF, quotes a cell that holds either character."""
+
+    def __init__(self, out: TextIO) -> None:
+        self._write = out.write
+
+    def write(self, line: str) -> None:
+        self._write(line[:-2] + "\n")
+
+
+def write_csv(out: TextIO, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    is_formula = _FORMULA.match
+    writer = csv.writer(_Lines(out))
+    writer.writerow(header)
+    writer.writerows(
+        ["'" + cell if isinstance(cell, str) and is_formula(cell) else cell for cell in row] for row in rows
+    )

@@ -1,0 +1,69 @@
+"""A first pass over a file, for what only a whole column can tell."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from .columns import Layout
+from .dates import DateSurvey
+from .errors import BadFile, listed
+from .numbers import NumberSurvey
+from .options import Options
+from .table import Table
+from .vocabulary import Vocabulary
+
+_CHUNK_ROWS = 500  # so few that they are gone before the garbage collector looks at them
+
+
+@dataclass(frozen=True)
+class Spelling:
+    decimal_mark: str
+    date_order: str
+    narrowest: int  # the cells in the shortest row: more than the header's if every row ends in a separator
+
+
+def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Options) -> tuple[Layout, Spelling]:
+    """The file's spelling of numbers and dates, and its layout without id and date columns that are empty."""
+    number_roles = [role for role in (vocabulary.amount, "debit", "credit") if role in layout.columns]
+    empty = {role for role in ("id", "date") if role in layout.columns and role not in options.columns}
+    numbers, dates = NumberSurvey(), DateSurvey()
+    numbers.see(
+        layout.constants[role] for role in (vocabulary.amount, "debit", "credit") if role in layout.constants
+    )
+    dates.see([layout.constants.get("date", "")])
+
+    def texts(role: str) -> list[str]:
+        """The different cells of a column in this chunk, but for those that the format has typed."""
+        index = layout.columns[role][0]
+        cells = [row[index] for _, row in chunk if len(row) > index and type(row[index]) is str]
+        return [cell.strip() for cell in dict.fromkeys(cells)]
+
+    widths: set[int] = set()
+    rows = table.rows()
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
+        widths.update([len(row) for _, row in chunk])
+        for role in number_roles:
+            numbers.see(texts(role))
+        if "date" in layout.columns and options.date_format is None:
+            dates.see(texts("date"))
+        for role in list(empty):
+            index = layout.columns[role][0]
+            if any(len(row) > index and row[index].strip() for _, row in chunk):
+                empty.remove(role)
+
+    amounts = " and ".join(map(layout.title, number_roles)) or "--set"
+    if len(numbers.currencies) > 1 and vocabulary.qualifier not in layout.columns:
+        raise BadFile(
+            f"Column {amounts} has several currencies ({listed(numbers.currencies.values())}), which would "
+            f"be added up as one. Split the file, or give it a {vocabulary.qualifier} column."
+        )
+    if options.decimal_comma is None:
+        mark = numbers.mark(amounts, table.point_is_decimal)
+    else:
+        mark = "," if options.decimal_comma else "."
+    order = (
+        ""
+        if options.date_format
+        else dates.order(layout.title("date") if "date" in layout.columns else "--set")
+    )
+    columns = {role: indexes for role, indexes in layout.columns.items() if role not in empty}
+    return replace(layout, columns=columns), Spelling(mark, order, min(widths, default=0))

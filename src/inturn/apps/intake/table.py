@@ -1,0 +1,91 @@
+"""What every reader makes of a file: a header, and rows of text."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO, TextIO
+
+from .errors import BadFile, quoted
+
+MAX_ROW_CHARACTERS = 131_072  # the csv module's own limit on a cell, which is global and so left alone
+MAX_TITLE_ROWS = 100
+
+# How many roles a row would fill, were it the header.
+Score = Callable[[Sequence[str]], int]
+
+
+class Typed(str):
+    """A number or date that the file's format itself knows as one, so no local spelling applies to it."""
+
+    __slots__ = ()
+
+
+class Unusable(str):
+    """A cell that no role can take. Its text says why."""
+
+    __slots__ = ()
+
+
+class Broken(list[str]):
+    """A row that cannot be split into cells."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__()
+        self.why = why
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+
+    rows: Callable[[], Iterator[tuple[int, list[str]]]]
+    """A fresh pass over the rows under the header that are not empty, each with its line, or 0."""
+
+    delimiter: str = ""
+    """Empty unless the file is delimited text, where every cell is a plain `str`."""
+
+    point_is_decimal: bool = False
+    """Whether this kind of file comes from places where 1.200 can only be a little more than one."""
+
+
+def find_header(rows: Iterable[list[str]], score: Score) -> tuple[tuple[int, int], int]:
+    """How good the best header among a file's first rows is, and its index. Rows above it are a title."""
+    best, index = (0, 0), -1
+    for number, row in enumerate(rows):
+        roles = score(row)
+        # One familiar word may be a title or a cell of data. Then width decides, as titles are narrow.
+        merit = (roles, 0) if roles > 1 else (0, sum(1 for cell in row if cell.strip()))
+        if merit > best:
+            best, index = merit, number
+    return best, index
+
+
+@contextmanager
+def decoded(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
+    """The file as text, from its start and past any byte-order mark."""
+    file.seek(0)
+    try:
+        text = io.TextIOWrapper(file, encoding, newline="")
+    except (LookupError, ValueError):
+        raise BadFile(f"--encoding {quoted(encoding)} is no known encoding. Try cp1252 or utf-16.") from None
+    try:
+        if text.read(1) != "\ufeff":
+            text.seek(0)
+        yield text
+    except UnicodeError as error:
+        where = ""
+        if isinstance(error, UnicodeDecodeError):
+            near = error.object[max(error.start - 20, 0) : error.end + 20].decode("ascii", "replace")
+            where = f" (byte 0x{error.object[error.start]:02x} in {quoted(near)})"
+        raise BadFile(
+            f"The file is not {encoding} text{where}. Save it as UTF-8, or name its encoding with "
+            "--encoding: cp1252 for Western Windows, cp1250 for Central European, utf-16 for Unicode Text."
+        ) from None
+    finally:
+        if not file.closed:
+            text.detach()  # or the wrapper would close the caller's file
+
+
+def too_long(line: int) -> BadFile:
+    return BadFile(f"The row at line {line:,} is longer than the limit of {MAX_ROW_CHARACTERS:,} characters.")

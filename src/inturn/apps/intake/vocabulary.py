@@ -1,0 +1,75 @@
+"""What intake must be told about an application that keeps a quantity per key."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from inturn import Message, System
+
+
+class Effect(enum.StrEnum):
+    """What a kind of row does to the key that it is sent to. Order and waves depend on this alone."""
+
+    CREDIT = "adds"
+    DEBIT = "subtracts, or is refused"
+    TRANSFER = "subtracts, and sends the credit to another key"
+    COUNT = "sets the level"
+
+
+# (effect, key, amount, the target's key or ""). Raises `Refused` where the actor would.
+Rehearsal = Callable[[Effect, str, Decimal, str], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vocabulary:
+    """An application's words for the rows of a file, and how a row becomes its message."""
+
+    name: str
+    """ "ledger". Stored with the memory of applied files, so it never changes."""
+
+    holder: str
+    """The role that every key needs: "account"."""
+
+    qualifier: str
+    """The optional second part of a key: "currency"."""
+
+    amount: str
+    """The role of the number: "amount"."""
+
+    to_replaces: str
+    """The part of the key that a transfer's `to` stands for: the holder's role or the qualifier's."""
+
+    kinds: Mapping[str, Effect]
+    """One name for each effect that files may have: {"deposit": Effect.CREDIT, ...}."""
+
+    kind_synonyms: Mapping[str, str]
+    """Other words that can only mean one kind: {"withdraw": "withdrawal"}."""
+
+    synonyms: Mapping[str, tuple[str, ...]]
+    """Other headers for a role. Case, spaces and punctuation do not count."""
+
+    key: Callable[[str, str], str]
+    """(holder, qualifier or "") -> the actor's key. Raises `ValueError`, saying why, if there is none."""
+
+    check_amount: Callable[[Decimal], object]
+    """Raises `ValueError`, saying why, for a finite amount of zero or more that the actors do not take."""
+
+    message: Callable[[Effect, str, Decimal, str, datetime.date | None], Message[Any]]
+    """(effect, key, amount, the target's key or "", the row's day) -> the message to send to `key`."""
+
+    rehearse: Callable[[System], Rehearsal]
+    """For a dry run: a function that applies rows, by the actors' own rule, to private copies of the
+    stored states. It credits a transfer's target at once, and writes nothing."""
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return ("id", "type", self.holder, self.qualifier, "to", self.amount, "debit", "credit", "date")
+
+    def kind_of(self, effect: Effect) -> str:
+        return next(name for name, its in self.kinds.items() if its is effect)

@@ -1,0 +1,248 @@
+"""`inturn ledger apply` and `inturn stock apply`."""
+
+from __future__ import annotations
+
+import enum
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from inturn.apps.intake import BadFile, Options, Result, Vocabulary
+from inturn.apps.intake.apply import Progress, apply_plan
+from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.plan import plan_file
+from inturn.cli.common import (
+    DEFAULT_STORE,
+    AppOption,
+    Format,
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_json,
+    print_rows,
+    say,
+)
+
+if TYPE_CHECKING:
+    from inturn import System
+
+_SHOWN_ROWS = 10
+
+
+class Order(enum.StrEnum):
+    credits_first = "credits-first"
+    file = "file"
+
+
+def _option(flag: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=help, show_default=False)
+
+
+def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
+    """The `apply` command of one application."""
+
+    def apply(
+        file: Annotated[
+            str, typer.Argument(metavar="FILE", help="CSV, xlsx, JSON Lines or JSON; - for standard input.")
+        ],
+        store: StoreOption = DEFAULT_STORE,
+        order: Annotated[
+            Order, typer.Option(help="Each day's credits first, or as written.")
+        ] = Order.credits_first,
+        report: Annotated[
+            Path | None, _option("--report", "OUT.csv", "Write each row's outcome here.")
+        ] = None,
+        as_json: JsonOption = False,
+        dry_run: Annotated[
+            bool, _option("--dry-run", None, "Show what would happen, and change nothing.")
+        ] = False,
+        column: Annotated[
+            list[str] | None,
+            _option(
+                "--column", "ROLE=HEADER", "The column of a role. A+B joins two; nothing leaves the role out."
+            ),
+        ] = None,
+        kind: Annotated[
+            list[str] | None, _option("--kind", "WORD=KIND", "What a word in the type column means, or skip.")
+        ] = None,
+        type: Annotated[str | None, _option("--type", "KIND", "Every row is of this kind.")] = None,
+        positive: Annotated[
+            str | None,
+            _option("--positive", "KIND", "Numbers are signed, and a positive one is of this kind."),
+        ] = None,
+        set: Annotated[
+            list[str] | None, _option("--set", "ROLE=VALUE", "The same value for every row.")
+        ] = None,
+        skip_invalid: Annotated[
+            bool, _option("--skip-invalid", None, "Apply the valid rows even so.")
+        ] = False,
+        batch: Annotated[
+            str | None, _option("--batch", "NAME", "Goes into the rows' ids: a new name makes them new rows.")
+        ] = None,
+        amend: Annotated[
+            bool,
+            _option("--amend", None, "The file is a changed copy of one with this name: apply what is new."),
+        ] = False,
+        encoding: Annotated[
+            str, _option("--encoding", "NAME", "The text's encoding, if not UTF-8.")
+        ] = "utf-8",
+        decimal_comma: Annotated[
+            bool | None,
+            _option("--decimal-comma/--decimal-point", None, "The decimal mark, where it is in doubt."),
+        ] = None,
+        date_format: Annotated[
+            str | None, _option("--date-format", "FORMAT", "How dates are written, such as %d/%m/%Y.")
+        ] = None,
+        sheet: Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")] = None,
+        app: AppOption = None,
+    ) -> None:
+        options = Options(
+            order="file" if order is Order.file else "credits-first",
+            dry_run=dry_run,
+            columns=_pairs("--column", "ROLE=HEADER", column, str.partition),
+            kinds=_pairs("--kind", "WORD=KIND", kind, str.rpartition),
+            type=type,
+            positive=positive,
+            set=_pairs("--set", "ROLE=VALUE", set, str.partition),
+            skip_invalid=skip_invalid,
+            batch=batch,
+            amend=amend,
+            encoding=encoding,
+            decimal_comma=decimal_comma,
+            date_format=date_format,
+            sheet=sheet,
+        )
+        if report is not None:
+            _check_report(report, file, store)
+        with _progress_bar() as progress:
+            # The file is checked first, so that a bad one does not even make a store.
+            if file == "-":
+                plan = plan_file(vocabulary, sys.stdin.buffer, options, "stdin")
+            else:
+                plan = plan_file(vocabulary, file, options)
+            with _open(store, app, dry_run) as system:
+                result = apply_plan(system, plan, progress)
+        if report is not None:
+            with report.open("w", encoding="utf-8", newline="") as out:
+                result.write_report(out)
+        if as_json:
+            print_json(result.counts())
+        else:
+            _print_summary(result, vocabulary, report)
+        if not result.ok:
+            raise typer.Exit(1)
+
+    apply.__doc__ = (
+        "Check a whole file, then apply its rows. Running it again is safe.\n\n"
+        f"Roles: {', '.join(vocabulary.roles)}. Kinds: {', '.join(vocabulary.kinds)}."
+    )
+    return apply
+
+
+def _pairs(
+    flag: str, form: str, given: list[str] | None, split: Callable[[str, str], tuple[str, str, str]]
+) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for each in given or ():
+        name, equals, value = split(each, "=")
+        if not equals:
+            raise BadFile(f"{flag} takes {form}, and {quoted(each)} has no = in it.")
+        if pairs.setdefault(name.strip(), value) != value:
+            raise BadFile(f"{flag} is given twice for {quoted(name)}. Keep one.")
+    return pairs
+
+
+def _check_report(report: Path, file: str, store: str) -> None:
+    """Find out before anything is applied that the report cannot, or must not, be written."""
+    for what, path in (("the file to apply", file), ("the store", store)):
+        both_exist = report.exists() and os.path.exists(path)
+        if report.samefile(path) if both_exist else report.resolve() == Path(path).resolve():
+            raise BadFile(f"--report {report} would overwrite {what}. Give it another name.")
+    if report.is_dir() or not report.parent.is_dir():
+        raise BadFile(f"--report {report} must be a file in a folder that exists.")
+    if not os.access(report if report.exists() else report.parent, os.W_OK):
+        raise BadFile(f"--report {report} cannot be written: permission denied.")
+
+
+@contextmanager
+def _open(store: str, app: str | None, dry_run: bool) -> Iterator[System]:
+    if dry_run and store and "://" not in store and not os.path.lexists(store):
+        # A dry run makes no store. One that does not exist yet answers as an empty one does.
+        with tempfile.TemporaryDirectory() as folder, open_store(f"{folder}/empty.db", app) as system:
+            yield system
+    else:
+        with open_store(store, app, run=not dry_run) as system:
+            yield system
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Checking the file", total=None)
+        yield lambda done, total: bar.update(
+            task, description=f"{done:,} of {total:,} rows", completed=done, total=total
+        )
+
+
+def _print_summary(result: Result, vocabulary: Vocabulary, report: Path | None) -> None:
+    print_rows(Format.table, ("role", "read from"), result.mapping.items())
+    if totals := result.totals:
+        header = (
+            "kind",
+            vocabulary.qualifier,
+            "rows",
+            vocabulary.amount,
+            "applied",
+            f"applied {vocabulary.amount}",
+        )
+        shown = [n for n in range(len(header)) if n != 1 or any(total.qualifier for total in totals)]
+        print()
+        print_rows(Format.table, [header[n] for n in shown], ([total[n] for n in shown] for total in totals))
+
+    counts = result.counts()
+    notable = sum(counts[status] for status in ("refused", "conflict", "invalid", "failed"))
+    if notable:
+        lines = (
+            (row, status, reason)
+            for row, _, status, reason in result.lines()
+            if status not in ("applied", "skipped")
+        )
+        print()
+        print_rows(Format.table, ("row", "status", "reason"), islice(lines, _SHOWN_ROWS))
+        if notable > _SHOWN_ROWS:
+            say(
+                f"and {notable - _SHOWN_ROWS:,} more"
+                + ("" if report else "; --report OUT.csv lists every row")
+            )
+
+    replayed = counts.pop("replayed")
+    summary = ", ".join(
+        f"{count:,} {status}" for status, count in counts.items() if count or status == "applied"
+    )
+    if replayed:
+        summary += f" ({replayed:,} of them in an earlier run, and not again)"
+    print()
+    say(f"Dry run, nothing was changed. It would be: {summary}." if result.dry_run else f"{summary}.")
+    if counts["conflict"]:
+        say("A conflict is a row whose id was used before with other values. A new row needs a new id.")
+    if counts["failed"]:
+        say("See `inturn status` and `inturn dead-letters list`. Once mended, the same command goes on.")

@@ -1,0 +1,80 @@
+"""Everything outside the process, in one value, so that a simulator can stand in for all of it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# A Lambda batch holds at most ten groups.
+_MOST_THREADS = 10
+_TRIES = 5
+_FIRST_PAUSE_SECONDS = 0.05
+
+
+class World:
+    """The real one. It follows the standard AWS settings for credentials, region and endpoint."""
+
+    def __init__(self) -> None:
+        self._clients: dict[str, Any] = {}
+        self._session: Any = None
+        self._lock = threading.Lock()
+
+    def client(self, service: str) -> Any:
+        """The boto3 client of a service, made on first use."""
+        with self._lock:
+            if service not in self._clients:
+                import boto3
+                from botocore.config import Config
+
+                # Short waits: every call is safe to repeat, and a hung one uses up an invocation.
+                config = Config(
+                    connect_timeout=2,
+                    read_timeout=8,
+                    retries={"mode": "standard", "total_max_attempts": 3},
+                    max_pool_connections=_MOST_THREADS * 4,
+                )
+                self._session = self._session or boto3.Session()
+                self._clients[service] = self._session.client(service, config=config)
+            return self._clients[service]
+
+    def now(self) -> int:
+        """Microseconds since 1970."""
+        return time.time_ns() // 1000
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def random(self, count: int) -> bytes:
+        return os.urandom(count)
+
+    def side_by_side(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """`map`, in any order or all at once. Nothing is left running when it returns or raises."""
+        if len(items) < 2:
+            return [function(item) for item in items]
+        with ThreadPoolExecutor(min(len(items), _MOST_THREADS)) as pool:
+            return list(pool.map(function, items))
+
+    def log(self, line: str) -> None:
+        with self._lock:
+            sys.stdout.write(f"{line}\n")
+            sys.stdout.flush()
+
+
+def token(world: World) -> str:
+    return world.random(16).hex()
+
+
+def tries(world: World) -> Iterator[None]:
+    """A few turns of a loop, with growing, jittered pauses between them."""
+    yield
+    for number in range(_TRIES - 1):
+        world.sleep(_FIRST_PAUSE_SECONDS * 2**number * (0.5 + world.random(1)[0] / 256))
+        yield

@@ -28,22 +28,23 @@ class App:
         self.actors = actors
         self._catalog = Catalog(actors, resources)
 
-    def open(self, url: str | os.PathLike[str], run: bool = True) -> System:
+    def open(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> System:
         """Open a SQLite file, which is made if it is missing, or `aws://STACK`.
 
-        With `run=False` this process only sends and reads. On AWS, turns always run in the stack.
+        With `run=False` this process only sends and reads. `threads` is how many blocking handlers run
+        at once. On AWS, turns run in the stack whatever these say.
         """
         from inturn.client.system import System
 
-        return System(self._engine(os.fspath(url), run), self._catalog)
+        return System(self._engine(os.fspath(url), run, threads), self._catalog)
 
-    def open_async(self, url: str | os.PathLike[str], run: bool = True) -> AsyncSystem:
+    def open_async(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> AsyncSystem:
         """`open` for asyncio: `async with app.open_async(url) as system`."""
         from inturn.client.asynchronous import AsyncSystem
 
-        return AsyncSystem(lambda: self.open(url, run))
+        return AsyncSystem(lambda: self.open(url, run, threads=threads))
 
-    def _engine(self, url: str, run: bool) -> Engine:
+    def _engine(self, url: str, run: bool, threads: int) -> Engine:
         if url.startswith(AWS_SCHEME):
             require_extra("aws", "boto3")
             from inturn.aws.engine import open_stack
@@ -54,9 +55,11 @@ class App:
                 f"a store is the path of a file or aws://STACK, not {url!r}. "
                 "For one in memory, use inturn.testing"
             )
+        if threads < 1:
+            raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
         from inturn.embedded.engine import EmbeddedEngine
 
-        return EmbeddedEngine(url, self._catalog, run=run)
+        return EmbeddedEngine(url, self._catalog, run=run, threads=threads)
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -1,0 +1,164 @@
+"""One write transaction: rows gather in memory, and are written together with one fsync."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from inturn.core.codec import encode
+from inturn.core.records import ActorRecord, Envelope, ReceiptRecord
+from inturn.embedded import rows
+from inturn.embedded.database import patiently
+from inturn.embedded.queries import Queries
+from inturn.embedded.rows import CODES, DEAD, MOVED, WAITING, Address, Letter
+
+GivenId = tuple[str, int]
+
+# Many rows per statement cost a third of what `executemany` does. Old SQLites allow 999 parameters.
+_PARAMETERS_PER_STATEMENT = 999
+
+_INSERT_LOG = "INSERT OR REPLACE INTO log VALUES {}", 16
+_INSERT_IDS = "INSERT INTO ids VALUES {}", 2
+_INSERT_MAIL = "INSERT INTO mailbox VALUES {}", 4
+_INSERT_TIMERS = "INSERT INTO timers VALUES {}", 3
+_INSERT_DEAD = "INSERT INTO dead VALUES {}", 1
+_UPSERT_ACTORS = (
+    "INSERT INTO actors VALUES {} ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, "
+    "version=excluded.version, held=excluded.held, extra=excluded.extra, state=excluded.state",
+    8,
+)
+
+
+class Slot:
+    """An actor as the runner holds it: its record, and the seq of its latest turn."""
+
+    __slots__ = ("head", "record")
+
+    def __init__(self, head: int, record: ActorRecord) -> None:
+        self.head = head
+        self.record = record
+
+
+class Commit:
+    """Begins as it is made. Seqs from `first` on are its own; those below are durable already."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        patiently(db, "BEGIN IMMEDIATE")
+        self.first = self.next = (db.execute("SELECT max(seq) FROM log").fetchone()[0] or 0) + 1
+        self.actors: dict[Address, Slot] = {}
+        self.given: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
+        self.ids: list[tuple[int, int]] = []
+        self._log: list[Any] = []
+        self._mail: list[Any] = []
+        self._timers: list[Any] = []
+        self._dead: list[int] = []
+        self._taken: list[int] = []
+
+    def look_up(self, queries: Queries, messages: Sequence[Envelope]) -> Iterator[GivenId | None]:
+        """The name and hash of each message's id, if it has one. Those in the file are then in `given`."""
+        names = [rows.id_name(m.type, m.key, m.id) if m.id else "" for m in messages]
+        ids = [(name, rows.id_hash(name)) if name else None for name in names]
+        if hashes := [id[1] for id in ids if id]:
+            self.given |= queries.given_ids(hashes)
+        return iter(ids)
+
+    def store(self, letter: Letter, *, front: bool = False) -> None:
+        """Leave a message in its actor's mailbox."""
+        seq, message = letter[:2]
+        if seq >= self.first:
+            self._log_waiting(letter)
+            self._mail += seq, message.type, message.key, int(front)
+
+    def delay(self, letter: Letter) -> None:
+        seq, message = letter[:2]
+        self._log_waiting(letter)
+        self._timers += message.type, message.due, seq
+
+    def _log_waiting(self, letter: Letter) -> None:
+        seq, m, cause, id = letter
+        extra = rows.message_extra(m)
+        self._log += (
+            seq,
+            m.type,
+            m.key,
+            id,
+            cause,
+            m.sent_at,
+            WAITING,
+            0,
+            0,
+            0,
+            0,
+            0,
+            m.handler,
+            m.args,
+            "null",
+            extra,
+        )
+
+    def end(self, letter: Letter, receipt: ReceiptRecord, previous: int) -> int:
+        """Record a turn, and return the first of the seqs that are set aside for its sends."""
+        seq, m, cause, id = letter
+        status, sends, first_send = CODES[receipt.status], len(receipt.sends), self.next
+        self.next += sends
+        extra = rows.message_extra(m) if m.due or status == DEAD else ""
+        # fmt: off
+        self._log += (
+            seq, m.type, m.key, id, cause, m.sent_at, status, receipt.turn, receipt.at, previous,
+            sends and first_send, sends, m.handler, m.args, receipt.result, extra,
+        )
+        # fmt: on
+        if seq < self.first:
+            self._taken.append(seq)
+        if status == DEAD:
+            self._dead.append(seq)
+        return first_send
+
+    def move(self, letter: Letter, message: Envelope) -> Letter:
+        """Give a timer or a dead letter a new place at the end of the log. Its old row points there."""
+        old, before, cause, _ = letter
+        seq, self.next = self.next, self.next + 1
+        self._db.execute("UPDATE log SET status=?, result=? WHERE seq=?", (MOVED, seq, old))
+        self._db.execute(
+            "DELETE FROM timers WHERE type=? AND due=? AND seq=?", (before.type, before.due, old)
+        )
+        self._db.execute("DELETE FROM dead WHERE seq=?", (old,))
+        return seq, message, cause, message.id
+
+    def take_now(self, seq: int) -> bool:
+        """Remove a message from the mailbox ahead of the commit. False if it was not there."""
+        return self._db.execute("DELETE FROM mailbox WHERE seq=?", (seq,)).rowcount == 1
+
+    def finish(self) -> None:
+        self._insert(_INSERT_LOG, self._log)
+        self._insert(_INSERT_IDS, list(chain.from_iterable(sorted(self.ids))))
+        self._insert(_INSERT_MAIL, self._mail)
+        self._insert(_INSERT_TIMERS, self._timers)
+        self._insert(_INSERT_DEAD, self._dead)
+        actors = (rows.actor_row(address, slot.head, slot.record) for address, slot in self.actors.items())
+        self._insert(_UPSERT_ACTORS, list(chain.from_iterable(actors)))
+        if self._taken:
+            sql = "DELETE FROM mailbox WHERE seq IN (SELECT value FROM json_each(?))"
+            self._db.execute(sql, (encode(self._taken).decode(),))
+        self._db.execute("COMMIT")
+
+    def _insert(self, statement: tuple[str, int], values: list[Any]) -> None:
+        if not values:
+            return
+        sql, width = statement
+        full = _PARAMETERS_PER_STATEMENT // width * width
+        whole = len(values) - len(values) % full
+        if whole:
+            self._db.executemany(
+                _spelled(sql, width, full), (values[at : at + full] for at in range(0, whole, full))
+            )
+        if whole < len(values):
+            rest = (values[at : at + width] for at in range(whole, len(values), width))
+            self._db.executemany(_spelled(sql, width, width), rest)
+
+
+@cache
+def _spelled(sql: str, width: int, parameters: int) -> str:
+    return sql.format(",".join([f"({','.join('?' * width)})"] * (parameters // width)))

@@ -1,0 +1,202 @@
+"""Every read of the file, on one connection, inside whatever transaction the caller has open."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from inturn.core.codec import encode
+from inturn.core.ids import INTERNAL
+from inturn.core.records import ActorRecord, ReceiptRecord, Ref
+from inturn.embedded import rows
+from inturn.embedded.rows import ACTOR_COLUMNS, LETTER_COLUMNS, MOVED, Address, Letter
+
+PAGE_BYTES = 16 * 1024 * 1024
+
+# CROSS JOIN fixes the order of the loops: SQLite has no statistics here, and must never scan the log.
+_EACH = "json_each(?) AS each CROSS JOIN"
+_MAIL = f"SELECT {LETTER_COLUMNS}, m.front FROM mailbox AS m CROSS JOIN log AS l USING (seq)"
+
+
+def _array(values: object) -> tuple[str]:
+    return (encode(values).decode(),)
+
+
+def _page(cursor: sqlite3.Cursor, limit: int) -> tuple[list[tuple[Any, ...]], bool]:
+    """Rows of LETTER_COLUMNS up to PAGE_BYTES, and whether more may follow."""
+    page: list[tuple[Any, ...]] = []
+    size = 0
+    for row in cursor:
+        page.append(row)
+        size += len(row[7]) + len(row[8])
+        if size > PAGE_BYTES:
+            cursor.close()
+            return page, True
+    return page, len(page) == limit
+
+
+class Queries:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._sql = db.execute
+
+    def _one(self, sql: str, *parameters: object) -> Any:
+        return self._sql(sql, parameters).fetchone()[0]
+
+    # Actors
+
+    def actor(self, address: Address) -> tuple[int, ActorRecord] | None:
+        """The seq of its latest turn, and its record."""
+        row = self._sql(
+            f"SELECT head, {ACTOR_COLUMNS} FROM actors WHERE type=? AND key=?", address
+        ).fetchone()
+        return (row[0], rows.actor_record(*row[1:])) if row else None
+
+    def actors(self, type: str, after: str, limit: int) -> list[tuple[str, ActorRecord]]:
+        sql = f"SELECT key, {ACTOR_COLUMNS} FROM actors WHERE type=? AND key>? ORDER BY key LIMIT ?"
+        return [(row[0], rows.actor_record(*row[1:])) for row in self._sql(sql, (type, after, limit))]
+
+    def held_actors(self, after: Address, limit: int) -> list[tuple[str, str, ActorRecord]]:
+        sql = (
+            f"SELECT type, key, {ACTOR_COLUMNS} FROM actors INDEXED BY held_actors "
+            "WHERE held AND (type, key) > (?, ?) ORDER BY type, key LIMIT ?"
+        )
+        return [(row[0], row[1], rows.actor_record(*row[2:])) for row in self._sql(sql, (*after, limit))]
+
+    # The log
+
+    def last_seq(self) -> int:
+        return self._one("SELECT max(seq) FROM log") or 0
+
+    def given_ids(self, hashes: Iterable[int]) -> dict[str, int]:
+        """The seq of each caller's id that has one of these hashes, by `rows.id_name`."""
+        sql = (
+            f"SELECT l.type, l.key, l.id, l.seq FROM {_EACH} ids ON hash = each.value "
+            "CROSS JOIN log AS l USING (seq)"
+        )
+        return {
+            rows.id_name(type, key, id): seq for type, key, id, seq in self._sql(sql, _array(sorted(hashes)))
+        }
+
+    def find(self, refs: Sequence[Ref]) -> list[tuple[int, ReceiptRecord] | None]:
+        """Each message's present seq and receipt."""
+        names = {ref: rows.id_name(*ref) for ref in refs if not ref.id.startswith(INTERNAL)}
+        given = self.given_ids(map(rows.id_hash, names.values())) if names else {}
+        seqs = [given.get(names[ref], 0) if ref in names else _seq_of(ref.id) for ref in refs]
+        found = self.latest(seqs)
+        return [
+            entry if (entry := found.get(seq)) and entry[1].message.ref == ref else None
+            for ref, seq in zip(refs, seqs, strict=True)
+        ]
+
+    def latest(self, seqs: Sequence[int]) -> dict[int, tuple[int, ReceiptRecord]]:
+        """The present seq and receipt of the messages that were accepted under these seqs."""
+        found: dict[int, tuple[int, ReceiptRecord]] = {}
+        moved: dict[int, int] = {}
+        for seq, entry in self._entries(seqs).items():
+            if isinstance(entry, int):
+                moved[seq] = entry
+            else:
+                found[seq] = seq, entry
+        while moved:
+            entries = self._entries(list(moved.values()))
+            found |= {
+                seq: (to, entry) for seq, to in moved.items() if not isinstance(entry := entries[to], int)
+            }
+            moved = {seq: further for seq, to in moved.items() if isinstance(further := entries[to], int)}
+        return found
+
+    def receipts_at(self, seqs: Sequence[int]) -> list[ReceiptRecord]:
+        """The receipts in these very rows, in this order, but for those that have moved on."""
+        entries = self._entries(seqs)
+        return [entry for seq in seqs if not isinstance(entry := entries[seq], int)]
+
+    def _entries(self, seqs: Sequence[int]) -> dict[int, ReceiptRecord | int]:
+        sql = (
+            f"SELECT {LETTER_COLUMNS}, l.status, l.turn, l.at, l.result, l.first_send, l.sends, c.type, c.key, c.id "
+            f"FROM {_EACH} log AS l ON l.seq = each.value LEFT JOIN log AS c ON c.seq = l.cause"
+        )
+        entries: dict[int, ReceiptRecord | int] = {}
+        senders: dict[int, ReceiptRecord] = {}
+        for row in self._sql(sql, _array(seqs)).fetchall():
+            status, turn, at, result, first_send, sends, cause_type, cause_key, cause_id = row[9:]
+            if status == MOVED:
+                entries[row[0]] = int(result)
+                continue
+            seq, message, cause, _ = rows.letter(row)
+            if cause:
+                message.cause = Ref(cause_type, cause_key, cause_id or f"{INTERNAL}{cause}")
+            entries[seq] = receipt = ReceiptRecord(message, rows.STATUSES[status], turn, at, result)
+            for sent in range(first_send, first_send + sends):
+                senders[sent] = receipt
+        for seq, sent_message, _, _ in self.letters(sorted(senders)) if senders else ():
+            sent_message.cause = senders[seq].message.ref
+            senders[seq].sends.append(sent_message)
+        return entries
+
+    def letters(self, seqs: Sequence[int]) -> list[Letter]:
+        sql = f"SELECT {LETTER_COLUMNS} FROM {_EACH} log AS l ON l.seq = each.value"
+        return [rows.letter(row) for row in self._sql(sql, _array(seqs))]
+
+    def chain(self, seq: int, limit: int) -> list[int]:
+        """`seq` and the turns of its actor before it, newest first. A 0 ends the history."""
+        sql = (
+            "WITH RECURSIVE chain(seq) AS (SELECT ? UNION ALL SELECT previous FROM chain CROSS JOIN log "
+            "USING (seq) LIMIT ?) SELECT seq FROM chain"
+        )
+        return [row[0] for row in self._sql(sql, (seq, limit))]
+
+    def dead_in_order(self) -> list[int]:
+        return [
+            seq for (seq,) in self._sql("SELECT seq FROM dead CROSS JOIN log USING (seq) ORDER BY at, seq")
+        ]
+
+    # Mail and timers
+
+    def new_mail(self, types: str, after: int, limit: int) -> tuple[list[tuple[Letter, bool]], bool]:
+        """Mail above a seq for a JSON array of types, each with its `front` mark; and whether more may follow."""
+        sql = f"{_MAIL} WHERE m.seq>? AND +m.type IN (SELECT value FROM json_each(?)) ORDER BY m.seq LIMIT ?"
+        page, more = _page(self._sql(sql, (after, types, limit)), limit)
+        return [(rows.letter(row), row[9]) for row in page], more
+
+    def mail_of(self, address: Address, limit: int) -> tuple[list[Letter], bool]:
+        sql = f"{_MAIL} WHERE m.type=? AND m.key=? ORDER BY m.front DESC, m.seq LIMIT ?"
+        page, more = _page(self._sql(sql, (*address, limit)), limit)
+        return [rows.letter(row) for row in page], more
+
+    def types_with(self, table: str) -> list[str]:
+        """The distinct types in `mailbox` or `timers`, by hopping along the index."""
+        types = [""]
+        while type := self._one(f"SELECT min(type) FROM {table} WHERE type>?", types[-1]):
+            types.append(type)
+        return types[1:]
+
+    def next_due(self, type: str) -> int | None:
+        due: int | None = self._one("SELECT min(due) FROM timers WHERE type=?", type)
+        return due
+
+    def due_timers(self, type: str, now: int, limit: int) -> list[Letter]:
+        sql = (
+            f"SELECT {LETTER_COLUMNS} FROM timers AS t CROSS JOIN log AS l USING (seq) "
+            "WHERE t.type=? AND t.due<=? ORDER BY t.due, t.seq LIMIT ?"
+        )
+        return [rows.letter(row) for row in _page(self._sql(sql, (type, now, limit)), limit)[0]]
+
+    def backlog(self) -> tuple[int, int, int]:
+        """How many messages wait, the first one's seq, and how many are delayed."""
+        sql = "SELECT count(*), ifnull(min(seq), 0), (SELECT count(*) FROM timers) FROM mailbox"
+        waiting, first, timers = self._sql(sql).fetchone()
+        return waiting, first, timers
+
+    def has_runnable_mail(self) -> bool:
+        sql = (
+            "SELECT EXISTS (SELECT 1 FROM mailbox AS m WHERE front OR NOT EXISTS "
+            "(SELECT 1 FROM actors AS a WHERE a.type = m.type AND a.key = m.key AND held = 2))"
+        )
+        return bool(self._one(sql))
+
+    def all_is_settled(self) -> bool:
+        return not self._one("SELECT EXISTS (SELECT 1 FROM mailbox) OR EXISTS (SELECT 1 FROM dead)")
+
+
+def _seq_of(internal_id: str) -> int:
+    digits = internal_id.removeprefix(INTERNAL)
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else 0

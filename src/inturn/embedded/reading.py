@@ -1,0 +1,137 @@
+"""The engine's reads and the operator's writes: all that needs no runner."""
+
+import sqlite3
+import threading
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from inturn.core import turns
+from inturn.core.catalog import Catalog
+from inturn.core.engine import Backlog, Engine
+from inturn.core.errors import InvalidValue, StoreError
+from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
+from inturn.embedded.commit import Commit
+from inturn.embedded.database import explained, patiently
+from inturn.embedded.queries import Queries
+
+_PAGE = 500
+
+
+class FileReader(Engine):
+    def __init__(self, db: sqlite3.Connection, path: str, catalog: Catalog) -> None:
+        self._reader, self._path, self._catalog = db, path, catalog
+        self._reading = threading.Lock()
+        self._closed = False
+
+    def _check_usable(self) -> None:
+        if self._closed:
+            raise StoreError(f"{self._path} was closed; open it again")
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[Queries]:
+        """A short read transaction. No iterator keeps one open, since that would stop checkpoints."""
+        self._check_usable()
+        with self._reading, explained(self._path):
+            self._check_usable()
+            try:
+                self._reader.execute("BEGIN")
+                patiently(self._reader, "SELECT count(*) FROM store").fetchone()
+                yield Queries(self._reader)
+            finally:
+                self._reader.rollback()
+
+    def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
+        with self._snapshot() as queries:
+            return [found[1] if found else None for found in queries.find(refs)]
+
+    def actor(self, type: str, key: str) -> ActorRecord | None:
+        with self._snapshot() as queries:
+            found = queries.actor((type, key))
+        return found[1] if found else None
+
+    def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
+        while True:
+            with self._snapshot() as queries:
+                page = queries.actors(type, after, _PAGE)
+            yield from page
+            if len(page) < _PAGE:
+                return
+            after = page[-1][0]
+
+    def history(
+        self, type: str, key: str, *, newest_first: bool, after: str | None
+    ) -> Iterator[ReceiptRecord]:
+        with self._snapshot() as queries:
+            head, _ = queries.actor((type, key)) or (0, NEW_ACTOR)
+            mark = None if after is None else queries.find([Ref(type, key, after)])[0]
+            if after is not None and not (mark and mark[1].turn):
+                raise InvalidValue(f"the history of {type} {key!r} has no id {after!r}")
+            if mark and newest_first:
+                head, mark = queries.chain(mark[0], 2)[1], None
+        pages: Iterator[Sequence[int]] = self._chain(head, mark[0] if mark else 0)
+        if not newest_first:
+            pages = (page[::-1] for page in reversed([array("q", page) for page in pages]))
+        for page in pages:
+            with self._snapshot() as queries:
+                receipts = queries.receipts_at(list(page))
+            yield from receipts
+
+    def _chain(self, seq: int, end: int) -> Iterator[list[int]]:
+        """The seqs of a history in pages, from `seq` back to just after `end`."""
+        size = 50
+        while seq != end:
+            with self._snapshot() as queries:
+                page = queries.chain(seq, size + 1)
+            *page, seq = page[: page.index(end) + 1] if end in page else page
+            yield page
+            size = _PAGE
+
+    def mail(self, type: str, key: str, limit: int) -> list[Envelope]:
+        with self._snapshot() as queries:
+            seqs = [letter[0] for letter in queries.mail_of((type, key), limit)[0]]
+            return [receipt.message for receipt in queries.receipts_at(seqs)]
+
+    def dead_letters(self) -> Iterator[ReceiptRecord]:
+        with self._snapshot() as queries:
+            seqs = queries.dead_in_order()
+        for at in range(0, len(seqs), _PAGE):
+            with self._snapshot() as queries:
+                receipts = queries.receipts_at(seqs[at : at + _PAGE])
+            yield from receipts
+
+    def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
+        after = ("", "")
+        while True:
+            with self._snapshot() as queries:
+                page = queries.held_actors(after, _PAGE)
+            yield from page
+            if len(page) < _PAGE:
+                return
+            after = page[-1][:2]
+
+    def backlog(self) -> Backlog:
+        with self._snapshot() as queries:
+            waiting, first, timers = queries.backlog()
+            return Backlog(waiting, queries.letters([first])[0][1].ready_at if waiting else None, timers)
+
+    def is_idle(self) -> bool:
+        with self._snapshot() as queries:
+            dues = [queries.next_due(type) or 0 for type in queries.types_with("timers")]
+            return not queries.has_runnable_mail() and all(due > self.now() for due in dues)
+
+    def revive(self, ref: Ref, *, skip: bool) -> None:
+        self._check_usable()
+        with self._reading, explained(self._path):
+            try:
+                commit, queries = Commit(self._reader), Queries(self._reader)
+                (found,) = queries.find([ref])
+                if found is None:
+                    raise InvalidValue(f"{ref} is not a dead letter: nothing is known of it")
+                message = turns.revive(self._catalog, found[1], self.now(), skip=skip)
+                _, record = queries.actor((ref.type, ref.key)) or (0, NEW_ACTOR)
+                letter = commit.move(queries.letters([found[0]])[0], message)
+                commit.store(letter, front=record.halted == ref.id)
+                commit.finish()
+            finally:
+                self._reader.rollback()

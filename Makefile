@@ -9,10 +9,13 @@ export AWS_DEFAULT_REGION := us-east-1
 export AWS_ENDPOINT_URL := http://127.0.0.1:9
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: demo test lint
+.PHONY: demo demo-aws test lint soak bench
 
 demo: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh scripts/demo.sh
+
+demo-aws: $(VENV)/.developed
+	@$(BIN)/python -m scripts.demo_aws
 
 test: $(VENV)/.developed
 	$(BIN)/pytest -q -n 3 --dist loadgroup
@@ -21,6 +24,12 @@ lint: $(VENV)/.developed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+soak: $(VENV)/.developed
+	$(BIN)/python -m scripts.soak
+
+bench: $(VENV)/.developed
+	$(BIN)/python -m benchmarks
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -176,8 +176,7 @@ class System:
         self, message: Message[R], id: str | None, after: Delay | None, *, eager: bool
     ) -> tuple[Ticket[R], Future[Sequence[ReceiptRecord | None]]]:
         refuse_inside_a_turn()
-        now = self._engine.now()
-        (envelope,) = self._envelopes([(ids.generate(now) if id is None else id, message)])
+        (envelope,) = self._envelopes([(self._engine.new_id() if id is None else id, message)])
         if after is not None and (due := due_time(envelope.sent_at, after)) > envelope.sent_at:
             envelope.due = due
         ticket: Ticket[R] = Ticket(self._engine, self._catalog, envelope.ref, envelope)

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 
 from msgspec import Struct
 
+from inturn.core import ids
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 
 
@@ -39,6 +40,9 @@ class Engine(ABC):
 
     def now(self) -> int:
         return time.time_ns() // 1000
+
+    def new_id(self) -> str:
+        return ids.generate(self.now())
 
     def pause(self, seconds: float) -> None:
         """Let turns happen. May return early."""

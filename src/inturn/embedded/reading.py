@@ -21,7 +21,7 @@ _PAGE = 500
 class FileReader(Engine):
     def __init__(self, db: sqlite3.Connection, path: str, catalog: Catalog) -> None:
         self._reader, self._path, self._catalog = db, path, catalog
-        self._reading = threading.Lock()
+        self._reading = threading.RLock()
         self._closed = False
 
     def _check_usable(self) -> None:

@@ -1,0 +1,105 @@
+"""The embedded engine in memory, with no thread and a virtual clock."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from datetime import UTC, datetime
+from typing import Any
+
+from inturn._app import App
+from inturn.client.system import System
+from inturn.core.catalog import Catalog
+from inturn.core.context import Delay, due_time
+from inturn.core.engine import WaveStart
+from inturn.core.errors import InvalidValue
+from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.turns import Turns, refuse_inside_a_turn
+from inturn.embedded import database
+from inturn.embedded.reading import FileReader
+from inturn.embedded.runner import Job, Request, Runner, Submission, Waves
+
+_START = datetime(2030, 1, 1, tzinfo=UTC)
+
+
+class Sandbox(System):
+    """A system for tests. Every call returns with all that is ready already run, and time moves only when told.
+
+    State and messages are really serialised. A handler's exception is raised from the call that made it run;
+    with `raise_errors=False` it is retried and dead-lettered instead, as in production. A call that has to
+    wait, such as `ask` for a message that is backing off, moves the clock as it does.
+    """
+
+    def __init__(self, app: App, *, start: datetime = _START, raise_errors: bool = True) -> None:
+        if start.tzinfo is None:
+            raise InvalidValue("`start` needs a time zone, such as datetime(2030, 1, 1, tzinfo=UTC)")
+        self._virtual = _VirtualEngine(app._catalog, round(start.timestamp() * SECOND), raise_errors)
+        super().__init__(self._virtual, app._catalog)
+
+    @property
+    def now(self) -> datetime:
+        return as_datetime(self._virtual.now())
+
+    def advance(self, by: Delay) -> None:
+        """Move the clock, and run each timer and retry on the way at its own time."""
+        refuse_inside_a_turn()
+        end = due_time(self._virtual.now(), by)
+        while self._virtual.now() < end:
+            self._virtual.move_towards(end)
+
+
+class _VirtualEngine(FileReader):
+    poll_seconds = (1.0, 3600.0)
+
+    def __init__(self, catalog: Catalog, start: int, raise_errors: bool) -> None:
+        db = database.connect(":memory:")
+        super().__init__(db, "the sandbox", catalog)
+        self._now, self._raise_errors = start, raise_errors
+        self._errors: list[BaseException] = []
+        self._jobs: list[Job] = []
+        self._turns = Turns(catalog, database.store_id(db), lambda _, error: self._errors.append(error))
+        self._runner = Runner(db, self._turns, self.now, self._jobs.append, threads=1)
+        self._runner.own(catalog.types)
+
+    def now(self) -> int:
+        return self._now
+
+    def pause(self, seconds: float) -> None:
+        self.move_towards(self._now + round(seconds * SECOND))
+
+    def move_towards(self, end: int) -> None:
+        with self._reading:
+            self._now = max(self._now, int(min(self._runner.next_time(), end)))
+            self._run([])
+
+    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
+        accepted: Future[Sequence[ReceiptRecord | None]] = Future()
+        accepted.set_result(self._run([Submission(messages, eager=True)])[0])
+        return accepted
+
+    def start_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
+        starts: list[WaveStart] = self._run([Waves(waves)])[0]
+        return starts
+
+    def revive(self, ref: Ref, *, skip: bool) -> None:
+        super().revive(ref, skip=skip)
+        self._run([])
+
+    def close(self, *, finish: bool) -> None:
+        with self._reading:
+            self._closed = True
+            self._reader.close()
+
+    def _run(self, requests: list[Request]) -> list[Any]:
+        with self._reading:
+            self._check_usable()
+            responses = self._runner.step(requests)
+            while self._jobs or self._runner.next_time() <= self._now:
+                while self._jobs:
+                    job = self._jobs.pop()
+                    self._runner.finished.append(
+                        (job, self._turns.take(job.record, job.letter[1], self._now))
+                    )
+                self._runner.step([])
+            errors, self._errors = self._errors, []
+        if errors and self._raise_errors:
+            raise errors[0]
+        return responses

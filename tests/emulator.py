@@ -3,6 +3,7 @@
 import pytest
 
 from scripts.emulator import running
+from scripts.stacks import deploy_on_emulator
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +11,17 @@ def emulator():
     """From here on, boto3 in this process and in its children talks to the emulator."""
     with running() as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def deploy(emulator):
+    """`deploy("MODULE:APP", batch_size=1, ...)`: a stack from `inturn deploy`, one per set of arguments."""
+    stacks = {}
+
+    def deploy(app="inturn.apps:app", **options):
+        key = (app, repr(sorted(options.items())))
+        if key not in stacks:
+            stacks[key] = deploy_on_emulator(f"test-{len(stacks)}", app, **options)
+        return stacks[key]
+
+    return deploy

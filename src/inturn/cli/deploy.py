@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -34,6 +35,7 @@ Policy = Annotated[
     list[str] | None, typer.Option(metavar="ARN", help="A managed IAM policy for handlers. Repeatable.")
 ]
 AlarmTopic = Annotated[str | None, typer.Option(metavar="ARN", help="The SNS topic that alarms notify.")]
+WorkersOnly = Annotated[bool, typer.Option("--workers-only", help="Leave the turns to `inturn worker`.")]
 Requirements = Annotated[
     Path | None,
     typer.Option(
@@ -50,6 +52,7 @@ Include = Annotated[
 
 @commands.command()
 def template(
+    context: typer.Context,
     app: AppOption = None,
     output: Annotated[
         Path | None,
@@ -66,6 +69,7 @@ def template(
     env: Env = None,
     policy: Policy = None,
     alarm_topic: AlarmTopic = None,
+    workers_only: WorkersOnly = False,
     requirements: Requirements = None,
     include: Include = None,
 ) -> None:
@@ -73,9 +77,7 @@ def template(
     require_extra("aws", "boto3", "uv")
     from inturn.aws.deploy.release import Release
 
-    release = Release(
-        _options(app, python, arch, max_concurrency, batch_size, timeout, memory, env, policy, alarm_topic)
-    )
+    release = Release(_options(**context.params))
     if output is None:
         typer.echo(release.template_text(), nl=False)
         return
@@ -87,6 +89,7 @@ def template(
 
 @commands.command()
 def deploy(
+    context: typer.Context,
     name: StackName,
     app: AppOption = None,
     yes: Yes = False,
@@ -99,6 +102,7 @@ def deploy(
     env: Env = None,
     policy: Policy = None,
     alarm_topic: AlarmTopic = None,
+    workers_only: WorkersOnly = False,
     requirements: Requirements = None,
     include: Include = None,
     table: Annotated[
@@ -108,14 +112,13 @@ def deploy(
 ) -> None:
     """Create or update a stack in your AWS account. Shows the changes and asks first."""
     require_extra("aws", "boto3", "uv")
-    from inturn.aws.deploy.account import Account, explained
+    from inturn.aws.deploy.account import Account
     from inturn.aws.deploy.release import Release
     from inturn.aws.deploy.stack import Stack, check_name
+    from inturn.aws.errors import explained
 
     name = check_name(name)
-    options = _options(
-        app, python, arch, max_concurrency, batch_size, timeout, memory, env, policy, alarm_topic
-    )
+    options = _options(**context.params)
     release = Release(options)
     with explained(), tempfile.TemporaryDirectory(prefix="inturn-") as scratch:
         account = Account()
@@ -139,7 +142,7 @@ def deploy(
         if plan is None:
             typer.echo("Nothing to change.")
         else:
-            typer.echo(f"Changes to {name}, in account {account.id}, {account.region}:")
+            typer.echo(f"Changing {name}, in account {account.id}, {account.region}")
             for action, resource, kind in plan.changes:
                 typer.echo(f"  {action:8}{resource:26}{kind}")
             if not (yes or _agrees("Deploy?")):
@@ -163,8 +166,9 @@ def destroy(
 ) -> None:
     """Delete a stack. Its table and its bucket are kept, unless you say otherwise."""
     require_extra("aws", "boto3")
-    from inturn.aws.deploy.account import Account, explained
+    from inturn.aws.deploy.account import Account
     from inturn.aws.deploy.stack import Stack, check_name
+    from inturn.aws.errors import explained
 
     name = check_name(name)
     with explained():
@@ -196,35 +200,16 @@ def destroy(
         account.delete_code(name)
 
 
-def _options(
-    app: str | None,
-    python: str,
-    arch: str,
-    max_concurrency: int,
-    batch_size: int,
-    timeout: int,
-    memory: int,
-    env: list[str] | None,
-    policies: list[str] | None,
-    alarm_topic: str | None,
-) -> Options:
-    variables = {}
+def _options(app: str | None, env: list[str] | None, policy: list[str] | None, **flags: Any) -> Options:
+    """From the flags that `template` and `deploy` share."""
+    variables: dict[str, str] = {}
     for pair in env or ():
-        name, equals, variables[name] = pair.partition("=")
+        name, equals, value = pair.partition("=")
         if not equals:
             raise BadOption(f"--env takes NAME=VALUE, not {pair!r}.")
-    return Options(
-        app=app or BUILT_IN_APP,
-        python=python,
-        arch=arch,
-        max_concurrency=max_concurrency,
-        batch_size=batch_size,
-        timeout=timeout,
-        memory=memory,
-        env=variables,
-        policies=tuple(policies or ()),
-        alarm_topic=alarm_topic,
-    )
+        variables[name] = value
+    same = {field.name: flags[field.name] for field in dataclasses.fields(Options) if field.name in flags}
+    return Options(app=app or BUILT_IN_APP, env=variables, policies=tuple(policy or ()), **same)
 
 
 def _check_same_store(found: Found, app: str | None, table: str | None) -> None:

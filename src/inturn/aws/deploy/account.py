@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
 
 from inturn.aws import table
 from inturn.aws.deploy.options import BadOption, DeployError
@@ -26,14 +25,6 @@ _QUEUES = {
     "DelayDeadUrl": "in the delay queue's dead-letter queue",
     "FilesUrl": "in the queue of uploaded files",
 }
-
-
-@contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except (BotoCoreError, ClientError) as error:
-        raise DeployError(str(error)) from error
 
 
 class Account:

@@ -35,6 +35,7 @@ class Options:
     env: dict[str, str] = field(default_factory=dict)
     policies: tuple[str, ...] = ()
     alarm_topic: str | None = None
+    workers_only: bool = False
 
     def __post_init__(self) -> None:
         for flag, value, known in (("python", self.python, PYTHONS), ("arch", self.arch, ARCHITECTURES)):

@@ -66,8 +66,12 @@ class Template:
 
     def grant(self, name: str, *statements: Json) -> None:
         """Add to what `{name}Role` may do."""
-        role = self.resources[f"{name}Role"]["Properties"]
-        role["Policies"][0]["PolicyDocument"]["Statement"] += statements
+        self.granted(name).extend(statements)
+
+    def granted(self, name: str) -> list[Json]:
+        (policy,) = self.resources[f"{name}Role"]["Properties"]["Policies"]
+        statements: list[Json] = policy["PolicyDocument"]["Statement"]
+        return statements
 
     def attach(self, name: str, *policies: Json | str) -> None:
         """Give `{name}Role` managed policies."""
@@ -126,6 +130,7 @@ class Template:
         mapping = {
             "EventSourceArn": arn(queue),
             "FunctionName": ref(function),
+            "Enabled": True,
             "BatchSize": batch_size,
             "FunctionResponseTypes": ["ReportBatchItemFailures"],
             "ScalingConfig": {"MaximumConcurrency": concurrency},

@@ -53,6 +53,7 @@ def build_template(options: Options, folders: list[str]) -> Json:
     _add_caller_policy(stack)
     if folders:
         _add_intake(stack, env, folders)
+    _add_worker_policy(stack)
     return {
         "AWSTemplateFormatVersion": "2010-09-09",
         "Description": f"inturn actors of {options.app}",
@@ -68,7 +69,7 @@ def concurrency_needed(template: Json) -> int:
     return sum(
         resource["Properties"]["ScalingConfig"]["MaximumConcurrency"]
         for resource in template["Resources"].values()
-        if resource["Type"] == "AWS::Lambda::EventSourceMapping"
+        if resource["Type"] == "AWS::Lambda::EventSourceMapping" and resource["Properties"]["Enabled"]
     )
 
 
@@ -115,9 +116,10 @@ def _add_actors(stack: Template, env: Json) -> None:
         batch_size=options.batch_size,
         concurrency=options.max_concurrency,
     )
+    stack.resources["MailboxMapping"]["Properties"]["Enabled"] = not options.workers_only
     stack.grant(
         "Actor",
-        allow("dynamodb", "GetItem BatchGetItem Query PutItem UpdateItem DeleteItem", TABLE_ARN),
+        allow("dynamodb", "BatchGetItem PutItem DeleteItem ConditionCheckItem", TABLE_ARN),
         allow("sqs", "SendMessage", arn("MailboxQueue")),
         *SET_TIMERS,
     )
@@ -163,13 +165,25 @@ def _add_caller_policy(stack: Template) -> None:
     queues = ("MailboxQueue", "MailboxDeadQueue", "DelayQueue", "DelayDeadQueue")
     policy = document(
         allow("cloudformation", "DescribeStacks", ref("AWS::StackId")),
-        allow("dynamodb", "GetItem BatchGetItem Query", TABLE_ARN, INDEXES_ARN),
+        allow("dynamodb", "BatchGetItem Query", TABLE_ARN, INDEXES_ARN),
         allow("sqs", "SendMessage", arn("MailboxQueue")),
         allow("sqs", "GetQueueAttributes", *map(arn, queues)),
+        allow("sqs", "ReceiveMessage DeleteMessage", arn("MailboxDeadQueue"), arn("DelayDeadQueue")),
         *SET_TIMERS,
     )
     stack.add("CallerPolicy", "IAM::ManagedPolicy", {"PolicyDocument": policy})
     stack.outputs["CallerPolicyArn"] = ref("CallerPolicy")
+
+
+def _add_worker_policy(stack: Template) -> None:
+    """What `inturn worker` needs: all that the two functions it stands in for were granted, but their logs."""
+    granted = [*stack.granted("Actor"), *stack.granted("Relay")]
+    policy = document(
+        allow("cloudformation", "DescribeStacks", ref("AWS::StackId")),
+        *(statement for statement in granted if not statement["Action"][0].startswith("logs:")),
+    )
+    stack.add("WorkerPolicy", "IAM::ManagedPolicy", {"PolicyDocument": policy})
+    stack.outputs["WorkerPolicyArn"] = ref("WorkerPolicy")
 
 
 def _add_intake(stack: Template, env: Json, folders: list[str]) -> None:

@@ -1,0 +1,163 @@
+"""`inturn deploy` and `inturn destroy` against the emulator's CloudFormation. No function runs here."""
+
+import json
+import sys
+import zipfile
+from uuid import uuid4
+
+import boto3
+import pytest
+from botocore.exceptions import ClientError
+from typer.testing import CliRunner
+
+from inturn.aws.deploy import release
+from inturn.cli.main import cli
+from scripts.stacks import Deployed
+
+pytestmark = pytest.mark.xdist_group("aws")
+
+
+@pytest.fixture
+def name(emulator, monkeypatch):
+    def small_zip(target, options, **_):
+        with zipfile.ZipFile(target, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("app.txt"), options.app)
+
+    monkeypatch.setattr(release, "build_zip", small_zip)
+    name = f"s{uuid4().hex[:12]}"
+    yield name
+    boto3.client("cloudformation").delete_stack(StackName=name)
+
+
+@pytest.fixture
+def run(name):
+    def run(command, *flags, answer=None, code=0):
+        result = CliRunner().invoke(
+            cli, [command, "--stack", name, *flags], input=answer, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return " ".join(result.output.split())
+
+    return run
+
+
+def edit_template(monkeypatch, edit):
+    build = release.build_template
+
+    def edited(*arguments):
+        template = build(*arguments)
+        edit(template["Resources"])
+        return template
+
+    monkeypatch.setattr(release, "build_template", edited)
+
+
+def tables():
+    return boto3.client("dynamodb").list_tables()["TableNames"]
+
+
+def buckets():
+    return [bucket["Name"] for bucket in boto3.client("s3").list_buckets()["Buckets"]]
+
+
+def test_deploy_shows_its_changes_and_waits_for_a_yes(run, name):
+    for answer in ("n\n", ""):
+        output = run("deploy", answer=answer, code=1)
+        assert "add Table AWS::DynamoDB::Table" in output and "Nothing was deployed" in output
+        with pytest.raises(ClientError, match="does not exist"):
+            Deployed.named(name)
+    output = run("deploy", answer="y\n")
+    assert "MailboxQueue create complete" in output and f"aws://{name}" in output
+    assert "Nothing to change" in run("deploy")
+
+    output = run("deploy", "--max-concurrency", "7", "--yes")
+    assert "modify MailboxMapping" in output and "modify Table" not in output
+    function = Deployed.named(name).outputs["ActorFunction"]
+    (mapping,) = boto3.client("lambda").list_event_source_mappings(FunctionName=function)[
+        "EventSourceMappings"
+    ]
+    assert mapping["ScalingConfig"] == {"MaximumConcurrency": 7}
+
+
+def test_destroy_keeps_the_data_and_a_new_stack_takes_up_the_table(run, name):
+    run("deploy", "--yes")
+    table, bucket = (Deployed.named(name).outputs[kind] for kind in ("Table", "Bucket"))
+    assert "Nothing was deleted" in run("destroy", answer="n\n", code=1)
+    assert f"--table {table}" in run("destroy", "--yes")
+    assert table in tables() and bucket in buckets()
+    assert "There is no stack" in run("destroy", "--yes", code=1)
+
+    assert "There is no table" in run("deploy", "--table", "misspelt", code=2)
+    run("deploy", "--table", table, "--yes")
+    run("deploy", "--timeout", "20", "--yes")
+    assert "cannot move to another table" in run("deploy", "--table", "other", "--yes", code=2)
+    stack = Deployed.named(name)
+    assert stack.outputs["Table"] == table
+
+    stack.put("reports/old.json", b"1")
+    stack.put("reports/old.json", b"2")
+    assert "for ever" in run("destroy", "--delete-data", "--yes")
+    assert table not in tables() and stack.outputs["Bucket"] not in buckets()
+    (code_bucket,) = [bucket for bucket in buckets() if bucket.startswith("inturn-code-")]
+    assert not boto3.client("s3").list_objects_v2(Bucket=code_bucket, Prefix=f"{name}/")["KeyCount"]
+
+
+def test_destroy_does_not_drop_waiting_messages_unasked(run, name):
+    run("deploy", "--yes")
+    boto3.client("sqs").send_message(
+        QueueUrl=Deployed.named(name).settings.delay_url, MessageBody="a timer", DelaySeconds=900
+    )
+    assert "about 1 in the delay queue" in run("destroy", "--yes", code=1)
+    run("destroy", "--yes", "--drop-waiting")
+
+
+def test_a_failed_stack_is_explained_and_the_next_deploy_starts_afresh(run, name, monkeypatch):
+    def add_a_queue_that_fails(resources):
+        properties = {"QueueName": "not-named-like-fifo", "FifoQueue": True}
+        resources["Bad"] = {"Type": "AWS::SQS::Queue", "DependsOn": "Table", "Properties": properties}
+
+    before = tables()
+    with monkeypatch.context() as patch:
+        edit_template(patch, add_a_queue_that_fails)
+        output = run("deploy", "--yes", code=1)
+    assert "ended as ROLLBACK_COMPLETE. Bad: " in output and "deploy again" in output
+    assert tables() == before
+
+    run("deploy", "--yes")
+    edit_template(monkeypatch, add_a_queue_that_fails)
+    assert "The previous version still runs" in run("deploy", "--yes", code=1)
+
+
+def test_a_change_that_would_empty_the_mailbox_is_refused(run, name, monkeypatch):
+    run("deploy", "--yes")
+    before = Deployed.named(name)
+    edit_template(
+        monkeypatch, lambda resources: resources["MailboxQueue"]["Properties"].update(QueueName="new.fifo")
+    )
+    assert "would replace the stack's MailboxQueue" in run("deploy", "--yes", code=1)
+    assert Deployed.named(name) == before
+
+
+def test_a_forgotten_app_flag_does_not_replace_the_users_code(run, name):
+    run("deploy", "--app", "tests.deploy.shop.actors:app", "--yes")
+    assert "Bucket" not in Deployed.named(name).outputs
+    assert "Give --app tests.deploy.shop.actors:app" in run("deploy", "--yes", code=2)
+
+
+def test_another_tools_stack_is_left_alone(run, name):
+    body = json.dumps({"Resources": {"Queue": {"Type": "AWS::SQS::Queue"}}})
+    boto3.client("cloudformation").create_stack(StackName=name, TemplateBody=body)
+    for command in ("deploy", "destroy"):
+        assert "was not made by inturn" in run(command, "--yes", code=1)
+
+
+def test_a_low_quota_stops_before_anything_is_made(run, name, monkeypatch):
+    monkeypatch.setattr("inturn.aws.deploy.account.Account.free_concurrency", lambda _: 10)
+    assert "--max-concurrency 6" in run("deploy", "--yes", code=1)
+    with pytest.raises(ClientError, match="does not exist"):
+        Deployed.named(name)
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    assert "[aws]" in run("deploy", code=1)

@@ -1,0 +1,1 @@
+"""What ledger and stock share: a quantity per key that never goes below zero."""

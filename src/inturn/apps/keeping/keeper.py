@@ -1,0 +1,214 @@
+"""The machine under accounts and products: a total, and holds on parts of it.
+
+These actors halt on a failure, so whatever a caller can get wrong is a refusal. Every refusal is made by
+`_refusal`, every change of the total by `_book`, and every hold ends in `_end`.
+"""
+
+import datetime as dt
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import ClassVar, Literal
+
+from inturn import Actor, InvalidValue, Refused, handler
+from inturn.apps.keeping.values import ZERO, add, add_up, check_amount, check_name, split_key, subtract
+
+MOST_HOLDS = 200  # open ones per key; each may need one of the key's named timers
+LONGEST_WAIT = dt.timedelta(days=3650)
+# Names of ended holds are remembered within bounds, so that the state stays flat.
+ENDINGS_KEPT = 50
+EARLY_RELEASES_KEPT = 100
+EARLY_RELEASE_KEPT_FOR = dt.timedelta(hours=1)  # at least; until then it is not pushed out by another
+
+Wait = dt.timedelta | float
+Ending = Literal["captured", "released", "expired", "released_early"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Words:
+    """An application's words, as they stand in refusals, arguments and columns."""
+
+    holder: str
+    qualifier: str
+    amount: str
+    total: str
+    hold: str
+    held: str
+    captured: str
+    short: str  # the refusal when too little is available
+    unit: Literal[0, 1]  # which part of a key says what is counted; a transfer cannot change it
+    operations: dict[str, str]  # handler -> the operation that it is, in the ledger's words
+
+    @property
+    def unit_name(self) -> str:
+        return (self.holder, self.qualifier)[self.unit]
+
+    @property
+    def place_name(self) -> str:
+        return (self.qualifier, self.holder)[self.unit]
+
+
+def as_duration(wait: Wait) -> dt.timedelta:
+    seconds = wait.total_seconds() if isinstance(wait, dt.timedelta) else wait
+    if not 0 < seconds <= LONGEST_WAIT.total_seconds():
+        raise InvalidValue(f"it must be above zero and at most {LONGEST_WAIT.days} days")
+    return dt.timedelta(seconds=seconds)
+
+
+class Keeper(Actor, on_failure="halt"):
+    _words: ClassVar[Words]
+
+    total: Decimal = ZERO
+    # Plain tuples, since records in the state would cost every turn a second look at it.
+    holds: dict[str, tuple[Decimal, dt.datetime | None]] = {}  # name -> amount, and when it expires
+    ended: dict[str, tuple[Ending, dt.datetime]] = {}  # oldest first
+
+    @property
+    def available(self) -> Decimal:
+        """The total, less what is held."""
+        return subtract(self.total, self._held())
+
+    @handler(skippable=False)
+    def credit(self, source: str, amount: Decimal, date: dt.date | None = None) -> None:
+        """The second half of a transfer. The first half has checked everything."""
+        self._book(amount)
+
+    @handler(skippable=False)
+    def expire(self, name: str) -> None:
+        """A hold's timer."""
+        if name in self.holds:
+            self._end(name, "expired")
+
+    # Operations
+
+    def _deposit(self, amount: Decimal) -> Decimal:
+        self._parts(self.key)
+        self._check(amount)
+        return self._book(amount)
+
+    def _withdraw(self, amount: Decimal) -> Decimal:
+        self._need(amount)
+        return self._book(amount.copy_negate())
+
+    def _transfer(self, to: str, amount: Decimal, date: dt.date | None) -> Decimal:
+        total = self._debit_for(to, amount)
+        self.send(type(self).credit(to, self.key, amount, date))
+        return total
+
+    def _debit_for(self, to: str, amount: Decimal) -> Decimal:
+        words = self._words
+        if to == self.key:
+            raise self._refusal(f"same_{words.place_name}")
+        if self._parts(to)[words.unit] != self._parts(self.key)[words.unit]:
+            raise self._refusal(f"{words.unit_name}_mismatch")
+        return self._withdraw(amount)
+
+    def _count(self, level: Decimal) -> Decimal:
+        self._parts(self.key)
+        self._check(level)
+        if level < (held := self._held()):
+            raise self._refusal(f"below_{self._words.held}", short_by=subtract(held, level))
+        adjustment = subtract(level, self.total)
+        self._book(adjustment)
+        return adjustment
+
+    def _hold(self, name: str, amount: Decimal, expires_in: Wait | None) -> Decimal:
+        self._check_name(name)
+        try:
+            life = None if expires_in is None else as_duration(expires_in)
+        except InvalidValue as error:
+            raise self._refusal("invalid_expiry", why=str(error)) from None
+        if name in self.holds:
+            raise self._refusal(f"{self._words.hold}_exists")
+        if name in self.ended:
+            raise self._over(*self.ended[name])
+        self._need(amount)
+        if len(self.holds) >= MOST_HOLDS:
+            raise self._refusal(f"too_many_{self._words.hold}s", limit=MOST_HOLDS)
+        self.holds[name] = (amount, None if life is None else self.ctx.now + life)
+        if life is not None:
+            self.ctx.set_timer(name, type(self).expire(self.key, name), life)
+        return self.available
+
+    def _capture(self, name: str, amount: Decimal | None, to: str | None, date: dt.date | None) -> Decimal:
+        held = self._open_hold(name)
+        if held is None:
+            raise self._refusal(f"unknown_{self._words.hold}")
+        amount = held if amount is None else amount
+        self._check(amount)
+        if amount > held:
+            raise self._refusal(f"exceeds_{self._words.hold}", over_by=subtract(amount, held))
+        self._end(name, "captured")
+        return self._withdraw(amount) if to is None else self._transfer(to, amount, date)
+
+    def _release(self, name: str) -> Decimal:
+        held = self._open_hold(name)
+        # Ahead of its hold, a release has to succeed: a refusal could not leave the name behind.
+        self._end(name, "released_early" if held is None else "released")
+        return ZERO if held is None else held
+
+    # Where they end
+
+    def _book(self, change: Decimal) -> Decimal:
+        self.total = total = add(self.total, change)
+        return total
+
+    def _end(self, name: str, how: Ending) -> None:
+        early, now = how == "released_early", self.ctx.now
+        alike = [other for other, (its, _) in self.ended.items() if (its == "released_early") == early]
+        if len(alike) >= (EARLY_RELEASES_KEPT if early else ENDINGS_KEPT):
+            _, at = self.ended.pop(alike[0])
+            if early and now - at < EARLY_RELEASE_KEPT_FOR:
+                raise self._refusal("too_many_early_releases", limit=EARLY_RELEASES_KEPT)
+        self.ended[name] = (how, now)
+        self.holds.pop(name, None)
+        self.ctx.cancel_timer(name)
+
+    def _refusal(self, code: str, **details: object) -> Refused:
+        """`details` never repeat unchecked input, which could be too large to store."""
+        return Refused(code, **details)
+
+    # Checks
+
+    def _held(self) -> Decimal:
+        return add_up(amount for amount, _ in self.holds.values()) if self.holds else ZERO
+
+    def _need(self, amount: Decimal) -> None:
+        self._check(amount)
+        held = self._held()
+        available = subtract(self.total, held) if held else self.total
+        if amount > available:
+            raise self._refusal(self._words.short, short_by=subtract(amount, available))
+
+    def _check(self, amount: Decimal) -> None:
+        try:
+            check_amount(amount)
+        except InvalidValue as error:
+            raise self._refusal(f"invalid_{self._words.amount}", why=str(error)) from None
+
+    def _parts(self, key: str) -> tuple[str, str]:
+        try:
+            return split_key(key)
+        except InvalidValue as error:
+            raise self._refusal("invalid_key", why=str(error)) from None
+
+    def _check_name(self, name: str) -> None:
+        try:
+            check_name(name)
+        except InvalidValue as error:
+            raise self._refusal("invalid_name", why=str(error)) from None
+
+    def _open_hold(self, name: str) -> Decimal | None:
+        """The amount of an open hold, or None for an unknown name. One that is over is refused."""
+        self._check_name(name)
+        if name in self.ended:
+            raise self._over(*self.ended[name])
+        if name not in self.holds:
+            return None
+        amount, expires = self.holds[name]
+        if expires is not None and self.ctx.now >= expires:
+            raise self._over("expired", expires)  # its timer is on the way
+        return amount
+
+    def _over(self, how: Ending, at: dt.datetime) -> Refused:
+        word = {"captured": self._words.captured, "expired": "expired"}.get(how, "released")
+        return self._refusal(f"{self._words.hold}_{word}", at=at.isoformat())

@@ -1,0 +1,70 @@
+"""The amounts, keys and names that ledger and stock take. Each check raises InvalidValue, saying why."""
+
+import decimal
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache, reduce
+
+from inturn import InvalidValue
+
+MOST_DIGITS = 80
+MOST_KEY_BYTES = 512
+MOST_NAME_BYTES = 128
+
+ZERO = Decimal(0)
+
+# One amount may have all its digits before the point and the next all of them after it. With 40 more for
+# carries, no sum is ever rounded, so no credit can fail; nor does a caller's own context matter.
+_EXACT = decimal.Context(prec=2 * MOST_DIGITS + 40)
+add = _EXACT.add
+subtract = _EXACT.subtract
+
+
+def add_up(amounts: Iterable[Decimal]) -> Decimal:
+    return reduce(add, amounts, ZERO)
+
+
+def check_amount(amount: Decimal) -> None:
+    """Accept zero or more, in at most 80 digits when written out."""
+    text = str(amount)
+    if "0" <= text < ":" and len(text) <= MOST_DIGITS and "E" not in text:
+        return  # it starts with a digit and has no exponent, like nearly all
+    if not amount.is_finite():
+        raise InvalidValue("it is not a number")
+    if amount < 0:
+        raise InvalidValue("it is negative")
+    if max(amount.adjusted() + 1, 0) + max(-int(amount.as_tuple().exponent), 0) > MOST_DIGITS:
+        raise InvalidValue(f"it has more than {MOST_DIGITS} digits")
+
+
+def check_name(name: str) -> None:
+    """Accept the name of a hold or an order."""
+    if not (name and name.isprintable() and len(name.encode()) <= MOST_NAME_BYTES):
+        raise InvalidValue(f"a name is 1 to {MOST_NAME_BYTES} bytes of printable text")
+
+
+def make_key(holder: str, qualifier: str = "") -> str:
+    """`holder`, or `holder|qualifier`. The last bar divides them, so only the qualifier needs escapes."""
+    holder, qualifier = holder.strip(), qualifier.strip()
+    if not holder:
+        raise InvalidValue("it is empty")
+    key = holder
+    if qualifier or "|" in holder:
+        key += "|" + qualifier.replace("%", "%25").replace("|", "%7C")
+    try:
+        size = len(key.encode())
+    except UnicodeEncodeError:
+        raise InvalidValue("it is not valid Unicode") from None
+    if size > MOST_KEY_BYTES:
+        raise InvalidValue(f"the limit on a key is {MOST_KEY_BYTES} bytes, and this is {size:,}")
+    return key
+
+
+@lru_cache(maxsize=16_384)
+def split_key(key: str) -> tuple[str, str]:
+    """The holder and the qualifier. Each pair has one key, and any other spelling is refused."""
+    holder, bar, qualifier = key.rpartition("|")
+    parts = (holder, qualifier.replace("%7C", "|").replace("%25", "%")) if bar else (key, "")
+    if make_key(*parts) != key:
+        raise InvalidValue("it has outer spaces, or a stray | or %")
+    return parts

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from inturn.cli import deploy
+from inturn.cli import deploy, ledger, stock
 from inturn.cli.common import reported
 
 
@@ -24,6 +24,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+cli.add_typer(ledger.commands, name="ledger")
+cli.add_typer(stock.commands, name="stock")
 cli.add_typer(deploy.commands)
 
 

@@ -1,0 +1,50 @@
+import io
+from decimal import Decimal
+
+import pytest
+
+from inturn.apps.intake import BadFile, Options, apply_file
+from inturn.apps.intake.plan import plan_file
+from inturn.apps.ledger import LEDGER
+
+
+def as_file(content):
+    return io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def plan(content, vocabulary=LEDGER, name="file.csv", **options):
+    return plan_file(vocabulary, as_file(content), Options(**options), name)
+
+
+def read(content, vocabulary=LEDGER, **options):
+    """The rows that would be applied, as (kind, key, amount) or (kind, key, amount, target)."""
+    rows = plan(content, vocabulary, **options).rows
+    columns = zip(rows.statuses, rows.effects, rows.keys, rows.amounts, rows.targets, strict=True)
+    return [
+        (vocabulary.kind_of(effect), key, Decimal(amount), *([target] if target else []))
+        for status, effect, key, amount, target in columns
+        if not status
+    ]
+
+
+def refusal(content, vocabulary=LEDGER, **options):
+    """The message with which a file is turned away."""
+    with pytest.raises(BadFile) as raised:
+        plan(content, vocabulary, **options)
+    return str(raised.value)
+
+
+def apply(system, content, vocabulary=LEDGER, name="file.csv", should_stop=None, progress=None, **options):
+    return apply_file(
+        system,
+        vocabulary,
+        as_file(content),
+        Options(**options),
+        name=name,
+        should_stop=should_stop,
+        progress=progress,
+    )
+
+
+def statuses(result):
+    return [status for _, _, status, _ in result.lines()]

@@ -1,0 +1,51 @@
+import time
+import uuid
+
+import pytest
+
+from tests.promises.actors import app
+
+
+@pytest.fixture(params=["embedded", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
+def url(request, tmp_path):
+    if request.param == "embedded":
+        return str(tmp_path / "store.db")
+    return request.getfixturevalue("deploy")("tests.promises.actors:app").url
+
+
+@pytest.fixture
+def system(url):
+    with app.open(url) as system:
+        yield system
+
+
+@pytest.fixture
+def a():
+    """A key of this test's own, since one stack serves them all."""
+    return f"a-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def b(a):
+    return f"b{a[1:]}"
+
+
+@pytest.fixture
+def broken(tmp_path):
+    """While this file exists, `add_unless` fails."""
+    path = tmp_path / "broken"
+    path.touch()
+    yield path
+    path.unlink(missing_ok=True)
+
+
+@pytest.fixture
+def eventually():
+    def wait(condition):
+        deadline = time.monotonic() + 60
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.02)
+        return value
+
+    return wait

@@ -16,7 +16,7 @@ os.environ.update(
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 
-pytest_plugins = ["tests.emulator"]
+pytest_plugins = ["pytester", "tests.emulator"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -15,7 +15,7 @@ def test_p7_later_mail_waits_behind_a_failure_and_other_keys_go_on(system, a, b,
     second = system.send(Patient.add(a, "second"))
     eventually(lambda: "has failed" in (system.describe(Patient, a).why_waiting or ""))
     assert system.ask(Patient.add(b, "other")) == 1
-    with pytest.raises(Timeout, match="message 'first' has failed .* the provider is down") as timeout:
+    with pytest.raises(Timeout, match=r"message 'first' has failed .* the provider is down") as timeout:
         second.result(timeout=0.1)
     assert isinstance(timeout.value, TimeoutError)
     broken.unlink()

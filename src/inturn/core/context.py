@@ -100,7 +100,9 @@ class Context(Struct, eq=False):
         """Make the timer of this name, if there is one, have no effect."""
         if self._timers and name in self._timers:
             self._timers = {other: timer for other, timer in self._timers.items() if other != name} or None
-            self._sends = [sent for sent in self._sends if not (sent.timer and sent.timer[0] == name)]
+            for sent in [sent for sent in self._sends if sent.timer and sent.timer[0] == name]:
+                self._sends.remove(sent)
+                self._sent_bytes -= _wire_size(sent, len(sent.args.encode()))
 
     def delete(self) -> None:
         """Go back to the initial state and cancel the named timers. Receipts and the turn count stay."""
@@ -119,12 +121,12 @@ class Context(Struct, eq=False):
         sent = Envelope(
             message.type, message.key, message.handler, message._args, self._now, "", self._message.hops + 1
         )
-        size = self._sent_bytes + _wire_size(message)
+        size = self._sent_bytes + _wire_size(message, message._size)
         if then is not None:
             if not isinstance(then, Message):
                 raise not_a_message(then)
             limits.MESSAGE.check(message._size + then._size)
-            size += _wire_size(then)
+            size += _wire_size(then, then._size)
             sent.then = Call(then.type, then.key, then.handler, then._args)
         if due:
             limits.DELAYED_SENDS.check(1 + sum(1 for other in self._sends if other.due))
@@ -141,6 +143,6 @@ class Context(Struct, eq=False):
 _MOST_BYTES, _MOST_HOPS, _MOST_SENDS = limits.SENDS_SIZE.most, limits.HOPS.most, limits.SENDS.most
 
 
-def _wire_size(message: Message[Any]) -> int:
+def _wire_size(message: Message[Any] | Envelope, args_bytes: int) -> int:
     names = f"{message.type}{message.key}{message.handler}"
-    return message._size + len(names.encode()) + limits.SEND_OVERHEAD_BYTES
+    return args_bytes + len(names.encode()) + limits.SEND_OVERHEAD_BYTES

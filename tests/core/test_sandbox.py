@@ -1,0 +1,117 @@
+"""The rules that take virtual time to see, and the sandbox that gives it."""
+
+import decimal
+import sys
+from datetime import timedelta
+
+import pytest
+
+import inturn
+from inturn import Actor, DeadLettered, LimitExceeded, Timeout, handler
+from tests.promises.actors import Halting, Notes, app
+
+
+class Clock(Actor, max_attempts=12):
+    ticks: int = 0
+
+    @handler
+    def tick(self, every: float) -> None:
+        self.ticks += 1
+        self.ctx.set_timer("tick", Clock.tick(self.key, every), every)
+
+    @handler
+    def set_many(self, first: int, count: int) -> None:
+        for name in range(first, first + count):
+            self.ctx.set_timer(str(name), Clock.tick(self.key, 1), 60)
+
+    @handler
+    def change_mind(self) -> None:
+        for _ in range(5000):
+            self.ctx.set_timer("tick", Clock.tick(self.key, 1e6), 1)
+
+    @handler
+    def leave(self) -> None:
+        sys.exit(1)
+
+    @handler
+    def precision(self) -> int:
+        before, decimal.getcontext().prec = decimal.getcontext().prec, 2
+        return before
+
+
+clocks = inturn.App(Clock)
+
+
+def test_a_30_day_timer_fires_when_time_is_advanced_and_not_before(inturn_sandbox):
+    system = inturn_sandbox(app)
+    start = system.now
+    system.ask(Notes.remind("a", "t", "rang", 30 * 86400))
+    assert system.describe(Notes, "a").timers == {"t": start + timedelta(days=30)}
+    system.advance(timedelta(days=30, microseconds=-1))
+    assert system.state(Notes, "a").notes == []
+    system.advance(timedelta(days=1))
+    assert [receipt.at - start for receipt in system.history(Notes, "a")] == [
+        timedelta(0),
+        timedelta(days=30),
+    ]
+
+
+def test_a_timer_starts_a_new_chain_and_a_chain_has_1000_hops(inturn_sandbox):
+    system = inturn_sandbox(clocks)
+    system.send(Clock.tick("c", 1))
+    system.advance(1100)
+    assert system.state(Clock, "c").ticks == 1101
+    system = inturn_sandbox(app)
+    system.send(Notes.count_down("a", 1000)).settled()
+    with pytest.raises(LimitExceeded, match="a chain of sends is 1,000 hops"):
+        system.send(Notes.count_down("b", 1001))
+
+
+def test_a_timer_that_is_replaced_in_its_own_turn_is_never_sent(inturn_sandbox):
+    system = inturn_sandbox(clocks)
+    assert len(system.send(Clock.change_mind("c")).receipt().sends) == 1
+    system.advance(2)
+    assert system.state(Clock, "c").ticks == 1
+
+
+def test_an_actor_has_at_most_200_named_timers(inturn_sandbox):
+    system = inturn_sandbox(clocks)
+    system.send_all(Clock.set_many("c", first, 25) for first in range(0, 200, 25))
+    with pytest.raises(LimitExceeded, match="named timers is 200"):
+        system.send(Clock.set_many("c", 200, 1))
+
+
+def test_back_off_doubles_up_to_five_minutes_and_exit_is_a_failure_like_any(inturn_sandbox):
+    system = inturn_sandbox(clocks, raise_errors=False)
+    start = system.now
+    with pytest.raises(DeadLettered, match="SystemExit") as dead:
+        system.ask(Clock.leave("c"), timeout=None)
+    assert (dead.value.ticket.receipt().at - start).total_seconds() == sum(0.25 * 2**n for n in range(11))
+
+
+def test_each_turn_has_its_own_decimal_context(inturn_sandbox):
+    system = inturn_sandbox(clocks)
+    assert [system.ask(Clock.precision("c")) for _ in range(2)] == [100, 100]
+    assert decimal.getcontext().prec == 28
+
+
+def test_a_handlers_error_is_raised_from_the_call_that_ran_it(inturn_sandbox, tmp_path):
+    system = inturn_sandbox(app)
+    with pytest.raises(IsADirectoryError):
+        system.send(Notes.pass_on("a", "b", str(tmp_path)))
+
+
+def test_drain_says_why_it_waits_and_leaves_a_halted_key_alone(inturn_sandbox, tmp_path):
+    system = inturn_sandbox(app, raise_errors=False)
+    system.send_all([Halting.add_unless("a", "x", str(tmp_path)), Halting.add("a", "y")])
+    with pytest.raises(Timeout, match="Halting 'a' waits: .* has failed 1 of 2 times"):
+        system.drain(0.1)
+    system.drain()
+    status = system.status()
+    assert (status.backlog, status.dead_letters, [actor.halted for actor in status.stuck]) == (1, 1, [True])
+
+
+def test_the_plugin_runs_a_test_once_per_seed(pytester):
+    pytester.makepyfile("def test_it(inturn_seed):\n    assert inturn_seed != 2")
+    pytester.runpytest_inprocess("--inturn-seeds=4").assert_outcomes(passed=3, failed=1)
+    pytester.runpytest_inprocess("--inturn-seed=2").assert_outcomes(failed=1)

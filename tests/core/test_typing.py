@@ -1,0 +1,44 @@
+from mypy import api
+
+PROGRAM = """
+from decimal import Decimal
+import inturn
+
+class Account(inturn.Actor):
+    balance: Decimal = Decimal(0)
+
+    @inturn.handler
+    def deposit(self, amount: Decimal) -> Decimal:
+        return amount
+
+    @inturn.handler(blocking=True)
+    def pay(self, to: str) -> int:
+        reveal_type(self.deposit(Decimal(1)))  # Revealed type is "decimal.Decimal"
+        self.send(Account.deposit(to))  # Too few arguments
+        return 1
+
+async def main(app: inturn.App) -> None:
+    with app.open("bank.db") as bank:
+        reveal_type(bank.ask(Account.deposit("a", Decimal(1))))  # Revealed type is "decimal.Decimal"
+        reveal_type(bank.send(Account.pay("a", to="b")).result())  # int"
+        reveal_type(bank.state(Account, "a").balance)  # Revealed type is "decimal.Decimal"
+        bank.ask(Account.deposit("a", 1.5))  # incompatible type "float"; expected "Decimal"
+        bank.ask(Account.pay(1, "b"))  # incompatible type "int"; expected "str"
+        bank.send_all([("id", Account.pay("a", "b")), Account.deposit("a", Decimal(1))])
+    async with app.open_async("bank.db") as later:
+        reveal_type(await later.ask(Account.pay("a", "b")))  # int"
+"""
+
+
+def test_mypy_checks_arguments_and_knows_replies(tmp_path):
+    (program := tmp_path / "program.py").write_text(PROGRAM)
+    out, _, _ = api.run(
+        ["--strict", "--config-file=", "--follow-imports=silent", "--no-error-summary", str(program)]
+    )
+    found = {int(line.split(":")[1]): line for line in out.splitlines()}
+    expected = {
+        at: line.partition("  # ")[2] for at, line in enumerate(PROGRAM.splitlines(), 1) if "  # " in line
+    }
+    assert found.keys() == expected.keys(), out
+    for at, text in expected.items():
+        assert text in found[at]

@@ -1,6 +1,24 @@
 """The DynamoDB table: consistent reads, and the one conditional write."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from inturn.aws.errors import AwsError, error_code, explain, explained
+from inturn.aws.items import Item, Key
+from inturn.aws.world import World, tries
+
+TRANSACTION_ITEMS = 100
+READ_KEYS = 100
+
+Condition = dict[str, Any]
+Write = tuple[str, dict[str, Any]]
+
+ABSENT: Condition = {"ConditionExpression": "attribute_not_exists(pk)"}
+
+# The SDK repeats neither of these, whatever their cause.
+_WORTH_REPEATING = ("TransactionCanceledException", "TransactionInProgressException")
 
 
 def _keys(partition: str, sort: str) -> list[dict[str, str]]:
@@ -20,3 +38,109 @@ DEFINITION: dict[str, Any] = {
         for name, keys in _INDEXES.items()
     ],
 }
+
+
+class Stale(Exception):
+    """What was read, or remembered, is not what the table holds. Read again."""
+
+
+def equal(**values: str | int) -> Condition:
+    return {
+        "ConditionExpression": " AND ".join(f"#{name} = :{name}" for name in values),
+        "ExpressionAttributeNames": {f"#{name}": name for name in values},
+        "ExpressionAttributeValues": {
+            f":{name}": {"S" if isinstance(value, str) else "N": str(value)} for name, value in values.items()
+        },
+    }
+
+
+def put(item: Item, condition: Condition | None = None) -> Write:
+    return "Put", {"Item": item, **(condition or {})}
+
+
+def delete(key: Key) -> Write:
+    return "Delete", {"Key": key.attributes()}
+
+
+def check(key: Key, condition: Condition) -> Write:
+    return "ConditionCheck", {"Key": key.attributes(), **condition}
+
+
+class Table:
+    def __init__(self, world: World, name: str) -> None:
+        self._world = world
+        self._name = name
+
+    def read(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        """The items that exist. Each is read consistently, but together they may show half a commit."""
+        unique = list(dict.fromkeys(keys))
+        batches = [unique[start : start + READ_KEYS] for start in range(0, len(unique), READ_KEYS)]
+        pages = self._world.side_by_side(self._read_batch, batches)
+        return {Key.of(item): item for page in pages for item in page}
+
+    def _read_batch(self, keys: list[Key]) -> list[Item]:
+        found: list[Item] = []
+        left = [key.attributes() for key in keys]
+        while left:
+            for _ in tries(self._world):
+                with explained():
+                    answer = self._world.client("dynamodb").batch_get_item(
+                        RequestItems={self._name: {"Keys": left, "ConsistentRead": True}}
+                    )
+                found += answer.get("Responses", {}).get(self._name, ())
+                # A key that was not processed is not a key that is absent.
+                asked, left = left, answer.get("UnprocessedKeys", {}).get(self._name, {}).get("Keys", [])
+                if len(left) < len(asked):
+                    break
+            else:
+                raise AwsError("DynamoDB keeps throttling reads; try again later", "UnprocessedKeys")
+        return found
+
+    def commit(self, writes: Sequence[Write]) -> None:
+        """Make all the writes or none. If this raises, even Stale, an earlier try may have made them.
+
+        Every commit has a condition that it breaks itself, so it is safe to repeat.
+        """
+        actions = [{kind: {"TableName": self._name, **write}} for kind, write in writes]
+        for _ in tries(self._world):
+            try:
+                self._world.client("dynamodb").transact_write_items(TransactItems=actions)
+                return
+            except ClientError as error:
+                reasons: Any = error.response.get("CancellationReasons", ())
+                if any(reason.get("Code") == "ConditionalCheckFailed" for reason in reasons):
+                    raise Stale from None
+                failure = explain(error)
+                if error_code(error) not in _WORTH_REPEATING:
+                    raise failure from error
+            except BotoCoreError as error:
+                raise explain(error) from error
+        raise failure
+
+    def scan_index(
+        self, index: str, partition: str, *, above: str = "", between: tuple[str, str] | None = None
+    ) -> Iterator[tuple[str, Key]]:
+        """The sort values and keys in one partition of an index, in order. An index lags behind the table."""
+        partition_name, sort_name = _INDEXES[index]
+        condition, names, values = "#p = :p", {"#p": partition_name}, {":p": partition}
+        if between:
+            condition += " AND #s BETWEEN :low AND :high"
+            values[":low"], values[":high"] = between
+        elif above:
+            condition += " AND #s > :low"
+            values[":low"] = above
+        request: dict[str, Any] = {
+            "TableName": self._name,
+            "IndexName": index,
+            "KeyConditionExpression": condition,
+            "ExpressionAttributeNames": names | ({"#s": sort_name} if between or above else {}),
+            "ExpressionAttributeValues": {name: {"S": value} for name, value in values.items()},
+            "Limit": 2 * READ_KEYS,
+        }
+        while True:
+            with explained():
+                page = self._world.client("dynamodb").query(**request)
+            yield from ((item[sort_name]["S"], Key.of(item)) for item in page["Items"])
+            if not page.get("LastEvaluatedKey"):
+                return
+            request["ExclusiveStartKey"] = page["LastEvaluatedKey"]

@@ -1,0 +1,91 @@
+"""A batch of SQS records in the form that Lambda gives them, and the answer that Lambda wants."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from inturn.aws.errors import AwsError, explained
+from inturn.aws.post import BATCH_ENTRIES
+from inturn.aws.world import World
+from inturn.core.records import SECOND
+from inturn.core.turns import LONGEST_BACKOFF, LONGEST_PUZZLED_BACKOFF, PUZZLED_PATIENCE
+
+Event = Mapping[str, Any]
+Response = dict[str, list[dict[str, str]]]
+
+NEWER_FORMAT_BACKOFF_SECONDS = LONGEST_PUZZLED_BACKOFF // SECOND
+LONGEST_BACKOFF_SECONDS = LONGEST_BACKOFF // SECOND
+
+
+class Record(Struct, frozen=True):
+    id: str
+    handle: str
+    body: str
+    group: str
+    receives: int
+    sent_at: int
+
+    @property
+    def backoff_seconds(self) -> int:
+        """After trouble with AWS. It is a second for a blip, and spreads 1,000 deliveries over three days."""
+        return min(self.receives, LONGEST_BACKOFF_SECONDS)
+
+    def may_wait_for_newer_code(self, now: int) -> bool:
+        return now < self.sent_at + PUZZLED_PATIENCE
+
+
+def read_records(event: Event) -> list[Record]:
+    return [
+        Record(
+            record["messageId"],
+            record["receiptHandle"],
+            record["body"],
+            record["attributes"].get("MessageGroupId", ""),
+            int(record["attributes"]["ApproximateReceiveCount"]),
+            int(record["attributes"]["SentTimestamp"]) * 1000,
+        )
+        for record in event["Records"]
+    ]
+
+
+def receive(world: World, url: str, wait_seconds: int) -> Event:
+    """What Lambda's own poller would pass on."""
+    with explained():
+        answer = world.client("sqs").receive_message(
+            QueueUrl=url,
+            MaxNumberOfMessages=BATCH_ENTRIES,
+            WaitTimeSeconds=wait_seconds,
+            MessageSystemAttributeNames=["All"],
+        )
+    names = {
+        "messageId": "MessageId",
+        "receiptHandle": "ReceiptHandle",
+        "body": "Body",
+        "attributes": "Attributes",
+    }
+    return {"Records": [{to: one[name] for to, name in names.items()} for one in answer.get("Messages", ())]}
+
+
+def acknowledge(world: World, url: str, records: Sequence[Record]) -> None:
+    """One that SQS fails to delete comes again, which is safe."""
+    if records:
+        entries = [{"Id": str(number), "ReceiptHandle": one.handle} for number, one in enumerate(records)]
+        with explained():
+            world.client("sqs").delete_message_batch(QueueUrl=url, Entries=entries)
+
+
+def hand_back(world: World, url: str, records: Sequence[tuple[Record, int]]) -> Response:
+    """Have each record come again after its number of seconds."""
+    entries = [
+        {"Id": str(number), "ReceiptHandle": record.handle, "VisibilityTimeout": seconds}
+        for number, (record, seconds) in enumerate(records)
+    ]
+    for start in range(0, len(entries), BATCH_ENTRIES):
+        # If this fails they only come later, when the queue's own time-out ends.
+        with suppress(AwsError), explained():
+            world.client("sqs").change_message_visibility_batch(
+                QueueUrl=url, Entries=entries[start : start + BATCH_ENTRIES]
+            )
+    return {"batchItemFailures": [{"itemIdentifier": record.id} for record, _ in records]}

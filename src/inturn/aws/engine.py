@@ -1,0 +1,198 @@
+"""The caller's side of a stack: it sends to the mailbox and reads the table. Only turns write to the table."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+
+from inturn.aws import batch, items, parking, unreadable
+from inturn.aws.courier import Accepted, Courier
+from inturn.aws.errors import explained
+from inturn.aws.items import Head
+from inturn.aws.listing import Listing
+from inturn.aws.lookup import find_stack
+from inturn.aws.post import Post, fifo_entry
+from inturn.aws.settings import MAX_RECEIVES, Settings
+from inturn.aws.table import Stale, Table
+from inturn.aws.wire import Control, group_id
+from inturn.aws.world import World, token, tries
+from inturn.core import limits, turns
+from inturn.core.catalog import Catalog
+from inturn.core.engine import Backlog, Engine
+from inturn.core.errors import InvalidValue, StoreError, Timeout
+from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref
+
+# Long enough for a delivery that is ahead of the control to crash and come again.
+REVIVE_PATIENCE_SECONDS = 300
+_COUNTS = ("ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible")
+_DELAYED = "ApproximateNumberOfMessagesDelayed"
+
+
+def open_stack(name: str, catalog: Catalog) -> "AwsEngine":
+    world = World()
+    return AwsEngine(world, find_stack(world, name), catalog, background=True)
+
+
+class AwsEngine(Engine):
+    poll_seconds = (0.025, 0.5)
+
+    def __init__(
+        self, world: World, settings: Settings, catalog: Catalog, *, background: bool = False
+    ) -> None:
+        self._world = world
+        self._settings = settings
+        self._catalog = catalog
+        self._table = Table(world, settings.table)
+        self._listing = Listing(world, self._table)
+        self._post = Post(world, settings)
+        self._courier = Courier(self._post.send) if background else None
+        self._closed = False
+
+    def now(self) -> int:
+        return self._world.now()
+
+    def pause(self, seconds: float) -> None:
+        self._world.sleep(seconds)
+
+    def new_id(self) -> str:
+        return f"{self.now():014x}{self._world.random(9).hex()}"
+
+    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
+        if self._closed:
+            raise StoreError("this store is closed")
+        for message in messages:
+            message.id = message.id or self.new_id()
+        if self._courier:
+            return self._courier.submit(messages)
+        self._post.send(messages)
+        accepted: Accepted = Future()
+        accepted.set_result([None] * len(messages))
+        return accepted
+
+    def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
+        keys = [items.receipt_key(*ref) for ref in refs]
+        found = self._table.read(keys)
+        return [items.load_receipt(found[key]).receipt if key in found else None for key in keys]
+
+    def actor(self, type: str, key: str) -> ActorRecord | None:
+        head = self._head(type, key)
+        return head.record if head else None
+
+    def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
+        if after:
+            limits.KEY.check_text(after)
+        return ((head.key, head.record) for head in self._listing.heads(type, after))
+
+    def history(
+        self, type: str, key: str, *, newest_first: bool, after: str | None
+    ) -> Iterator[ReceiptRecord]:
+        wanted = range(1, (self.actor(type, key) or NEW_ACTOR).turns + 1)
+        if after is not None:
+            (last,) = self.receipts([Ref(type, key, after)])
+            if last is None or not last.turn:
+                raise InvalidValue(f"the history of {type} {key!r} has no id {after!r}")
+            wanted = wanted[: last.turn - 1] if newest_first else wanted[last.turn :]
+        return self._listing.history(group_id(type, key), wanted[::-1] if newest_first else wanted)
+
+    def mail(self, type: str, key: str, limit: int) -> list[Envelope]:
+        for _ in tries(self._world):
+            try:
+                head = self._head(type, key)
+                return parking.read_parked(self._table, head, max(limit, 0)) if head else []
+            except Stale:
+                continue
+        return []  # it is being worked off faster than it can be read
+
+    def dead_letters(self) -> Iterator[ReceiptRecord]:
+        return self._listing.dead_letters()
+
+    def revive(self, ref: Ref, *, skip: bool) -> None:
+        (dead,) = self.receipts([ref])
+        if dead is None:
+            raise InvalidValue(f"{ref} is not a dead letter: nothing is known of it")
+        turns.revive(self._catalog, dead, self.now(), skip=skip)
+        if ref.type == unreadable.TYPE and not skip:
+            raise InvalidValue(f"{ref} cannot be read, so it can only be skipped")
+        # Rule: a retry or a skip goes through the actor's group, whether or not the actor is halted.
+        # Rule: each control has a fresh id, or a second retry of one message would be dropped as a copy.
+        control = Control(token(self._world), (ref.id, dead.turn), skip)
+        self._post.send_control(ref.type, ref.key, control)
+        self._await_revival(ref, dead.turn, control)
+
+    def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
+        for head in self._listing.held():
+            if head.record.halted or head.record.trouble:
+                yield head.type, head.key, head.record
+
+    def backlog(self) -> Backlog:
+        settings = self._settings
+        held = [head for head in self._listing.held() if head.parked]
+        first = [message for head in held[:100] for message in self.mail(head.type, head.key, 1)]
+        notes = [
+            "The backlog is SQS's estimate of packs, each of one or more messages, plus the parked mail. "
+            "The oldest wait is that of parked mail. Timers more than 15 minutes away are not counted."
+        ]
+        for name, url in (("mailbox", settings.mailbox_dead_url), ("delay queue", settings.delay_dead_url)):
+            if count := self._count(url, *_COUNTS):
+                notes.append(
+                    f"About {count:,} packs are in the {name}'s own dead-letter queue, after "
+                    f"{MAX_RECEIVES:,} deliveries. Move them back with `inturn dead-letters redrive`."
+                )
+        return Backlog(
+            self._count(settings.mailbox_url, *_COUNTS) + sum(head.parked for head in held),
+            min((message.ready_at for message in first), default=None),
+            self._count(settings.delay_url, *_COUNTS, _DELAYED),
+            notes,
+        )
+
+    def is_idle(self) -> bool:
+        # In the order in which a message moves, and twice, since the counts are estimates.
+        urls = [self._settings.delay_url, self._settings.mailbox_url] * 2
+        return not any(self._count(url, *_COUNTS) for url in urls)
+
+    def redrive(self) -> int:
+        """Move what SQS put in its own dead-letter queues back, behind newer mail. Return how many packs."""
+        settings, moved = self._settings, 0
+        for source, target in (
+            (settings.mailbox_dead_url, settings.mailbox_url),
+            (settings.delay_dead_url, settings.delay_url),
+        ):
+            while records := batch.read_records(batch.receive(self._world, source, 1)):
+                for record in records:  # one by one, to keep their order
+                    is_fifo = target == settings.mailbox_url
+                    fifo = fifo_entry(record.body, record.group, token(self._world))
+                    self._post.send_entries(target, [fifo if is_fifo else {"MessageBody": record.body}])
+                batch.acknowledge(self._world, source, records)
+                moved += len(records)
+        return moved
+
+    def close(self, *, finish: bool) -> None:
+        self._closed = True
+        if self._courier:
+            self._courier.close(finish=finish)
+
+    def _head(self, type: str, key: str) -> Head | None:
+        found = self._table.read([items.head_key(type, key)])
+        return next(map(items.load_head, found.values()), None)
+
+    def _count(self, url: str, *names: str) -> int:
+        with explained():
+            answer = self._world.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=list(names))
+        return sum(int(answer["Attributes"][name]) for name in names)
+
+    def _await_revival(self, ref: Ref, turn: int, control: Control) -> None:
+        receipt_key, control_key = items.receipt_key(*ref), items.control_key(ref.type, ref.key, control.id)
+        give_up_at = self.now() + REVIVE_PATIENCE_SECONDS * SECOND
+        pause, longest = self.poll_seconds
+        while self.now() < give_up_at:
+            self.pause(pause)
+            pause = min(pause * 1.5, longest)
+            found = self._table.read([receipt_key, control_key])
+            receipt = items.load_receipt(found[receipt_key]).receipt
+            if (receipt.status, receipt.turn) != ("dead", turn):
+                return
+            # The stack's code has the last word on what may be skipped.
+            if control_key in found and (error := items.load_control(found[control_key]).error):
+                raise InvalidValue(error)
+        raise Timeout(
+            f"{ref} is still a dead letter after {REVIVE_PATIENCE_SECONDS} s. The "
+            f"{'skip' if control.skip else 'retry'} was sent, and waits behind its actor's other mail"
+        )

@@ -1,0 +1,232 @@
+"""The items of the table. All of an actor's share a partition, and differ in their sort key:
+
+actor         its `Head`: the record, and where its parked mail is
+id#ID         the receipt of a message; `waiting` while the message is parked
+parked#N      the id of the message in place N of the parked mail
+control#ID    the receipt of a control
+vacant#N      stands in the history for a dead letter that was retried or skipped
+"""
+
+import zlib
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inturn.aws.wire import Control, group_id
+from inturn.core import ids
+from inturn.core.codec import encode
+from inturn.core.errors import NotUnderstood
+from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, Json, ReceiptRecord, Ref
+
+T = TypeVar("T")
+Item = dict[str, dict[str, Any]]
+
+FORMAT = 1
+
+# One index partition takes about 1,000 writes a second, and holds the table back beyond that.
+KEY_SHARDS = 16
+FLAG_SHARDS = 8
+_LARGEST_TEXT_BYTES = 2048
+
+
+class Key(NamedTuple):
+    pk: str
+    sk: str
+
+    @classmethod
+    def of(cls, item: Item) -> "Key":
+        return cls(item["pk"]["S"], item["sk"]["S"])
+
+    def attributes(self) -> Item:
+        return {"pk": {"S": self.pk}, "sk": {"S": self.sk}}
+
+
+class Head(Struct, frozen=True, omit_defaults=True):
+    """An actor's own item. `revision` rises with every commit, also with those that take no turn."""
+
+    type: str
+    key: str
+    revision: int = 0
+    record: ActorRecord = NEW_ACTOR
+    first_parked: int = 0
+    parked: int = 0
+    # For each pack of the last delivery: how many of its messages were through, with their sends confirmed.
+    through: dict[str, int] = {}
+
+    @property
+    def parked_places(self) -> range:
+        return range(self.first_parked, self.first_parked + self.parked)
+
+
+class Kept(Struct):
+    """A receipt, with who must see to its sends."""
+
+    receipt: ReceiptRecord
+    pack: str = ""  # the pack that brought the message
+    control: str = ""  # the control that took it from the parked mail, if any
+    wakes: bool = False  # parked with no control under way, so one is sent for it
+
+
+class ControlReceipt(Struct, omit_defaults=True):
+    """What a control has to send, in this order."""
+
+    pack: str
+    senders: list[str] = []  # the ids of the receipts that hold its run's sends
+    last_sends: list[Envelope] = []  # those of a dead letter, whose own receipt may be replaced
+    next: Control | None = None
+    error: str = ""  # why its dead letter could not be revived
+
+
+class _Stub(Struct, omit_defaults=True):
+    type: str
+    key: str
+    at: int
+    cause: Ref | None = None
+    pack: str = ""
+    control: str = ""
+    wakes: bool = False
+
+
+class _Payload(Struct, omit_defaults=True):
+    message: Envelope
+    result: Json = "null"
+    sends: list[Envelope] = []
+
+
+def head_key(type: str, key: str) -> Key:
+    return Key(group_id(type, key), "actor")
+
+
+def receipt_key(type: str, key: str, id: str) -> Key:
+    return Key(group_id(type, key), f"id#{id}")
+
+
+def parked_key(type: str, key: str, place: int) -> Key:
+    return Key(group_id(type, key), f"parked#{place}")
+
+
+def control_key(type: str, key: str, id: str) -> Key:
+    return Key(group_id(type, key), f"control#{id}")
+
+
+def is_receipt(key: Key) -> bool:
+    return key.sk.startswith("id#")
+
+
+def sortable(number: int) -> str:
+    return f"{number:018d}"
+
+
+def key_lists(type: str) -> list[str]:
+    return [f"keys#{type}#{shard}" for shard in range(KEY_SHARDS)]
+
+
+def flags(name: str) -> list[str]:
+    return [f"{name}#{shard}" for shard in range(FLAG_SHARDS)]
+
+
+def dump_head(head: Head) -> Item:
+    key, record = head_key(head.type, head.key), head.record
+    item = _item(key, list=_shard(key_lists(head.type), key), place=head.key, state=record.state)
+    item["revision"] = {"N": str(head.revision)}
+    item["head"] = _dump(replace(head, revision=0, record=replace(record, state="")))
+    if record.halted or record.trouble or head.parked:
+        item |= {"flag": {"S": _shard(flags("held"), key)}, "since": {"S": key.pk}}
+    return item
+
+
+def load_head(item: Item) -> Head:
+    head = _load(item, "head", Head)
+    return replace(
+        head, revision=int(item["revision"]["N"]), record=replace(head.record, state=item["state"]["S"])
+    )
+
+
+def dump_receipt(kept: Kept) -> Item:
+    receipt, message = kept.receipt, kept.receipt.message
+    key = receipt_key(*message.ref)
+    stub = _Stub(message.type, message.key, receipt.at, message.cause, kept.pack, kept.control, kept.wakes)
+    # What the stub holds, or `name_sends` works out again, is left out: a full turn has no room for it.
+    payload = _Payload(
+        replace(message, type="", key="", id="", cause=None),
+        receipt.result,
+        [replace(sent, id="", cause=None) for sent in receipt.sends],
+    )
+    item = _item(key, status=receipt.status)
+    item |= {"turn": {"N": str(receipt.turn)}, "stub": _dump(stub), "payload": _dump(payload)}
+    if receipt.turn:
+        item |= {"list": {"S": key.pk}, "place": {"S": sortable(receipt.turn)}}
+    if receipt.status == "dead":
+        item |= {"flag": {"S": _shard(flags("dead"), key)}, "since": {"S": sortable(receipt.at)}}
+    return item
+
+
+def load_receipt(item: Item) -> Kept:
+    stub, payload = _load(item, "stub", _Stub), _load(item, "payload", _Payload)
+    id = item["sk"]["S"].removeprefix("id#")
+    message = replace(payload.message, type=stub.type, key=stub.key, id=id, cause=stub.cause)
+    receipt = ReceiptRecord(
+        message, item["status"]["S"], int(item["turn"]["N"]), stub.at, payload.result, payload.sends
+    )
+    ids.name_sends(receipt)
+    return Kept(receipt, stub.pack, stub.control, stub.wakes)
+
+
+def dump_parked(message: Envelope, place: int) -> Item:
+    return _item(parked_key(message.type, message.key, place), id=message.id)
+
+
+def load_parked(item: Item) -> str:
+    return str(item["id"]["S"])
+
+
+def dump_control(key: Key, receipt: ControlReceipt) -> Item:
+    return _item(key) | {"control": _dump(receipt)}
+
+
+def load_control(item: Item) -> ControlReceipt:
+    return _load(item, "control", ControlReceipt)
+
+
+def dump_vacant(type: str, key: str, turn: int) -> Item:
+    """With this, a turn that is missing from the index can only be one that the index has yet to show."""
+    group = group_id(type, key)
+    return _item(Key(group, f"vacant#{turn}"), list=group, place=sortable(turn))
+
+
+def size(item: Item) -> int:
+    """Its bytes as DynamoDB counts them, or a few more."""
+    values = (value for attribute in item.values() for value in attribute.values())
+    return sum(map(len, item)) + sum(len(v.encode() if isinstance(v, str) else v) for v in values)
+
+
+def _item(at: Key, /, **texts: str) -> Item:
+    return at.attributes() | {"format": {"N": str(FORMAT)}} | {name: {"S": s} for name, s in texts.items()}
+
+
+def _shard(shards: list[str], key: Key) -> str:
+    return shards[int(key.pk[:4], 16) % len(shards)]
+
+
+def _dump(value: Struct) -> dict[str, Any]:
+    """JSON, which the console can show, while it is small.
+
+    JSON inside JSON may double in size, and the largest turn leaves an item no room for that.
+    """
+    text = encode(value)
+    if len(text) <= _LARGEST_TEXT_BYTES:
+        return {"S": text.decode()}
+    return {"B": zlib.compress(msgspec.msgpack.encode(value))}
+
+
+def _load(item: Item, name: str, kind: type[T]) -> T:
+    if (version := int(item["format"]["N"])) != FORMAT:
+        raise NotUnderstood(
+            f"the table holds format {version}, and this inturn reads format {FORMAT}. Upgrade inturn"
+        )
+    attribute = item[name]
+    if "S" in attribute:
+        return msgspec.json.decode(attribute["S"], type=kind)
+    return msgspec.msgpack.decode(zlib.decompress(attribute["B"]), type=kind)

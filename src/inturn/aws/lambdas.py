@@ -1,0 +1,31 @@
+"""The handlers of the stack's actor and relay functions."""
+
+from functools import cache
+from typing import Any
+
+from inturn._app import load_app
+from inturn.aws.batch import Event, Response
+from inturn.aws.consumer import Consumer
+from inturn.aws.relay import Relay
+from inturn.aws.settings import Settings
+from inturn.aws.world import World
+
+
+def actor(event: Event, context: Any) -> Response:
+    consumer = _consumer()
+    return consumer.handle(event, context.get_remaining_time_in_millis() / 1000)
+
+
+def relay(event: Event, context: Any) -> Response:
+    return _relay().handle(event)
+
+
+@cache
+def _consumer() -> Consumer:
+    world, settings = World(), Settings.from_environment()
+    return Consumer(world, settings, load_app(settings.app)._catalog)
+
+
+@cache
+def _relay() -> Relay:
+    return Relay(World(), Settings.from_environment())

@@ -1,0 +1,70 @@
+"""Reads that go through an index. An index lags and holds only keys, so each item is then read consistently."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from inturn.aws import items
+from inturn.aws.items import Head, Item, Key
+from inturn.aws.table import READ_KEYS, Table
+from inturn.aws.world import World
+from inturn.core.errors import StoreError
+from inturn.core.records import SECOND, ReceiptRecord
+
+INDEX_PATIENCE_SECONDS = 30
+_INDEX_PAUSE_SECONDS = 0.2
+
+
+class Listing:
+    def __init__(self, world: World, table: Table) -> None:
+        self._world = world
+        self._table = table
+
+    def heads(self, type: str, after: str) -> Iterator[Head]:
+        """DynamoDB sorts by UTF-8 bytes, which is the order of code points."""
+        return (items.load_head(item) for _, item in self._merged("listed", items.key_lists(type), after))
+
+    def held(self) -> Iterator[Head]:
+        """The actors that are halted, have trouble or have parked mail, or lately did."""
+        return (items.load_head(item) for _, item in self._merged("flagged", items.flags("held")))
+
+    def dead_letters(self) -> Iterator[ReceiptRecord]:
+        for since, item in self._merged("flagged", items.flags("dead")):
+            receipt = items.load_receipt(item).receipt
+            if receipt.status == "dead" and items.sortable(receipt.at) == since:
+                yield receipt
+
+    def history(self, group: str, turns: range) -> Iterator[ReceiptRecord]:
+        """The receipts of these turns, all of which have been committed."""
+        for start in range(0, len(turns), READ_KEYS):
+            page = turns[start : start + READ_KEYS]
+            found = self._table.read(filter(items.is_receipt, self._keys_of(group, page)))
+            receipts = (items.load_receipt(item).receipt for item in found.values())
+            by_turn = {receipt.turn: receipt for receipt in receipts}
+            # What is missing now is a dead letter that was retried or skipped.
+            yield from (by_turn[turn] for turn in page if turn in by_turn)
+
+    def _keys_of(self, group: str, turns: range) -> list[Key]:
+        """Wait until the index shows every one of these turns."""
+        between = items.sortable(min(turns)), items.sortable(max(turns))
+        give_up_at = self._world.now() + INDEX_PATIENCE_SECONDS * SECOND
+        while True:
+            entries = list(self._table.scan_index("listed", group, between=between))
+            if len({place for place, _ in entries}) == len(turns):
+                return [key for _, key in entries]
+            if self._world.now() >= give_up_at:
+                raise StoreError(
+                    f"the table's index still lacks some of the turns {min(turns)} to {max(turns)} "
+                    f"after {INDEX_PATIENCE_SECONDS} s; try again later"
+                )
+            self._world.sleep(_INDEX_PAUSE_SECONDS)
+
+    def _merged(self, index: str, shards: list[str], above: str = "") -> Iterator[tuple[str, Item]]:
+        def begin(shard: str) -> Iterator[tuple[str, Key]]:
+            entries = self._table.scan_index(index, shard, above=above)
+            return chain(list(islice(entries, 1)), entries)
+
+        merged = heapq.merge(*self._world.side_by_side(begin, shards))
+        while page := list(islice(merged, READ_KEYS)):
+            found = self._table.read(key for _, key in page)
+            yield from ((place, found[key]) for place, key in page if key in found)

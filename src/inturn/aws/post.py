@@ -1,0 +1,129 @@
+"""Sending: to the mailbox in order, or by way of the delay queue and the Scheduler."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from inturn.aws import wire
+from inturn.aws.errors import AwsError, explained
+from inturn.aws.settings import Settings
+from inturn.aws.wire import Control, Pack
+from inturn.aws.world import World, token, tries
+from inturn.core import ids
+from inturn.core.records import SECOND, Envelope, as_datetime
+
+BATCH_ENTRIES = 10
+BATCH_BYTES = 1024 * 1024
+LONGEST_DELAY_SECONDS = 900
+# A schedule may fire a minute late, so it fires early and the delay queue does the rest.
+SCHEDULE_LEAD_SECONDS = 300
+
+Entry = dict[str, Any]
+
+
+class Post:
+    """Each method returns once AWS has confirmed everything, and otherwise raises StoreError."""
+
+    def __init__(self, world: World, settings: Settings) -> None:
+        self._world = world
+        self._settings = settings
+
+    def send(self, messages: Iterable[Envelope]) -> None:
+        """If this raises, each actor has got some first part of its messages."""
+        now = self._world.now()
+        ready: dict[tuple[str, str], list[Envelope]] = {}
+        delayed: dict[tuple[str, str, int], list[Envelope]] = {}
+        for message in messages:
+            if message.due > now:
+                delayed.setdefault((message.type, message.key, message.due), []).append(message)
+            else:
+                ready.setdefault((message.type, message.key), []).append(message)
+        # Rule: a round holds at most one pack per actor, and the next starts once it is confirmed.
+        # SQS may refuse one entry of a call and take the next, which would let a pack overtake another.
+        for pieces in zip_longest(*map(wire.split, ready.values())):
+            entries = [self._for_mailbox(self._pack(piece)) for piece in pieces if piece]
+            self.send_entries(self._settings.mailbox_url, entries)
+        self._delay([piece for same in delayed.values() for piece in wire.split(same)])
+
+    def send_control(self, type: str, key: str, control: Control) -> None:
+        pack = Pack(wire.FORMAT, token(self._world), type, key, control=control)
+        self.send_entries(self._settings.mailbox_url, [self._for_mailbox(pack)])
+
+    def send_entries(self, url: str, entries: Sequence[Entry]) -> None:
+        """Send SQS messages that need no order among themselves."""
+        self._world.side_by_side(lambda batch: self._send_batch(url, batch), list(_batches(entries)))
+
+    def _send_batch(self, url: str, batch: list[Entry]) -> None:
+        left = [{"Id": str(number), **entry} for number, entry in enumerate(batch)]
+        for _ in tries(self._world):
+            with explained():
+                answer = self._world.client("sqs").send_message_batch(QueueUrl=url, Entries=left)
+            # A call that succeeds may still have refused some entries, and the SDK does not repeat those.
+            confirmed = {entry["Id"] for entry in answer.get("Successful", ())}
+            left = [entry for entry in left if entry["Id"] not in confirmed]
+            if not left:
+                return
+        code = next((failed["Code"] for failed in answer.get("Failed", ())), "NoAnswer")
+        raise AwsError(f"SQS kept refusing {len(left)} of {len(batch)} packs: {code}", code)
+
+    def _pack(self, messages: list[Envelope]) -> Pack:
+        return Pack(wire.FORMAT, token(self._world), messages[0].type, messages[0].key, messages)
+
+    def _for_mailbox(self, pack: Pack) -> Entry:
+        return fifo_entry(wire.dump(pack), wire.group_id(pack.type, pack.key), pack.nonce)
+
+    def _delay(self, pieces: list[list[Envelope]]) -> None:
+        now = self._world.now()
+        soon, later = [], []
+        for piece in pieces:
+            seconds = max(math.ceil((piece[0].due - now) / SECOND), 0)
+            if seconds <= LONGEST_DELAY_SECONDS:
+                soon.append({"MessageBody": wire.dump(self._pack(piece)), "DelaySeconds": seconds})
+            else:
+                later.append(self._pack(piece))
+        self.send_entries(self._settings.delay_url, soon)
+        self._world.side_by_side(self._schedule, later)
+
+    def _schedule(self, pack: Pack) -> None:
+        settings, due = self._settings, pack.messages[0].due
+        at = as_datetime(due - SCHEDULE_LEAD_SECONDS * SECOND)
+        dead_arn = f"{settings.delay_arn.rpartition(':')[0]}:{settings.delay_dead_url.rpartition('/')[2]}"
+        try:
+            with explained():
+                self._world.client("scheduler").create_schedule(
+                    Name=ids.digest(pack.type, pack.key, due, *(message.id for message in pack.messages)),
+                    GroupName=settings.schedule_group,
+                    ScheduleExpression=f"at({at:%Y-%m-%dT%H:%M:%S})",
+                    FlexibleTimeWindow={"Mode": "OFF"},
+                    ActionAfterCompletion="DELETE",
+                    Target={
+                        "Arn": settings.delay_arn,
+                        "RoleArn": settings.scheduler_role_arn,
+                        "Input": wire.dump(pack),
+                        "DeadLetterConfig": {"Arn": dead_arn},
+                    },
+                )
+        except AwsError as error:
+            # The name follows from the messages, so a schedule that exists is an earlier send of these.
+            if error.code != "ConflictException":
+                raise
+
+
+def fifo_entry(body: str, group: str, nonce: str) -> Entry:
+    """Only a repeat of this very call is for SQS to drop. Every other copy is dropped by its receipt."""
+    return {"MessageBody": body, "MessageGroupId": group, "MessageDeduplicationId": nonce}
+
+
+def _batches(entries: Sequence[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
+    total = 0
+    for entry in entries:
+        size = len(entry["MessageBody"].encode())
+        if batch and (len(batch) == BATCH_ENTRIES or total + size > BATCH_BYTES):
+            yield batch
+            batch, total = [], 0
+        batch.append(entry)
+        total += size
+    if batch:
+        yield batch

@@ -1,0 +1,71 @@
+"""Logs as one JSON object a line, and metrics in CloudWatch's embedded format.
+
+Neither holds arguments, replies or state. An exception's text may, so only its class is named.
+"""
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+
+from inturn.aws import settings
+from inturn.aws.world import World
+from inturn.core.codec import encode
+from inturn.core.records import Envelope, ReceiptRecord
+
+_COUNTS = ("Turns", "Refusals", "Failures", settings.DEAD_LETTERS_METRIC)
+
+
+def log(world: World, level: str, event: str, **fields: str | int) -> None:
+    world.log(encode({"level": level, "event": event, "time": world.now() // 1000, **fields}).decode())
+
+
+class Telemetry:
+    """That of one batch. Safe to share between threads."""
+
+    def __init__(self, world: World, stack: str) -> None:
+        self._world = world
+        self._stack = stack
+        self._counts: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def ended(self, receipt: ReceiptRecord) -> None:
+        if receipt.turn:
+            self._count("Turns")
+        if receipt.status == "refused":
+            self._count("Refusals")
+
+    def failed(self, message: Envelope, error: str) -> None:
+        self._count("Failures")
+        log(self._world, "WARN", "failure", **_about(message), error=error)
+
+    def died(self, message: Envelope) -> None:
+        """Its metric goes out at once: the alarm must ring even if this invocation does not end."""
+        fields = {"level": "ERROR", "event": "dead_letter", **_about(message)}
+        self._emit(fields, {settings.DEAD_LETTERS_METRIC: 1})
+
+    def handed_back(self, group: str, error: str) -> None:
+        log(self._world, "ERROR", "handed_back", group=group, error=error)
+
+    def finish(self, records: int, handed_back: int, age_ms: int) -> None:
+        fields = {"level": "INFO", "event": "batch", "records": records, "handed_back": handed_back}
+        self._emit(fields, {name: self._counts[name] for name in _COUNTS} | {"MailboxAge": age_ms})
+
+    def _count(self, name: str) -> None:
+        with self._lock:
+            self._counts[name] += 1
+
+    def _emit(self, fields: Mapping[str, object], metrics: dict[str, int]) -> None:
+        directive = {
+            "Namespace": settings.METRICS_NAMESPACE,
+            "Dimensions": [[settings.METRICS_DIMENSION]],
+            "Metrics": [
+                {"Name": name, "Unit": "Count" if name in _COUNTS else "Milliseconds"} for name in metrics
+            ],
+        }
+        header = {"Timestamp": self._world.now() // 1000, "CloudWatchMetrics": [directive]}
+        line = {**fields, settings.METRICS_DIMENSION: self._stack, **metrics, "_aws": header}
+        self._world.log(encode(line).decode())
+
+
+def _about(message: Envelope) -> dict[str, str]:
+    return {"type": message.type, "key": message.key, "id": message.id, "handler": message.handler}

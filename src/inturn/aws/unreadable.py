@@ -1,0 +1,23 @@
+"""A body that is not a pack is kept whole among the dead letters, where it blocks nobody."""
+
+from collections.abc import Iterator
+
+from inturn.aws.batch import Record
+from inturn.core.codec import encode
+from inturn.core.outcomes import FailureRecord
+from inturn.core.records import Envelope, ReceiptRecord
+
+# No class can have this name. The key is the SQS message group, and the id is the SQS message id.
+TYPE = "inturn:unreadable"
+
+# SQS takes larger bodies than DynamoDB does items.
+_PART_CHARACTERS = 80_000
+
+
+def as_dead_letters(record: Record, why: str, now: int) -> Iterator[ReceiptRecord]:
+    starts = range(0, len(record.body) or 1, _PART_CHARACTERS)
+    for number, start in enumerate(starts, 1):
+        id = record.id if len(starts) == 1 else f"{record.id}/{number}-of-{len(starts)}"
+        args = encode({"body": record.body[start : start + _PART_CHARACTERS]}).decode()
+        message = Envelope(TYPE, record.group or "none", "unreadable", args, record.sent_at, id)
+        yield ReceiptRecord(message, "dead", 0, now, encode(FailureRecord(why[:500])).decode())

@@ -1,0 +1,141 @@
+"""What travels through SQS. One SQS message is a pack: messages for one actor, or one control."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from inturn.core import ids, limits
+from inturn.core.codec import encode
+from inturn.core.records import Call, Envelope
+
+FORMAT = 1
+
+# As many as commit in one transaction, beside their actor.
+PACK_MESSAGES = 99
+# A pack that is delayed must fit a schedule's 256 KB. Only a lone `then` message with its outcome is larger.
+PACK_BYTES = 200 * limits.KB
+
+# SQS refuses the first two. EventBridge Scheduler would fill in `<aws.scheduler.execution-id>` and its like.
+_ESCAPES = ((b"\xef\xbf\xbe", rb"\ufffe"), (b"\xef\xbf\xbf", rb"\uffff"), (b"<aws.", rb"\u003caws."))
+_YEAR_9999 = 253_370_764_800 * 10**6
+
+
+class Control(Struct, frozen=True, omit_defaults=True):
+    """Runs some of an actor's parked mail. If it names a death, it first puts that dead letter among them."""
+
+    id: str
+    dead: tuple[str, int] | None = None  # the dead letter's id, and the turn in which it died
+    skip: bool = False
+    careful: int = 0  # how many more messages run one by one, in search of one that kills its process
+
+
+class Pack(Struct, omit_defaults=True):
+    """`nonce` makes each pack unlike any other. It is also the deduplication id."""
+
+    inturn: int
+    nonce: str
+    type: str
+    key: str
+    messages: list[Envelope] = []
+    control: Control | None = None
+
+
+class Unreadable(ValueError):
+    """A body that is not a pack."""
+
+
+class NewerFormat(Unreadable):
+    """A pack that newer code wrote."""
+
+
+class _Header(Struct):
+    inturn: int
+
+
+_load_header = msgspec.json.Decoder(_Header).decode
+_load_pack = msgspec.json.Decoder(Pack).decode
+_load_arguments = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def group_id(type: str, key: str) -> str:
+    """An actor's message group, and its partition in the table."""
+    return ids.digest(type, key)
+
+
+def split(messages: Iterable[Envelope]) -> Iterator[list[Envelope]]:
+    """One actor's messages, in order, in pieces that each fit a pack."""
+    piece: list[Envelope] = []
+    total = 0
+    for message in messages:
+        size = len(_escaped(message))
+        if piece and (len(piece) == PACK_MESSAGES or total + size > PACK_BYTES):
+            yield piece
+            piece, total = [], 0
+        piece.append(message)
+        total += size
+    if piece:
+        yield piece
+
+
+def dump(pack: Pack) -> str:
+    return _escaped(pack).decode()
+
+
+def load(body: str) -> Pack:
+    """Raises Unreadable for anything that could not be run or stored."""
+    try:
+        version = _load_header(body).inturn
+        if version == FORMAT:
+            return _checked(_load_pack(body))
+    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+        raise Unreadable(f"this is not a pack of inturn's: {error}") from None
+    if version > FORMAT:
+        raise NewerFormat(f"this pack has format {version}, and the stack's code reads format {FORMAT}")
+    raise Unreadable(f"there is no pack format {version}")
+
+
+def _escaped(value: Any) -> bytes:
+    data = encode(value)
+    for text, escape in _ESCAPES:
+        data = data.replace(text, escape)
+    return data
+
+
+def _checked(pack: Pack) -> Pack:
+    """A message past the limits would fail to commit, and so block its key, at every delivery."""
+    limits.NAME.check_text(pack.type)
+    limits.KEY.check_text(pack.key)
+    if bool(pack.messages) == bool(pack.control):
+        raise ValueError("a pack holds either messages or a control")
+    if pack.control:
+        limits.ID.check_text(pack.control.id)
+        if pack.control.dead:
+            limits.ID.check_text(pack.control.dead[0])
+    for message in pack.messages:
+        if (message.type, message.key) != (pack.type, pack.key):
+            raise ValueError("a pack holds messages for one actor")
+        _check_message(message)
+    return pack
+
+
+def _check_message(message: Envelope) -> None:
+    limits.ID.check_text(message.id)
+    size = 0
+    calls: list[Envelope | Call] = [message, message.then] if message.then else [message]
+    for call in calls:
+        limits.NAME.check_text(call.type)
+        limits.KEY.check_text(call.key)
+        limits.NAME.check_text(call.handler)
+        _load_arguments(call.args)
+        size += len(call.args.encode())
+    limits.MESSAGE.check(size)
+    if message.outcome:
+        limits.REPLY.check(len(message.outcome.result.encode()))
+    numbers = (message.sent_at, message.due, message.revived_at, message.hops)
+    if not all(0 <= number < _YEAR_9999 for number in numbers):
+        raise ValueError("a time or a count is out of range")
+    rest = (message.timer, message.cause, message.trace, message.outcome and message.outcome.of)
+    if len(encode(rest)) > 16 * limits.KB:
+        raise ValueError("a message's cause, timer or trace is too long")

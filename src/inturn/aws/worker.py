@@ -1,0 +1,76 @@
+"""The stack's two functions as one process that polls their queues."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from inturn.aws import batch
+from inturn.aws.batch import Event, Response
+from inturn.aws.consumer import Consumer
+from inturn.aws.errors import AwsError, error_code
+from inturn.aws.relay import Relay
+from inturn.aws.settings import Settings, visibility_seconds
+from inturn.aws.telemetry import log
+from inturn.aws.world import World
+from inturn.core.catalog import Catalog
+
+# Below the SDK's read time-out, and how long a stop may take.
+POLL_SECONDS = 5
+_PAUSE_SECONDS = 2
+
+
+class Worker:
+    """Takes one batch of the mailbox at a time, like one Lambda, so that a crash has few suspects."""
+
+    def __init__(self, world: World, settings: Settings, catalog: Catalog) -> None:
+        self._world = world
+        self._settings = settings
+        self._consumer = Consumer(world, settings, catalog)
+        self._relay = Relay(world, settings)
+
+    def run(self, stop: threading.Event) -> None:
+        """Work until `stop` is set and the batches in hand are through. Raises if it cannot even begin."""
+        settings = self._settings
+        queues: dict[str, Callable[[Event], Response]] = {
+            settings.mailbox_url: lambda event: self._consumer.handle(event, settings.timeout),
+            settings.delay_url: self._relay.handle,
+        }
+        for url, handle in queues.items():
+            self._take_batch(url, handle, 0)
+        log(self._world, "INFO", "started", stack=settings.stack)
+        self._world.side_by_side(lambda url: self._poll(url, queues[url], stop), list(queues))
+
+    def _poll(self, url: str, handle: Callable[[Event], Response], stop: threading.Event) -> None:
+        try:
+            while not stop.is_set():
+                try:
+                    self._take_batch(url, handle, POLL_SECONDS)
+                except AwsError as error:
+                    log(self._world, "ERROR", "poll_failed", error=error_code(error))
+                    stop.wait(_PAUSE_SECONDS)
+        finally:
+            stop.set()
+
+    def _take_batch(self, url: str, handle: Callable[[Event], Response], wait_seconds: int) -> None:
+        event = batch.receive(self._world, url, wait_seconds)
+        if not event["Records"]:
+            return
+        response: Future[Response] = Future()
+
+        def work() -> None:
+            try:
+                response.set_result(handle(event))
+            except BaseException as error:
+                response.set_exception(error)
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        thread.join(visibility_seconds(self._settings.timeout))
+        if not response.done():
+            # A thread cannot be killed. SQS delivers its batch again, and only one of the two can commit.
+            log(self._world, "ERROR", "abandoned", records=len(event["Records"]))
+            return
+        failed = {failure["itemIdentifier"] for failure in response.result()["batchItemFailures"]}
+        batch.acknowledge(
+            self._world, url, [one for one in batch.read_records(event) if one.id not in failed]
+        )

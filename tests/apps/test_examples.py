@@ -1,0 +1,76 @@
+import re
+import runpy
+import subprocess
+import sys
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from fastapi.testclient import TestClient
+
+from inturn import Refused
+from inturn.testing import Sandbox
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+IBAN = "DE02120300000000202051"
+
+
+@pytest.mark.parametrize("page", ["ledger.md", "stock.md"])
+def test_the_terminal_runs_in_the_docs_are_real(run, page):
+    text = (EXAMPLES.with_name("docs") / page).read_text(encoding="utf-8")
+    runs = re.findall(r"^\$ inturn (.*)\n([^$`]*)", text, re.MULTILINE)
+    assert len(runs) > 4
+    for line, printed in runs:
+        assert run(line, code=int(printed.startswith("Refused"))) == printed
+
+
+def test_the_cart_runs():
+    done = subprocess.run([sys.executable, EXAMPLES / "cart.py"], capture_output=True, text=True, check=True)
+    assert done.stdout == "alice buys {'tea': 2}\nbob's cart has expired\n"
+
+
+def test_each_addition_keeps_the_cart_for_longer():
+    example = runpy.run_path(str(EXAMPLES / "cart.py"))
+    cart = example["Cart"]
+    with Sandbox(example["app"]) as shop:
+        for _ in range(2):
+            shop.ask(cart.add("a", "tea"))
+            shop.advance(29 * 60)
+        assert shop.state(cart, "a").items == {"tea": 2}
+        shop.advance(60)
+        with pytest.raises(Refused, match="empty_cart"):
+            shop.ask(cart.check_out("a"))
+
+
+@pytest.fixture
+def wallet(tmp_path, monkeypatch):
+    monkeypatch.setenv("INTURN_STORE", str(tmp_path / "wallet.db"))
+    return runpy.run_path(str(EXAMPLES / "wallet.py"))
+
+
+def test_the_wallet_pays_once_and_refunds_what_is_declined(wallet):
+    with TestClient(wallet["api"], base_url="http://127.0.0.1/wallets/alice") as http:
+        assert http.post("/top-ups/1?amount=100").json() == {"balance": "100"}
+        assert http.post("/top-ups/2?amount=-1").status_code == 422
+        for _ in range(2):
+            assert http.post(f"/payouts/1?amount=30&iban={IBAN}").json() == {"balance": "70"}
+        assert http.post(f"/payouts/1?amount=31&iban={IBAN}").status_code == 409
+        assert http.post(f"/payouts/2?amount=71&iban={IBAN}").json() == {"error": "insufficient_funds"}
+        assert http.post("/payouts/3?amount=20&iban=123").json() == {"balance": "50"}
+        while (state := http.get("http://127.0.0.1/wallets/alice").json())["paying"] != "0":
+            time.sleep(0.05)
+    assert state["balance"] == "70"
+    assert list(wallet["provider"].paid.values()) == [30]
+
+
+def test_the_wallet_does_not_refund_what_may_have_been_paid(wallet):
+    def never_answers(*args):
+        raise ConnectionError
+
+    wallet["provider"].pay, actor = never_answers, wallet["Wallet"]
+    with Sandbox(wallet["app"], raise_errors=False) as system:
+        system.send_all([actor.top_up("a", Decimal(100)), actor.pay_out("a", IBAN, Decimal(30))])
+        system.advance(3600)
+        assert len(list(system.dead_letters())) == 1
+        assert vars(system.state(actor, "a")) == {"balance": 70, "paying": 30}

@@ -1,0 +1,147 @@
+from decimal import Decimal
+
+import pytest
+
+from inturn import DeadLettered, InvalidValue, Refused
+from inturn.apps import Order, Product, stock
+
+
+def fill(system, **levels):
+    system.send_all(Product.arrive(key, Decimal(level)) for key, level in levels.items())
+
+
+def place(number, **lines):
+    return Order.place(number, {key: Decimal(quantity) for key, quantity in lines.items()})
+
+
+def levels(system):
+    """The levels, once no order runs any more."""
+    assert stock.audit(system).differences == []
+    assert [product.key for product in stock.levels(system) if product.reserved] == []
+    return {product.key: product.quantity for product in stock.levels(system)}
+
+
+def outcome(system, number):
+    order = system.state(Order, number)
+    return order.status, order.reason, order.line, order.short_by
+
+
+def test_all_lines_ship(system):
+    fill(system, bolt=5, nut=5)
+    system.send(place("o", nut=5, bolt=2)).settled()
+    assert outcome(system, "o") == ("shipped", "", "", None)
+    assert levels(system) == {"bolt": 3, "nut": 0}
+    assert system.describe(Order, "o").timers == {}
+
+
+def test_a_short_line_is_named_and_nothing_ships(system):
+    fill(system, bolt=5, nut=5, washer=5)
+    system.send(place("o", bolt=2, nut=7, washer=1)).settled()
+    assert outcome(system, "o") == ("refused", "insufficient_stock", "nut", 2)
+    assert levels(system) == {"bolt": 5, "nut": 5, "washer": 5}
+
+
+def test_an_order_leaves_what_is_reserved(system):
+    fill(system, bolt=5)
+    system.ask(Product.reserve("bolt", "r", Decimal(4)))
+    system.send(place("o", bolt=2)).settled()
+    assert outcome(system, "o") == ("refused", "insufficient_stock", "bolt", 1)
+
+
+def test_an_order_sent_twice_ships_once(system):
+    fill(system, bolt=5)
+    for _ in range(2):
+        system.send(place("o", bolt=2), id="1").settled()
+    with pytest.raises(Refused, match=r"order_exists \(status=shipped\)"):
+        system.ask(place("o", bolt=2), id="2")
+    assert levels(system) == {"bolt": 3}
+
+
+def test_competing_orders_take_exactly_what_there_is(system):
+    fill(system, bolt=250, nut=250)
+    # More at once than a product may have named reservations, and with their lines in both orders.
+    system.send_all(
+        place(str(n), bolt=1, nut=1) if n % 2 else place(str(n), nut=1, bolt=1) for n in range(300)
+    )
+    assert sum(order.status == "shipped" for order in system.states(Order)) == 250
+    assert levels(system) == {"bolt": 0, "nut": 0}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        place("o"),
+        place("o", bolt=-1),
+        place("o", bolt="1E+99"),
+        place("o", **{"": 1}),
+        place("o", **{"bolt|": 1}),
+        place("o", **{"x" * 60_000: 1}),
+        place("o", **{str(n): 1 for n in range(101)}),
+        place("o" * 129, bolt=1),
+        Order.place("o", {"bolt": Decimal(1)}, timeout=0),
+    ],
+    ids=range(9),
+)
+def test_a_bad_order_is_refused(system, message):
+    with pytest.raises(Refused, match="invalid_order"):
+        system.ask(message)
+    assert system.state(Order, message.key).status == "new"
+
+
+def test_the_largest_order_fits_the_limits(system):
+    lines = {f"{n:03}".ljust(512, "x"): Decimal("9" * 80) for n in range(100)}
+    system.send_all(Product.arrive(key, quantity) for key, quantity in lines.items())
+    system.send(Order.place('"' * 128, lines)).settled()
+    assert set(levels(system).values()) == {0}
+
+
+@pytest.mark.parametrize("operator", ["retry", "skip"])
+def test_a_dead_lettered_reservation_leaves_nothing_behind(patient, break_key, monkeypatch, operator):
+    fill(patient, bolt=5, nut=5)
+    break_key("_need", "nut")
+    with pytest.raises(DeadLettered) as dead:
+        patient.send(place("o", bolt=2, nut=2)).settled()
+    assert outcome(patient, "o") == ("refused", "failed", "nut", None)
+    assert levels(patient) == {"bolt": 5, "nut": 5}
+    monkeypatch.undo()
+    getattr(patient, operator)(Product, "nut", dead.value.ticket.id)
+    assert outcome(patient, "o")[0] == "refused"
+    assert levels(patient) == {"bolt": 5, "nut": 5}
+
+
+def test_a_late_reservation_is_given_back(patient, break_key, monkeypatch):
+    fill(patient, bolt=5, nut=5)
+    break_key("_book", "nut")
+    with pytest.raises(DeadLettered):
+        patient.ask(Product.arrive("nut", Decimal(1)), id="stuck")
+    patient.send(place("o", bolt=2, nut=2))
+
+    # Nobody else can take, free or count away what the waiting order has reserved.
+    patient.ask(Product.release("bolt", "o"))
+    for message in (Product.depart("bolt", Decimal(4)), Product.count("bolt", Decimal(1))):
+        with pytest.raises(Refused):
+            patient.ask(message)
+    assert patient.state(Product, "bolt").reserved == 2
+    assert stock.audit(patient).ok
+
+    patient.advance(600)
+    assert outcome(patient, "o") == ("refused", "timed_out", "nut", None)
+    monkeypatch.undo()
+    patient.retry(Product, "nut", "stuck")
+    assert [entry.operation for entry in stock.history(patient, "nut")][-2:] == [
+        "order_reserve",
+        "order_release",
+    ]
+    assert levels(patient) == {"bolt": 5, "nut": 6}
+
+
+def test_a_line_that_is_shipping_cannot_be_skipped(patient, break_key, monkeypatch):
+    fill(patient, bolt=5, nut=5)
+    break_key("_book", "nut")
+    with pytest.raises(DeadLettered) as dead:
+        patient.send(place("o", bolt=2, nut=2)).settled()
+    with pytest.raises(InvalidValue, match="may not be skipped"):
+        patient.skip(Product, "nut", dead.value.ticket.id)
+    monkeypatch.undo()
+    patient.retry(Product, "nut", dead.value.ticket.id)
+    assert levels(patient) == {"bolt": 3, "nut": 3}

@@ -1,0 +1,63 @@
+"""The production engine in a workload's hands, with the referee told what it accepts."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from inturn.aws.courier import Accepted
+from inturn.aws.engine import AwsEngine
+from inturn.core.errors import StoreError
+from inturn.core.records import SECOND, Envelope
+from inturn.testing.simulation import trace
+from inturn.testing.simulation.cloud import Cloud, SimulatedWorld
+from inturn.testing.simulation.loop import HOUR, MINUTE
+from inturn.testing.simulation.sdk import Role
+
+# Longer than any back-off, any fault, and the hour for which a message waits for newer code.
+PATIENCE = 3 * HOUR
+_REMEMBERED = 20
+
+
+class Caller(AwsEngine):
+    def __init__(self, cloud: Cloud, name: str, role: Role = "caller") -> None:
+        super().__init__(SimulatedWorld(cloud, role), cloud.settings, cloud.catalog)
+        self._cloud, self.name = cloud, name
+        self._accepted: list[Envelope] = []
+        self._busy_at = cloud.loop.now
+
+    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
+        cloud = self._cloud
+        for message in messages:
+            message.id = message.id or self.new_id()
+        cloud.trace.note(self.name, lambda: f"sends {trace.describe_all(list(messages))}")
+        offers = cloud.referee.offer(self, messages)
+        try:
+            accepted = super().submit(messages, eager=eager)
+        except StoreError:
+            cloud.referee.withdraw(offers)
+            raise
+        cloud.referee.accept(offers)
+        self._busy_at = self.now()
+        self._accepted = [*self._accepted, *messages][-max(_REMEMBERED, len(messages)) :]
+        if cloud.storm.draw("resend"):
+            again = [message for message in self._accepted * 2 if cloud.random.random() < 0.3]
+            cloud.loop.straggle(cloud.random.choice((0, SECOND, 6 * MINUTE)), partial(self._resend, again))
+        return accepted
+
+    def pause(self, seconds: float) -> None:
+        """Looks grow rarer while nothing moves, so that a wait of a month takes a hundred of them."""
+        referee = self._cloud.referee
+        idle = self.now() - max(self._busy_at, referee.last_moved_at)
+        if idle > PATIENCE and not referee.owed.keys() - referee.receipts.keys():
+            self._cloud.fail(f"{self.name} waits for something that will never happen")
+        super().pause(max(seconds, idle / SECOND / 8))
+
+    def wake(self) -> None:
+        """The time that a workload slept is not time that it waited."""
+        self._busy_at = self.now()
+
+    def _resend(self, messages: list[Envelope]) -> None:
+        """As another process would that has the same ids."""
+        cloud, name = self._cloud, f"{self.name}*"
+        cloud.trace.fault(name, f"sends {len(messages)} of the messages of {self.name} again")
+        engine = AwsEngine(SimulatedWorld(cloud, "observer"), cloud.settings, cloud.catalog)
+        engine.submit(messages, eager=False)

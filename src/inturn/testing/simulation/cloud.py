@@ -1,0 +1,238 @@
+"""A whole stack in memory: the production consumer, relay and engine, on the simulated services."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from random import Random
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
+
+from inturn.aws import items, settings, table, unreadable
+from inturn.aws.consumer import Consumer
+from inturn.aws.relay import Relay
+from inturn.aws.world import World
+from inturn.core.catalog import Catalog
+from inturn.core.records import SECOND, ActorRecord, Envelope
+from inturn.testing.simulation import trace
+from inturn.testing.simulation.dynamodb import Change, DynamoDb
+from inturn.testing.simulation.faults import Faults, Storm
+from inturn.testing.simulation.lambdas import Invocation, Mapping, Sandbox
+from inturn.testing.simulation.loop import MILLISECOND, MINUTE, START, Loop
+from inturn.testing.simulation.referee import Address, Referee, Violation
+from inturn.testing.simulation.schedules import Scheduler
+from inturn.testing.simulation.sdk import Call, Client, Network, Role
+from inturn.testing.simulation.sqs import DEDUPE_WINDOW, Queue, Sqs
+from inturn.testing.simulation.wire import BadRequest, Json, ServiceError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# The consumer hands a delivery back after any exception. These are the ones that a fault can cause.
+_EXPECTED_ERRORS = (
+    *("ThrottlingException", "InternalServerError", "InternalError", "ReadTimeoutError", "UnprocessedKeys"),
+    *("TransactionCanceledException", "Stale", "NewerFormat"),
+)
+
+
+class Cloud:
+    """`previous` is the code that some sandboxes still run. `latency` replaces the seed's own timing."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        seed: int,
+        faults: Faults,
+        previous: Catalog | None = None,
+        latency: Callable[[str], float] | None = None,
+    ) -> None:
+        self.catalog, self.previous = catalog, previous
+        self.random = random = Random(f"cloud {seed}")
+        self.loop = loop = Loop()
+        self.storm = Storm(faults, random)
+        self.trace = trace.Trace(loop)
+        self.referee = Referee(loop, catalog)
+        self.on_state: Callable[[Address, ActorRecord], None] = lambda address, record: None
+        self.deployed_at = START + random.choice((SECOND // 5, 5 * SECOND, 10 * MINUTE))
+        self.calls = 0
+
+        self._slow_share = random.choice((0, 0.02, 0.2))
+        self.network = Network(loop, self.storm, latency or self._latency)
+        self.network.on_call, self.network.on_fault = self._served, self.trace.fault
+        self.sqs = Sqs(loop, random, self._arrivals)
+        self.dynamodb = DynamoDb(loop, "table", table.DEFINITION, self._lag)
+        self.dynamodb.on_commit = self._committed
+        self.scheduler = Scheduler(loop, self.sqs, self._firings)
+        self.consumers = self._function(
+            "actor", "mailbox{}.fifo", settings.ACTOR_TIMEOUT_SECONDS, self._consumer
+        )
+        self.relays = self._function("relay", "delay{}", settings.RELAY_TIMEOUT_SECONDS, self._relay)
+        self.mailbox, self.delay = self.consumers.queue, self.relays.queue
+        self.settings = settings.Settings(
+            stack="simulated",
+            app="simulated:app",
+            table="table",
+            mailbox_url=self.mailbox.url,
+            mailbox_dead_url=self.mailbox.url.replace("mailbox", "mailbox-dead"),
+            delay_url=self.delay.url,
+            delay_arn=self.delay.arn,
+            delay_dead_url=self.delay.url + "-dead",
+            schedule_group="simulated",
+            scheduler_role_arn="arn:aws:iam::000000000000:role/scheduler",
+        )
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether nothing is under way but timers."""
+        busy = self.mailbox.messages or self.consumers.running or self.relays.running
+        return not (busy or self.loop.stragglers or self.dynamodb.is_lagging)
+
+    def fail(self, text: str) -> None:
+        """End the run from inside code that would catch the exception."""
+
+        def stop() -> NoReturn:
+            raise Violation(text)
+
+        self.loop.after(0, stop)
+
+    def _function(self, name: str, queue_name: str, timeout: int, start: Callable[[], Sandbox]) -> Mapping:
+        dead: Queue = self.sqs.add_queue(queue_name.format("-dead"))
+        visibility = settings.visibility_seconds(timeout)
+        queue = self.sqs.add_queue(queue_name.format(""), visibility, dead, settings.MAX_RECEIVES)
+        mapping = Mapping(name, queue, start, timeout * SECOND, self.loop, self.storm, self.network.latency)
+        mapping.on_event, mapping.on_fault, mapping.on_start = (
+            self.trace.note,
+            self.trace.fault,
+            self._started,
+        )
+        mapping.concurrency = self.random.choice((2, 3, 8))
+        mapping.batch_size = self.random.choice((1, 3, 10, 10))
+        mapping.most_per_group = self.random.choice((1, 2, 10, 10))
+        return mapping
+
+    def _consumer(self) -> Sandbox:
+        world = SimulatedWorld(self, "lambda")
+        if self.previous and self.loop.now < self.deployed_at and self.random.random() < 0.5:
+            old = Consumer(world, self.settings, self.previous, self._failed)
+
+            def handle(event: Json, seconds_left: float) -> Json:
+                self.trace.fault(self.loop.process.name, "runs the previous code")
+                return old.handle(event, seconds_left)
+
+            return Sandbox(handle, self.deployed_at)
+        return Sandbox(Consumer(world, self.settings, self.catalog, self._failed).handle)
+
+    def _relay(self) -> Sandbox:
+        relay = Relay(SimulatedWorld(self, "lambda"), self.settings)
+        return Sandbox(lambda event, seconds_left: relay.handle(event))
+
+    # Timing
+
+    def _latency(self, operation: str) -> float:
+        longest = 300 if self.random.random() < self._slow_share else 15
+        return (2 + longest * self.random.random()) * MILLISECOND
+
+    def _lag(self) -> int:
+        return self.random.randrange(5 * SECOND) if self.storm.draw("index_lag") else 0
+
+    def _arrivals(self) -> list[int]:
+        """How late a delayed message comes, each time that it does."""
+        fault = self.storm.draw("early_timer", "late_timer")
+        if fault is None:
+            return [0]
+        if fault == "early_timer":
+            times = [-self.random.randrange(100 * MILLISECOND, 3 * SECOND)]
+        else:
+            times = [
+                self.random.randrange(most)
+                for most in (MINUTE, 2 * DEDUPE_WINDOW)[: self.random.randint(1, 2)]
+            ]
+        self.trace.fault(
+            "timer", f"will be off by {' and '.join(f'{time / SECOND:+.3f} s' for time in times)}"
+        )
+        return times
+
+    def _firings(self) -> list[int]:
+        return [time + self.random.randrange(MINUTE) * (time >= 0) for time in self._arrivals()]
+
+    # Watching
+
+    def _started(self, invocation: Invocation) -> None:
+        for record in invocation.records:
+            self.trace.note(invocation.name, partial(_describe_record, record))
+
+    def _failed(self, message: Envelope, error: BaseException) -> None:
+        if not self.loop.is_closed:
+            text = trace.clip(f"{type(error).__name__}: {error}")
+            self.trace.note(self.loop.process.name, f"fails at {trace.describe(message)}: {text}")
+
+    def _served(self, call: Call, outcome: Json | ServiceError) -> None:
+        self.calls += 1
+        if isinstance(outcome, BadRequest):
+            raise Violation(f"AWS would refuse the {call.operation} of {call.caller}: {outcome}")
+        if isinstance(outcome, ServiceError):
+            self.trace.note(call.caller, f"gets {outcome}")
+        elif call.operation == "send_message_batch":
+            if "Failed" in outcome:
+                raise Violation(f"SQS would refuse a message of {call.caller}: {outcome['Failed']}")
+            for entry, sent in zip(call.request["Entries"], outcome["Successful"], strict=True):
+                if not call.caller.startswith("caller"):
+                    self.trace.note(call.caller, partial(_describe_entry, entry, sent))
+
+    def _committed(self, changes: list[Change]) -> None:
+        written = [change.new for change in changes if change.new]
+        heads = [items.load_head(item) for item in written if "head" in item]
+        receipts = [
+            items.load_receipt(item).receipt for item in written if items.is_receipt(items.Key.of(item))
+        ]
+        who = self.network.serving.caller if self.network.serving else ""
+        for receipt in receipts:
+            self.trace.note(who, partial(trace.describe_receipt, receipt))
+        about = heads[0] if heads else receipts[0].message
+        address = about.type, about.key
+        if about.type != unreadable.TYPE:
+            self.referee.commit(address, heads[0].record if heads else None, receipts)
+            if any(receipt.status == "done" for receipt in receipts):
+                self.on_state(address, self.referee.actors[address])
+
+
+class SimulatedWorld(World):
+    def __init__(self, cloud: Cloud, role: Role) -> None:
+        self._cloud, self._loop = cloud, cloud.loop
+        services = {"sqs": cloud.sqs, "dynamodb": cloud.dynamodb, "scheduler": cloud.scheduler}
+        self._clients = {name: Client(cloud.network, service, role) for name, service in services.items()}
+        self._is_observer = role == "observer"
+
+    def client(self, service: str) -> Any:
+        return self._clients[service]
+
+    def now(self) -> int:
+        return self._loop.now
+
+    def sleep(self, seconds: float) -> None:
+        self._loop.sleep(seconds * SECOND)
+
+    def random(self, count: int) -> bytes:
+        return self._cloud.random.randbytes(count)
+
+    def side_by_side(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        return list(map(function, items)) if self._is_observer else self._loop.side_by_side(function, items)
+
+    def log(self, line: str) -> None:
+        if '"event":"handed_back"' in line and not self._loop.is_closed:
+            error, name = msgspec.json.decode(line)["error"], self._loop.process.name
+            self._cloud.trace.note(name, f"gives up after {error}")
+            if error not in _EXPECTED_ERRORS:
+                self._cloud.fail(f"{name} met {error}, which no fault explains")
+
+
+def _describe_record(record: Json) -> str:
+    count = record["attributes"]["ApproximateReceiveCount"]
+    again = f" (delivery {count})" if count != "1" else ""
+    return f"receives {record['messageId']}{again}, {trace.describe_body(record['body'])}"
+
+
+def _describe_entry(entry: Json, sent: Json) -> str:
+    delay = f" in {entry['DelaySeconds']} s" if "DelaySeconds" in entry else ""
+    return f"sends {sent['MessageId']}{delay}, {trace.describe_body(entry['MessageBody'])}"

@@ -1,0 +1,173 @@
+"""Lambda's event source mapping: polls a queue, invokes sandboxes, and deletes what they did not report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+from inturn.core.records import SECOND
+from inturn.testing.simulation.faults import Storm
+from inturn.testing.simulation.loop import MILLISECOND, Loop, Process
+from inturn.testing.simulation.sqs import Queue, Stored
+from inturn.testing.simulation.wire import Json
+
+Handle = Callable[[Json, float], Json]  # (event, seconds left) -> response
+
+MOST_PAYLOAD_BYTES = 6 * 1024 * 1024
+
+
+@dataclass(eq=False)
+class Invocation(Process):
+    records: list[Json] = field(default_factory=list)
+    response: Json | None = None
+    holds_slot: bool = True
+
+
+@dataclass
+class Sandbox:
+    """A warm copy of the function. It is not used again after `retires_at`."""
+
+    handle: Handle
+    retires_at: float = float("inf")
+
+
+class Mapping:
+    """`latency` gives the time of a poll and of a delete."""
+
+    def __init__(
+        self,
+        name: str,
+        queue: Queue,
+        start_sandbox: Callable[[], Sandbox],
+        timeout: int,
+        loop: Loop,
+        storm: Storm,
+        latency: Callable[[str], float],
+    ) -> None:
+        self.name, self.queue, self.timeout = name, queue, timeout
+        self.concurrency, self.batch_size, self.most_per_group = 2, 10, 10
+        self.on_event: Callable[[str, str], None] = lambda who, text: None
+        self.on_fault: Callable[[str, str], None] = lambda who, text: None
+        self.on_start: Callable[[Invocation], None] = lambda invocation: None
+        self.running: dict[Invocation, None] = {}
+        self.invocations = 0
+        self._start_sandbox, self._loop, self._storm, self._latency = start_sandbox, loop, storm, latency
+        self._warm: list[Sandbox] = []
+        self._slots_taken = 0
+        self._is_polling = False
+        queue.on_ready = self.poll_soon
+
+    def poll_soon(self) -> None:
+        if not self._is_polling and self._slots_taken < self.concurrency:
+            self._is_polling = True
+            self._loop.after(self._latency("receive_message"), self._poll)
+
+    def invoke(self, messages: list[Stored], late: int = 0) -> Invocation:
+        """Hand messages that were just received to a sandbox, after `late`."""
+        self.invocations += 1
+        self._slots_taken += 1
+        now = self._loop.now
+        invocation = Invocation(
+            f"{self.name}-{self.invocations}",
+            deadline=now + late + self.timeout,
+            visible_at=now + self.queue.visibility,
+            records=[self._record(message) for message in messages],
+        )
+        self.running[invocation] = None
+        self._loop.spawn(invocation, partial(self._run, invocation, late))
+        self._loop.after(self.timeout, partial(self._watch, invocation))
+        return invocation
+
+    def _poll(self) -> None:
+        self._is_polling = False
+        while self._slots_taken < self.concurrency and (messages := self._receive()):
+            fault = self._storm.draw("throttle", "zombie")
+            if fault == "throttle":
+                self.on_fault(self.name, f"is throttled, and never runs {_ids(messages)}")
+            elif fault == "zombie":
+                late = self.queue.visibility + self._storm.random.randrange(
+                    -30 * MILLISECOND, 30 * MILLISECOND
+                )
+                self.on_fault(self.invoke(messages, late).name, "will start as its delivery goes to another")
+            else:
+                self.invoke(messages)
+
+    def _receive(self) -> list[Stored]:
+        messages = self.queue.receive(self.batch_size, self.most_per_group, MOST_PAYLOAD_BYTES)
+        # Groups come mixed, each in its order.
+        groups: dict[str, list[Stored]] = {}
+        for message in reversed(messages):
+            groups.setdefault(message.group, []).append(message)
+        self._storm.random.shuffle(messages)
+        return [groups[message.group].pop() for message in messages]
+
+    def _run(self, invocation: Invocation, late: int) -> None:
+        loop, random = self._loop, self._storm.random
+        if late:
+            loop.sleep(late)
+        self._warm = [sandbox for sandbox in self._warm if loop.now < sandbox.retires_at]
+        sandbox = self._warm.pop(random.randrange(len(self._warm))) if self._warm else self._start_sandbox()
+        self.on_start(invocation)
+        invocation.response = sandbox.handle(
+            {"Records": invocation.records}, (invocation.deadline - loop.now) / SECOND
+        )
+        self._warm.append(sandbox)
+        failed = [failure["itemIdentifier"] for failure in invocation.response["batchItemFailures"]]
+        if failed:
+            self.on_event(invocation.name, f"hands back {', '.join(failed)}")
+        invocation.deadline += self.timeout  # what is left is the poller's work
+        loop.sleep(self._latency("delete_message_batch"))
+        self._delete(invocation, failed)
+        self._end(invocation)
+
+    def _delete(self, invocation: Invocation, failed: list[str]) -> None:
+        handles = {record["messageId"]: record["receiptHandle"] for record in invocation.records}
+        if not handles.keys() >= set(failed):  # an unknown identifier fails the whole batch
+            return
+        unlucky = len(failed) < len(handles) and self._storm.draw("lost_ack")
+        for id, handle in handles.items():
+            if id in failed:
+                continue
+            if unlucky and self._storm.random.random() < 0.7:
+                self.on_fault(invocation.name, f"has its delete of {id} lost")
+            else:
+                self.queue.acknowledge(handle)
+
+    def _watch(self, invocation: Invocation) -> None:
+        """Enforce the time-out. A zombie lives on, but gives up its slot to the one that takes its place."""
+        if invocation not in self.running:
+            return
+        if invocation.alive and self._loop.now < invocation.deadline:
+            self._free_slot(invocation)
+            self._loop.after(invocation.deadline - self._loop.now, partial(self._watch, invocation))
+            return
+        if invocation.alive:
+            self.on_event(invocation.name, "times out")
+        self._end(invocation)
+
+    def _end(self, invocation: Invocation) -> None:
+        invocation.alive = False
+        del self.running[invocation]
+        self._free_slot(invocation)
+
+    def _free_slot(self, invocation: Invocation) -> None:
+        if invocation.holds_slot:
+            invocation.holds_slot = False
+            self._slots_taken -= 1
+            self.poll_soon()
+
+    def _record(self, message: Stored) -> Json:
+        return {
+            "messageId": message.id,
+            "receiptHandle": message.handle,
+            "body": message.body,
+            "attributes": self.queue.attributes(message),
+            "messageAttributes": {},
+            "eventSource": "aws:sqs",
+            "eventSourceARN": self.queue.arn,
+        }
+
+
+def _ids(messages: list[Stored]) -> str:
+    return ", ".join(message.id for message in messages)

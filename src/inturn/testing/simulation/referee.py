@@ -1,0 +1,165 @@
+"""The promises, checked at every commit against what was sent. It trusts none of the engine's bookkeeping."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from inturn.core.catalog import Catalog
+from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
+from inturn.testing.simulation.loop import Loop
+from inturn.testing.simulation.trace import describe
+
+Address = tuple[str, str]
+
+
+class Violation(AssertionError):
+    """A promise or an invariant does not hold."""
+
+
+@dataclass
+class _Lane:
+    """One sender's messages to one actor, in order. None stands for one whose send failed."""
+
+    messages: list[Envelope | None] = field(default_factory=list)
+    ended: int = 0  # all before this place have had a turn
+
+
+@dataclass
+class Offer:
+    """One sending of a message. Delayed messages have no order, and so no lane."""
+
+    message: Envelope
+    lane: _Lane | None
+    place: int
+
+
+class Referee:
+    def __init__(self, loop: Loop, catalog: Catalog) -> None:
+        self._loop, self._catalog = loop, catalog
+        self._offers: dict[Ref, list[Offer]] = defaultdict(list)
+        self._lanes: dict[tuple[object, str, str], _Lane] = defaultdict(_Lane)
+        self._ended: set[Ref] = set()
+        self._halted: dict[Address, str] = {}
+        self.actors: dict[Address, ActorRecord] = {}
+        self.receipts: dict[Ref, ReceiptRecord] = {}
+        self.owed: dict[Ref, Envelope] = {}  # accepted, and waiting for a turn
+        self.moved_at: dict[Address, int] = {}  # when each actor last had a turn or an attempt
+        self.last_moved_at = loop.now
+
+    def offer(self, sender: object, messages: Sequence[Envelope]) -> list[Offer]:
+        """From now on these may run."""
+        offers = []
+        for message in messages:
+            lane = None if message.due else self._lanes[sender, message.type, message.key]
+            offers.append(Offer(message, lane, len(lane.messages) if lane else 0))
+            self._offers[message.ref].append(offers[-1])
+            if lane:
+                lane.messages.append(message)
+        return offers
+
+    def accept(self, offers: list[Offer]) -> None:
+        """From now on they must run."""
+        for offer in offers:
+            if offer.message.ref not in self._ended:
+                self.owed.setdefault(offer.message.ref, offer.message)
+
+    def withdraw(self, offers: list[Offer]) -> None:
+        """Their send failed, so they may still run but hold nobody up."""
+        for offer in offers:
+            if offer.lane:
+                offer.lane.messages[offer.place] = None
+
+    def overdue(self, time: int) -> list[Envelope]:
+        """What must still run to get to `time`. A halted actor's mail is safe once it is parked."""
+        return [
+            message
+            for ref, message in self.owed.items()
+            if message.due <= time and not (ref[:2] in self._halted and ref in self.receipts)
+        ]
+
+    def commit(self, address: Address, record: ActorRecord | None, receipts: list[ReceiptRecord]) -> None:
+        """One transaction: an actor's record, if that was written, and its receipts."""
+        before = self.actors.get(address, NEW_ACTOR)
+        after = self.actors[address] = record or before
+        turns = [receipt.turn for receipt in receipts if receipt.turn]
+        if turns != list(range(before.turns + 1, after.turns + 1)) or after.turns < before.turns:
+            raise Violation(
+                f"one turn at a time: {_name(address)} had {before.turns} turns, "
+                f"and a commit of the turns {turns} leaves it with {after.turns}"
+            )
+        if after.state != before.state and not any(receipt.status == "done" for receipt in receipts):
+            raise Violation(f"atomic turns: the state of {_name(address)} changed without a turn")
+        if receipts or (after.trouble and after.trouble.failures > _failures(before)):
+            self.moved_at[address] = self.last_moved_at = self._loop.now
+        for receipt in receipts:
+            self._check_once(receipt)
+            if receipt.status == "waiting":
+                self.owed[receipt.message.ref] = receipt.message
+            else:
+                self._check_timer(receipt, before, after)
+                self._check_order(receipt)
+                self._end(receipt)
+            self.receipts[receipt.message.ref] = receipt
+
+    def _check_once(self, receipt: ReceiptRecord) -> None:
+        message = receipt.message
+        if not any(_is_same(offer.message, message) for offer in self._offers[message.ref]):
+            raise Violation(f"nothing is invented: nobody sent {describe(message)}")
+        old = self.receipts.get(message.ref)
+        is_revived = old and old.status == "dead" and message.revived_at >= old.at
+        if old and not is_revived and not (old.status == "waiting" and receipt.status != "waiting"):
+            raise Violation(
+                f"exactly once: {describe(message)} was {old.status}, and is now {receipt.status}"
+            )
+
+    def _check_timer(self, receipt: ReceiptRecord, before: ActorRecord, after: ActorRecord) -> None:
+        message = receipt.message
+        if min(receipt.at, self._loop.now) < min(offer.message.due for offer in self._offers[message.ref]):
+            raise Violation(f"timers are never early: {describe(message)} ran before it was due")
+        if message.timer:
+            name, turn = message.timer
+            was_set, is_set = ((one.timers or {}).get(name, (0,))[0] == turn for one in (before, after))
+            if is_set or (receipt.turn and not was_set):
+                what = "is still set after it came" if is_set else "ran after it was cancelled or replaced"
+                raise Violation(f"a timer fires once: {describe(message)} {what}")
+
+    def _check_order(self, receipt: ReceiptRecord) -> None:
+        message = receipt.message
+        if self._halted.get((message.type, message.key), message.id) != message.id:
+            raise Violation(f"a halted actor waits: {describe(message)} passed its dead letter")
+        if message.ref not in self._ended:
+            ahead = [self._first_ahead(offer) for offer in self._offers[message.ref]]
+            if ahead[0] and all(ahead):
+                raise Violation(f"order per sender: {describe(message)} overtook {describe(ahead[0])}")
+
+    def _first_ahead(self, offer: Offer) -> Envelope | None:
+        lane = offer.lane
+        while lane and lane.ended < offer.place:
+            if (message := lane.messages[lane.ended]) and message.ref not in self._ended:
+                return message
+            lane.ended += 1
+        return None
+
+    def _end(self, receipt: ReceiptRecord) -> None:
+        message, address = receipt.message, (receipt.message.type, receipt.message.key)
+        self._ended.add(message.ref)
+        self.owed.pop(message.ref, None)
+        self._halted.pop(address, None)
+        spec = self._catalog.types.get(message.type)
+        if receipt.status == "dead" and (spec is None or spec.on_failure == "halt"):
+            self._halted[address] = message.id
+        self.accept(self.offer(address, receipt.sends))
+
+
+def _is_same(one: Envelope, other: Envelope) -> bool:
+    return (one.handler, one.args) == (other.handler, other.args)
+
+
+def _failures(record: ActorRecord) -> int:
+    return record.trouble.failures if record.trouble else 0
+
+
+def _name(address: Address) -> str:
+    return f"{address[0]}({address[1]!r})"

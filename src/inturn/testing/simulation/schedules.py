@@ -1,0 +1,56 @@
+"""EventBridge Scheduler: one-time schedules that send their input to a standard queue."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from inturn.core.records import SECOND
+from inturn.testing.simulation.loop import Loop
+from inturn.testing.simulation.sqs import Sqs
+from inturn.testing.simulation.wire import Json, ServiceError, require
+
+MOST_INPUT_BYTES = 256 * 1024
+
+_NAME = re.compile(r"[0-9A-Za-z_.-]{1,64}")
+_AT = re.compile(r"at\((\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\)")
+
+
+class Scheduler:
+    """`firings` gives, for each schedule, how long after its time it fires: once or more."""
+
+    def __init__(self, loop: Loop, sqs: Sqs, firings: Callable[[], list[int]]) -> None:
+        self._loop, self._sqs, self._firings = loop, sqs, firings
+        self.schedules: dict[tuple[str, str], Json] = {}
+
+    def create_schedule(
+        self,
+        *,
+        Name: str,
+        ScheduleExpression: str,
+        FlexibleTimeWindow: Json,
+        Target: Json,
+        GroupName: str = "default",
+        ScheduleExpressionTimezone: str = "UTC",
+        ActionAfterCompletion: str = "NONE",
+        ClientToken: str = "",
+    ) -> Json:
+        require(_NAME.fullmatch(Name), f"a name must match {_NAME.pattern}")
+        require(len(Target["Input"].encode()) <= MOST_INPUT_BYTES, "the input is at most 256 KB")
+        at = _AT.fullmatch(ScheduleExpression)
+        queue = next((queue for queue in self._sqs.queues.values() if queue.arn == Target["Arn"]), None)
+        plain = FlexibleTimeWindow == {"Mode": "OFF"} and ScheduleExpressionTimezone == "UTC"
+        if not (at and plain and queue and not queue.fifo):
+            raise NotImplementedError("only at() in UTC, with no window, to a standard queue is simulated")
+        if (GroupName, Name) in self.schedules:
+            raise ServiceError("ConflictException", f"Schedule {Name} already exists.", 409)
+        self.schedules[GroupName, Name] = Target
+        time = int(datetime.fromisoformat(at[1]).replace(tzinfo=UTC).timestamp()) * SECOND
+
+        def fire() -> None:
+            queue.put(Target["Input"])
+            if ActionAfterCompletion == "DELETE":
+                self.schedules.pop((GroupName, Name), None)
+
+        for lateness in self._firings():
+            self._loop.after(time + lateness - self._loop.now, fire)
+        return {"ScheduleArn": f"arn:aws:scheduler:us-east-1:000000000000:schedule/{GroupName}/{Name}"}

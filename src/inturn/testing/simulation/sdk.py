@@ -1,0 +1,266 @@
+"""Stands in for boto3: carries each call over a slow network, where faults strike, and retries as it does."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from botocore.exceptions import ClientError, ReadTimeoutError
+
+from inturn.core.records import SECOND
+from inturn.testing.simulation.faults import Storm
+from inturn.testing.simulation.loop import MILLISECOND, MINUTE, Loop
+from inturn.testing.simulation.sqs import DEDUPE_WINDOW
+from inturn.testing.simulation.wire import Json, ServiceError
+
+Role = Literal["lambda", "caller", "observer"]
+
+ATTEMPTS = 3
+READ_TIMEOUT = 8 * SECOND
+
+_ANY_CALL = ("throttle", "lost_response")
+_LAMBDA_ONLY = ("crash", "zombie")
+_BY_OPERATION = {
+    "batch_get_item": ("unprocessed_keys", "torn_read"),
+    "query": ("unprocessed_keys",),
+    "transact_write_items": ("conflict", "late_request"),
+    "send_message_batch": ("partial_batch", "late_request", "duplicate"),
+    "change_message_visibility_batch": ("partial_batch", "late_request"),
+    "create_schedule": ("late_request",),
+}
+_THROTTLED = "ThrottlingException"
+# After a fault, this many of a sheltered caller's calls meet none, so that its retries get through.
+_SPARED_CALLS = 10
+
+
+@dataclass
+class Call:
+    """One attempt at one request."""
+
+    operation: str
+    request: Json
+    serve: Callable[..., Json]
+    caller: str
+    fault: str | None = None
+
+
+class Network:
+    """`latency` gives the time of a call's round trip. `on_call` hears of each call as it is served."""
+
+    def __init__(self, loop: Loop, storm: Storm, latency: Callable[[str], float]) -> None:
+        self.loop, self.storm, self.random, self.latency = loop, storm, storm.random, latency
+        self.on_call: Callable[[Call, Json | ServiceError], None] = lambda call, outcome: None
+        self.on_fault: Callable[[str, str], None] = lambda caller, text: None
+        self.serving: Call | None = None
+        # Directed tests choose faults here, and may hold the caller up.
+        self.script: Callable[[Call], str | None] | None = None
+
+    def attempt(self, call: Call) -> Json:
+        """Raises ServiceError or ReadTimeoutError."""
+        if call.fault is None:
+            return self._exchange(call)
+        strike: Callable[[Call], Json] = getattr(self, f"_{call.fault}")
+        return strike(call)
+
+    def serve(self, call: Call, **changes: Any) -> Json | ServiceError:
+        """The moment at which a request reaches its service."""
+        outcome: Json | ServiceError
+        self.serving = call = replace(call, request=call.request | changes) if changes else call
+        try:
+            outcome = call.serve(**call.request)
+        except ServiceError as error:
+            outcome = error
+        self.on_call(call, outcome)
+        return outcome
+
+    def _exchange(self, call: Call, **changes: Any) -> Json:
+        """The request arrives whether or not its sender lives to hear the answer."""
+        outcomes: list[Json | ServiceError] = []
+        one_way = self.latency(call.operation) / 2
+
+        def send(wake: Callable[[], None]) -> None:
+            self.loop.after(one_way, lambda: outcomes.append(self.serve(call, **changes)))
+            self.loop.after(2 * one_way, wake)
+
+        self.loop.suspend(send)
+        if isinstance(outcomes[0], ServiceError):
+            raise outcomes[0]
+        return outcomes[0]
+
+    def _crash(self, call: Call) -> Json:
+        return self._crash_after(call) if self.random.random() < 0.5 else self._crash_before(call)
+
+    def _crash_before(self, call: Call) -> Json:
+        self.on_fault(call.caller, f"crashes before {call.operation}")
+        self.loop.die()
+
+    def _crash_after(self, call: Call) -> Json:
+        self.on_fault(call.caller, f"crashes with {call.operation} on its way")
+        self.loop.after(self.latency(call.operation) / 2, lambda: self.serve(call))
+        self.loop.die()
+
+    def _zombie(self, call: Call) -> Json:
+        # It wakes in the middle of its successor's calls, or long after them.
+        process = self.loop.process
+        beyond = self.random.choice((30 * MILLISECOND, 100 * MILLISECOND, 2 * SECOND, 10 * MINUTE))
+        frozen = max(process.visible_at - self.loop.now, 0) + self.random.randrange(beyond)
+        process.deadline += frozen
+        self.on_fault(call.caller, f"freezes for {frozen / SECOND:.3f} s before {call.operation}")
+        self.loop.sleep(frozen)
+        return self._exchange(call)
+
+    def _throttle(self, call: Call) -> Json:
+        self.on_fault(call.caller, f"is throttled at {call.operation}")
+        if call.operation == "transact_write_items" and self.random.random() < 0.5:
+            return self._cancelled(call, "ThrottlingError")
+        self.loop.sleep(self.latency(call.operation))
+        raise ServiceError(_THROTTLED, "Rate exceeded")
+
+    def _conflict(self, call: Call) -> Json:
+        self.on_fault(call.caller, "meets another transaction")
+        return self._cancelled(call, "TransactionConflict")
+
+    def _cancelled(self, call: Call, why: str) -> Json:
+        return self._exchange(
+            call, contended=self.random.randrange(len(call.request["TransactItems"])), why=why
+        )
+
+    def _lost_response(self, call: Call) -> Json:
+        self.on_fault(call.caller, f"will not hear the answer to {call.operation}")
+        with suppress(ServiceError):
+            self._exchange(call)
+        if self.random.random() < 0.5:
+            raise ServiceError("InternalServerError", "Internal server error", 500)
+        return self._time_out()
+
+    def _late_request(self, call: Call) -> Json:
+        # Around the SDK's retry, around the next delivery, or when tokens and dedupe ids are forgotten.
+        redelivery = max(self.loop.process.visible_at - self.loop.now, 0)
+        delay = self.random.choice((READ_TIMEOUT, redelivery, 11 * MINUTE)) + self.random.randrange(
+            SECOND // 10
+        )
+        self.on_fault(
+            call.caller, f"times out at {call.operation}, which arrives {delay / SECOND:.3f} s late"
+        )
+        self.loop.straggle(delay, lambda: self.serve(call))
+        return self._time_out()
+
+    def _time_out(self) -> Json:
+        self.loop.sleep(READ_TIMEOUT)
+        raise ReadTimeoutError(endpoint_url="https://simulated.invalid")
+
+    def _duplicate(self, call: Call) -> Json:
+        self.on_fault(call.caller, "makes a send that will arrive again")
+        response = self._exchange(call)
+        self.loop.straggle(DEDUPE_WINDOW + self.random.randrange(MINUTE), lambda: self.serve(call))
+        return response
+
+    def _partial_batch(self, call: Call) -> Json:
+        lost, kept = self._split(call.request["Entries"])
+        self.on_fault(call.caller, f"has {len(lost)} of {len(lost + kept)} entries of {call.operation} fail")
+        response = self._exchange(call, Entries=kept) if kept else {"Successful": []}
+        failed = [{"Id": entry["Id"], "Code": "InternalError", "SenderFault": False} for entry in lost]
+        return response | {"Failed": response.get("Failed", []) + failed}
+
+    def _unprocessed_keys(self, call: Call) -> Json:
+        if call.operation == "query":
+            self.on_fault(call.caller, "gets a short page")
+            return self._exchange(call, Limit=1)
+        ((table, request),) = call.request["RequestItems"].items()
+        left, read = self._split(request["Keys"])
+        if not read:  # DynamoDB raises when it can read nothing
+            return self._throttle(call)
+        self.on_fault(call.caller, f"has {len(left)} of {len(left + read)} keys left unread")
+        response = self._exchange(call, RequestItems={table: request | {"Keys": read}})
+        left += response["UnprocessedKeys"].get(table, {}).get("Keys", [])
+        return response | {"UnprocessedKeys": {table: request | {"Keys": left}}}
+
+    def _torn_read(self, call: Call) -> Json:
+        ((table, request),) = call.request["RequestItems"].items()
+        later, first = self._split(request["Keys"])
+        if not first:
+            return self._exchange(call)
+        self.on_fault(call.caller, f"reads {len(later)} of {len(later + first)} keys later than the rest")
+        parts = [self._exchange(call, RequestItems={table: request | {"Keys": first}})]
+        self.loop.sleep(self.random.randrange(50 * MILLISECOND))
+        parts.append(self._exchange(call, RequestItems={table: request | {"Keys": later}}))
+        left = [key for part in parts for key in part["UnprocessedKeys"].get(table, {}).get("Keys", [])]
+        return {
+            "Responses": {table: [item for part in parts for item in part["Responses"][table]]},
+            "UnprocessedKeys": {table: request | {"Keys": left}} if left else {},
+        }
+
+    def _split(self, things: list[Json]) -> tuple[list[Json], list[Json]]:
+        """One or more at random, and the rest, each in their order."""
+        certain = self.random.randrange(len(things))
+        chosen = [place == certain or self.random.random() < 0.25 for place in range(len(things))]
+        pairs = list(zip(things, chosen, strict=True))
+        return [thing for thing, taken in pairs if taken], [thing for thing, taken in pairs if not taken]
+
+
+class Client:
+    """A service's client in one process: a Lambda, a workload's caller, or an observer that meets no fault."""
+
+    def __init__(self, network: Network, service: object, role: Role) -> None:
+        self._network, self._service, self._role = network, service, role
+        self._sheltered = role == "caller" and not network.storm.caller_errors
+        self._spared_calls = 0
+
+    def __getattr__(self, operation: str) -> Callable[..., Json]:
+        serve = getattr(self._service, operation)
+        kinds = (
+            _ANY_CALL + _BY_OPERATION.get(operation, ()) + (_LAMBDA_ONLY if self._role == "lambda" else ())
+        )
+
+        def method(**request: Any) -> Json:
+            if operation == "transact_write_items":
+                request.setdefault("ClientRequestToken", self._network.random.randbytes(16).hex())
+            try:
+                return self._with_retries(operation, request, serve, kinds)
+            except ServiceError as error:
+                response: Any = {
+                    "Error": {"Code": error.code, "Message": error.message},
+                    "ResponseMetadata": {"HTTPStatusCode": error.status},
+                    **error.fields,
+                }
+                raise ClientError(response, operation.title().replace("_", "")) from None
+
+        setattr(self, operation, method)
+        return method
+
+    def _with_retries(
+        self, operation: str, request: Json, serve: Callable[..., Json], kinds: tuple[str, ...]
+    ) -> Json:
+        network = self._network
+        if self._role == "observer":
+            return serve(**request)
+        outage, attempt = False, 0
+        while True:
+            attempt += 1
+            call = Call(operation, request, serve, network.loop.process.name)
+            if outage:
+                call.fault = "throttle"
+            elif network.script:
+                call.fault = network.script(call)
+            elif self._may_fail():
+                call.fault = network.storm.draw(*kinds)
+            if call.fault and self._sheltered:
+                self._spared_calls = _SPARED_CALLS
+            try:
+                return network.attempt(call)
+            except (ServiceError, ReadTimeoutError) as error:
+                if attempt == ATTEMPTS or not _is_retried(error):
+                    raise
+            # At times the retries fail too, so that the engine's own code has to cope.
+            outage = outage or (not (self._sheltered or network.script) and network.random.random() < 0.4)
+            network.loop.sleep(network.random.randrange(50 * MILLISECOND << attempt))
+
+    def _may_fail(self) -> bool:
+        self._spared_calls -= 1
+        return self._spared_calls < 0
+
+
+def _is_retried(error: ServiceError | ReadTimeoutError) -> bool:
+    return not isinstance(error, ServiceError) or error.status >= 500 or error.code == _THROTTLED

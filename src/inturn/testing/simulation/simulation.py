@@ -1,0 +1,201 @@
+"""`Simulation`: runs workloads under faults, lets the system heal, and demands that everything gets done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from inturn.client.system import System
+from inturn.client.ticket import dead_text
+from inturn.core.actor import Actor
+from inturn.core.context import Delay, due_time
+from inturn.core.errors import InturnError, InvalidValue, Timeout
+from inturn.core.outcomes import load_failure
+from inturn.core.records import ActorRecord, as_datetime
+from inturn.core.turns import why_waiting
+from inturn.testing.simulation.callers import PATIENCE, Caller
+from inturn.testing.simulation.cloud import Cloud
+from inturn.testing.simulation.faults import Faults
+from inturn.testing.simulation.loop import HOUR, Process
+from inturn.testing.simulation.referee import Address, Violation
+from inturn.testing.simulation.trace import describe
+
+if TYPE_CHECKING:
+    from inturn import App
+
+Workload = Callable[[System], object]
+
+LINES_SHOWN = 40
+MOST_CALLS = 1_000_000
+
+
+class SimulationFailed(AssertionError):
+    """A promise or an invariant was broken. `seed` replays it, and `trace` has every line of the run."""
+
+    def __init__(self, seed: int, reason: str, trace: list[str]) -> None:
+        super().__init__(seed, reason, trace)
+        self.seed, self.reason, self.trace = seed, reason, trace
+
+    def __str__(self) -> str:
+        shown = self.trace[-LINES_SHOWN:]
+        heading = f"The last {len(shown)} of {len(self.trace)} events (seconds; ! marks a fault):"
+        return "\n".join([f"seed {self.seed}: {self.reason}", heading, *shown])
+
+
+class Simulation:
+    """One run of an app on a simulated AWS, in which `seed` decides all timing and every fault.
+
+    With `previous`, the run starts in the middle of a deploy, and some Lambdas still have that app's code.
+    """
+
+    def __init__(
+        self, app: App, *, seed: int, faults: Faults | None = None, previous: App | None = None
+    ) -> None:
+        self.seed = seed
+        #: For the workloads' own choices, so that the seed replays those too.
+        self.random = Random(f"workload {seed}")
+        self._cloud = Cloud(app._catalog, seed, faults or Faults(), previous._catalog if previous else None)
+        self._callers: dict[Process, Caller] = {}  # those that are still at work
+        self._has_run = False
+
+    @property
+    def now(self) -> datetime:
+        """The virtual time, in UTC."""
+        return as_datetime(self._cloud.loop.now)
+
+    @property
+    def trace(self) -> list[str]:
+        """What has happened so far, one event a line."""
+        return self._cloud.trace.lines()
+
+    @property
+    def faults(self) -> dict[str, int]:
+        """How often each kind of fault has struck."""
+        return dict(self._cloud.storm.struck)
+
+    def sleep(self, delay: Delay) -> None:
+        """Let virtual time pass: in a workload, or in a handler that stands for a slow call."""
+        loop = self._cloud.loop
+        loop.sleep(due_time(loop.now, delay) - loop.now)
+        if caller := self._callers.get(loop.process):
+            caller.wake()
+
+    def run(
+        self,
+        *workloads: Workload,
+        always: Mapping[type[Actor], Callable[[Any], object]] | None = None,
+        check: Workload | None = None,
+        allow_dead_letters: bool = False,
+    ) -> None:
+        """Run the workloads side by side, each as a caller of its own, then wait for all that they caused.
+
+        `always` checks each committed state of a type, and `check` the healed system at the end. Either
+        fails by raising or by returning False. Raises SimulationFailed.
+        """
+        if self._has_run:
+            raise InturnError("a Simulation runs once; make another with the same seed to replay it")
+        for cls in always or ():
+            if cls not in (spec.cls for spec in self._cloud.catalog.types.values()):
+                raise InvalidValue(f"`always` names {cls!r}, which is not an actor type of this app")
+        self._has_run = True
+        self._cloud.on_state = partial(self._check_state, always or {})
+        try:
+            self._play(workloads)
+            if not allow_dead_letters:
+                self._refuse_dead_letters()
+            if check:
+                self._check(check)
+        except Exception as error:
+            raise SimulationFailed(self.seed, _reason(error), self.trace) from error
+        except BaseException as error:  # such as pytest.fail's
+            error.add_note(f"in the simulation with seed {self.seed}")
+            raise
+        finally:
+            self._cloud.loop.close()
+
+    def _play(self, workloads: tuple[Workload, ...]) -> None:
+        cloud = self._cloud
+        for number, workload in enumerate(workloads, 1):
+            self._start(Caller(cloud, f"caller-{number}"), workload)
+        self._wait(lambda: not self._callers)
+        ended_at = cloud.loop.now
+        cloud.trace.note("", "the workloads have ended")
+        self._wait(lambda: cloud.is_quiet and not cloud.referee.overdue(ended_at))
+        cloud.storm.heal()
+        for queue in (cloud.mailbox, cloud.delay):
+            if queue.dead and queue.dead.messages:
+                raise Violation(f"SQS gave up on {len(queue.dead.messages)} messages of {queue.name}")
+
+    def _start(self, caller: Caller, workload: Workload) -> None:
+        process = Process(caller.name)
+        self._callers[process] = caller
+
+        def work() -> None:
+            workload(System(caller, self._cloud.catalog))
+            del self._callers[process]
+
+        self._cloud.loop.spawn(process, work)
+
+    def _wait(self, done: Callable[[], bool]) -> None:
+        """Run the system, and look every virtual hour that it gets on."""
+        cloud, loop = self._cloud, self._cloud.loop
+        while not done():
+            look_at = loop.now + HOUR
+            if loop.is_idle:
+                loop.after(HOUR, lambda: None)
+            loop.run(until=lambda: done() or loop.now >= look_at or cloud.calls > MOST_CALLS)  # noqa: B023
+            if cloud.calls > MOST_CALLS:
+                raise Violation(f"the system has not come to rest after {MOST_CALLS:,} calls to AWS")
+            self._demand_progress()
+
+    def _demand_progress(self) -> None:
+        cloud, referee = self._cloud, self._cloud.referee
+        long_ago = cloud.loop.now - PATIENCE
+        for message in referee.overdue(long_ago):
+            address = message.type, message.key
+            if max(message.ready_at, referee.moved_at.get(address, 0), cloud.trace.last_fault_at) < long_ago:
+                why = (record := referee.actors.get(address)) and why_waiting(record)
+                raise Violation(
+                    f"nothing is lost: {describe(message)} gets no turn" + (f": {why}" if why else "")
+                )
+
+    def _refuse_dead_letters(self) -> None:
+        for receipt in self._cloud.referee.receipts.values():
+            if receipt.status == "dead":
+                traceback = load_failure(receipt.result).traceback
+                raise Violation(
+                    f"{dead_text(receipt)}\n{traceback}If that is meant, pass allow_dead_letters=True"
+                )
+
+    def _check_state(
+        self, always: Mapping[type[Actor], Callable[[Any], object]], address: Address, record: ActorRecord
+    ) -> None:
+        spec = self._cloud.catalog.types.get(address[0])
+        if spec and spec.cls in always:
+            actor = spec.instance(address[1], spec.state.load(record)[0])
+            try:
+                holds = always[spec.cls](actor)
+            except AssertionError as error:
+                raise Violation(f"`always` does not hold for {actor!r:.400}: {error}") from error
+            if holds is False:
+                raise Violation(f"`always` does not hold for {actor!r:.400}")
+
+    def _check(self, check: Workload) -> None:
+        def checked(system: System) -> None:
+            if check(system) is False:
+                raise Violation("`check` returned False")
+
+        self._start(Caller(self._cloud, "check", "observer"), checked)
+        self._wait(lambda: not self._callers)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Violation):
+        return str(error)
+    reason = f"{type(error).__name__}: {error}".removesuffix(": ")
+    if isinstance(error, Timeout):
+        return f"{reason}. After a crash a key waits for minutes: pass timeout=None, or catch Timeout"
+    return reason

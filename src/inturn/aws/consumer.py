@@ -7,7 +7,6 @@ from inturn.aws import batch, items, table, unreadable, wire
 from inturn.aws.batch import Event, Record, Response
 from inturn.aws.cache import Cache
 from inturn.aws.delivery import Arrival, Delivery
-from inturn.aws.errors import error_code
 from inturn.aws.items import Kept
 from inturn.aws.post import Post
 from inturn.aws.settings import Settings
@@ -105,7 +104,7 @@ def _deliver(tools: Tools, group: Group) -> list[tuple[Record, int]]:
             until = delivery.deliver()
             pause = math.ceil((until - tools.world.now()) / SECOND)
         except Exception as error:
-            tools.telemetry.handed_back(group[0][0].group, error_code(error))
+            tools.telemetry.handed_back(group[0][0].group, error)
             with suppress(Exception):
                 delivery.refund()
             pause = group[0][0].backoff_seconds
@@ -119,7 +118,7 @@ def _set_aside(tools: Tools, record: Record, why: Unreadable) -> int:
     """Store a body that cannot be read, and return 0; or return after how many seconds to look again."""
     now = tools.world.now()
     if isinstance(why, NewerFormat) and record.may_wait_for_newer_code(now):
-        tools.telemetry.handed_back(record.group, error_code(why))
+        tools.telemetry.handed_back(record.group, why)
         return batch.NEWER_FORMAT_BACKOFF_SECONDS
     try:
         for receipt in unreadable.as_dead_letters(record, str(why), now):
@@ -127,6 +126,6 @@ def _set_aside(tools: Tools, record: Record, why: Unreadable) -> int:
                 tools.table.commit([table.put(items.dump_receipt(Kept(receipt)), ABSENT)])
             tools.telemetry.died(receipt.message)
     except Exception as error:
-        tools.telemetry.handed_back(record.group, error_code(error))
+        tools.telemetry.handed_back(record.group, error)
         return record.backoff_seconds
     return 0

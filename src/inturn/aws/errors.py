@@ -40,6 +40,12 @@ def error_code(error: BaseException) -> str:
     return type(error).__name__
 
 
+def describe(error: BaseException) -> dict[str, str]:
+    """An error for a log: its code and, if AWS refused a call, which one."""
+    call = getattr(error.__cause__, "operation_name", None) if isinstance(error, AwsError) else None
+    return {"error": error_code(error)} | ({"call": call} if call else {})
+
+
 def explain(error: boto.BotoCoreError | boto.ClientError) -> AwsError:
     """What went wrong, and how to mend it."""
     code = error_code(error)

@@ -2,7 +2,7 @@
 
 from inturn.aws import batch, unreadable, wire
 from inturn.aws.batch import Event, Record, Response
-from inturn.aws.errors import AwsError
+from inturn.aws.errors import AwsError, describe
 from inturn.aws.post import Post, fifo_entry
 from inturn.aws.settings import Settings
 from inturn.aws.telemetry import log
@@ -40,6 +40,6 @@ class Relay:
             entries = [fifo_entry(record.body, unreadable.TYPE, token(world)) for record in foreign]
             self._post.send_entries(self._settings.mailbox_url, entries)
         except AwsError as error:
-            log(world, "ERROR", "handed_back", records=len(records), error=error.code)
+            log(world, "ERROR", "handed_back", records=len(records), **describe(error))
             waiting = [(record, record.backoff_seconds) for record in records]
         return batch.hand_back(world, self._settings.delay_url, waiting)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from inturn.aws import settings
+from inturn.aws.errors import describe
 from inturn.aws.world import World
 from inturn.core.codec import encode
 from inturn.core.records import Envelope, ReceiptRecord
@@ -43,8 +44,8 @@ class Telemetry:
         fields = {"level": "ERROR", "event": "dead_letter", **_about(message)}
         self._emit(fields, {settings.DEAD_LETTERS_METRIC: 1})
 
-    def handed_back(self, group: str, error: str) -> None:
-        log(self._world, "ERROR", "handed_back", group=group, error=error)
+    def handed_back(self, group: str, error: Exception) -> None:
+        log(self._world, "ERROR", "handed_back", group=group, **describe(error))
 
     def finish(self, records: int, handed_back: int, age_ms: int) -> None:
         fields = {"level": "INFO", "event": "batch", "records": records, "handed_back": handed_back}

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from inturn.aws import batch
 from inturn.aws.batch import Event, Response
 from inturn.aws.consumer import Consumer
-from inturn.aws.errors import AwsError, error_code
+from inturn.aws.errors import AwsError, describe
 from inturn.aws.relay import Relay
 from inturn.aws.settings import Settings, visibility_seconds
 from inturn.aws.telemetry import log
@@ -46,7 +46,7 @@ class Worker:
                 try:
                     self._take_batch(url, handle, POLL_SECONDS)
                 except AwsError as error:
-                    log(self._world, "ERROR", "poll_failed", error=error_code(error))
+                    log(self._world, "ERROR", "poll_failed", **describe(error))
                     stop.wait(_PAUSE_SECONDS)
         finally:
             stop.set()

@@ -1,0 +1,49 @@
+"""`inturn worker`."""
+
+import signal
+import threading
+from typing import Annotated
+
+import typer
+
+from inturn._app import load_app, require_extra
+
+commands = typer.Typer()
+
+
+@commands.command()
+def worker(
+    stack: Annotated[str, typer.Option("--stack", metavar="NAME", help="The CloudFormation stack.")],
+    app: Annotated[
+        str | None, typer.Option(metavar="MODULE:APP", help="The actors. Default: those of the stack.")
+    ] = None,
+) -> None:
+    """Take a stack's turns in this process, beside its Lambda or instead of it.
+
+    Ctrl-C or SIGTERM ends it once the batch in hand is through. A second one ends it at once, which is safe.
+    """
+    require_extra("aws", "boto3")
+    from inturn.aws.lookup import find_stack
+    from inturn.aws.worker import Worker
+    from inturn.aws.world import World
+
+    world = World()
+    settings = find_stack(world, stack)
+    catalog = load_app(app or settings.app)._catalog
+    if app and app != settings.app:
+        typer.echo(f"Note: the stack was deployed with {settings.app}.", err=True)
+    stop = threading.Event()
+
+    def on_signal(*_: object) -> None:
+        stop.set()
+        for number in before:
+            signal.signal(number, signal.SIG_DFL)
+
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        for number in before:
+            signal.signal(number, on_signal)
+        Worker(world, settings, catalog).run(stop)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -168,7 +168,10 @@ def test_of_copies_that_race_under_different_names_one_is_applied(store):
 
 def test_stored_ids_and_digests_never_change():
     planned = plan("date," + HEAD + "2026-03-02 10:00,transfer,a,b,1.50\n" * 2)
-    assert planned.rows.ids == ["02a46404209c1090e5ca723f9284fabd", "02a46404209c1090e5ca723f9284fabd-1"]
+    assert list(planned.rows.ids) == [
+        "02a46404209c1090e5ca723f9284fabd",
+        "02a46404209c1090e5ca723f9284fabd-1",
+    ]
     assert planned.rows_digest == "3c7ebbf308353e61e1bfe94631c6ca58"
 
 

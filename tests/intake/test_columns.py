@@ -52,7 +52,7 @@ def test_a_move_goes_to_another_location_of_the_product():
 def test_joined_columns():
     content = "a,b,day,hour,account,amount\n1+,2,2026-01-02,10:00,x,1\n1,+2,2026-01-02,09:00,x,1"
     planned = plan(content, type="withdrawal", columns={"id": "a+b", "date": "day + hour"}, batch="B")
-    assert planned.rows.ids == ["B:1\\++2", "B:1+\\+2"]
+    assert list(planned.rows.ids) == ["B:1\\++2", "B:1+\\+2"]
     assert list(planned.sequence) == [1, 0]
     assert planned.mapping == {
         "id": '"a"+"b"',

@@ -52,6 +52,7 @@ FORMS = {
     "all lines end in a separator": CLEAN.replace("\n", ",\n"),
     "JSON Lines": "".join(json.dumps(row) + "\n\n" for row in OBJECTS),
     "JSON Lines, BOM, CRLF": "\ufeff" + "\r\n".join(map(json.dumps, OBJECTS)),
+    "JSON Lines, CR": "\r".join(map(json.dumps, OBJECTS)),
     "JSON": json.dumps(OBJECTS),
     "JSON, indented": json.dumps(OBJECTS, indent=2, ensure_ascii=False),
     "JSON in an envelope": json.dumps({"count": 2, "rows": OBJECTS}),
@@ -65,7 +66,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_rows_and_ids(form):
     assert read(FORMS[form]) == ROWS
-    assert plan(FORMS[form]).rows.ids == plan(CLEAN).rows.ids
+    assert list(plan(FORMS[form]).rows.ids) == list(plan(CLEAN).rows.ids)
 
 
 def test_a_stream_that_cannot_seek():
@@ -214,3 +215,15 @@ def test_size_limits(monkeypatch):
     monkeypatch.setattr(read_json, "MAX_JSON_CHARACTERS", 100)
     assert "unpacks to more than the limit" in refusal(FORMS["xlsx"])
     assert "Write it as JSON Lines" in refusal(FORMS["JSON"])
+
+
+def test_error_cells_and_merged_cells_do_not_pass_for_empty_ones():
+    rows = [["type", "account", "amount", "currency", "note"]]
+    rows += [["deposit", "a", 1, currency, "#REF!"] for currency in ("#N/A", "EUR", None)]
+    book = openpyxl.load_workbook(as_file(workbook([["#N/A"]], [[], *([None, *row] for row in rows)])))
+    book["S2"].merge_cells("E4:E5")
+    book.save(file := io.BytesIO())
+    message = refusal(file.getvalue())
+    assert "2 of 3 rows" in message
+    assert 'row 1 (line 3), column "currency" holds a formula\'s error' in message
+    assert 'row 3 (line 5), column "currency" is merged' in message

@@ -93,7 +93,7 @@ def check_format(form: str) -> None:
 
 def read_date(cell: str, order: str, form: str | None) -> datetime:
     """The moment in a cell, by `form` if there is one. Raises `ValueError` with the end of a sentence."""
-    with suppress(ValueError, KeyError, OverflowError, OSError):
+    try:
         if form == "%s":
             return datetime.fromtimestamp(float(cell), UTC)
         if form is not None:
@@ -109,7 +109,8 @@ def read_date(cell: str, order: str, form: str | None) -> datetime:
             readings = _readings(text)
             day = readings.get("") or readings[order]
         return datetime.combine(day, _time(clock) if clock else time())
-    raise ValueError("is not a date" if form is None else f"is not a date of the form {quoted(form)}")
+    except (ValueError, KeyError, OverflowError, OSError):
+        raise ValueError("is not a date" + ("" if form is None else f" of the form {quoted(form)}")) from None
 
 
 _strptime = lru_cache(maxsize=4096)(datetime.strptime)

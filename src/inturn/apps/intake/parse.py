@@ -73,7 +73,6 @@ class RowParser:
         places = {role: indexes[0] for role, indexes in layout.columns.items()}
         places |= {role: self._width + n for n, role in enumerate(unmapped + self._joined)}
         self._pick = itemgetter(*(places[role] for role in roles))
-        self._id_place = places["id"]
         self._read = sorted({index for indexes in layout.columns.values() for index in indexes})
         self._numbers = [
             places[role] for role in (vocabulary.amount, "debit", "credit") if role in layout.columns
@@ -129,9 +128,8 @@ class RowParser:
         """The id cell of a row that `parse` has turned down, for the report."""
         if not self._layout.has("id"):
             return ""
-        if "id" in self._joined:
-            return self._join("id", cells[: self._width] + [""] * self._width)
-        cell = cells[self._id_place] if self._id_place < len(cells) else ""
+        cells = cells[: self._width] + [""] * self._width
+        cell = self._join("id", cells) if "id" in self._joined else cells[self._layout.columns["id"][0]]
         return "" if type(cell) is Unusable else cell.strip()
 
     def _fit(self, cells: list[str]) -> None:

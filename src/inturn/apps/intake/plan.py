@@ -40,10 +40,17 @@ class Plan:
         """Equal for two plans only if they send the same messages in the same order."""
         digest, rows = blake2b(digest_size=16), self.rows
         for start in range(0, len(rows), _DIGEST_ROWS):
-            for column in (rows.ids, rows.effects, rows.keys, rows.targets, rows.amounts):
+            for column in (rows.effects, rows.keys, rows.targets):
                 digest.update(msgspec.json.encode(column[start : start + _DIGEST_ROWS]))
-        digest.update(rows.days)
-        digest.update(self.sequence)
+        for part in (
+            rows.ids.bounds,
+            rows.ids.data,
+            rows.amounts.bounds,
+            rows.amounts.data,
+            rows.days,
+            self.sequence,
+        ):
+            digest.update(part)
         return digest.hexdigest()
 
 

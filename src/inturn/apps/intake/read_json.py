@@ -30,7 +30,7 @@ def read_json(file: BinaryIO, encoding: str, score: Score) -> Table:
                     yield number, line
 
     with decoded(file, encoding) as text:
-        start = [line for line in text.read(2 * MAX_ROW_CHARACTERS + 2).split("\n") if line.strip()][:2]
+        start = [line for line in re.split("[\r\n]", text.read(2 * MAX_ROW_CHARACTERS)) if line.strip()][:2]
     # JSON Lines starts with a whole object on one line, or with two lines that each open one.
     one_a_line = all(line.lstrip().startswith("{") for line in start) and len(start) > 1
     first = _parse(start[0])

@@ -1,12 +1,15 @@
 """Excel workbooks."""
 
 import datetime
+import posixpath
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
+from xml.etree import ElementTree
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -17,28 +20,46 @@ MAX_UNPACKED_BYTES = 200_000_000
 MAX_SHEET_CELLS = 10_000_000  # rows times columns: a sheet is held as a full grid, its empty cells too
 
 _CELL_ADDRESS = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*(?<!/)>""")
+_ERROR_CELL = re.compile(
+    rb"""[<:]c(?=\s[^<>]*\bt=["']e["'])[^<>]*?\sr=["']([A-Za-z]{1,7})([0-9]{1,10})["']"""
+)
+
+_ERROR = Unusable("holds a formula's error, such as #N/A")
+_MERGED = Unusable("is merged with the cell above it. Give each row its own value")
+
+_Cells = set[tuple[int, int]]  # rows and columns, from 1
 
 
 def read_xlsx(file: BinaryIO, sheet_name: str | None, score: Score) -> Table:
     try:
-        _check_size(file)
+        errors = _inspect(file)
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, sheet_name, score)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        KeyError,
+        SyntaxError,
+    ) as error:
         raise BadFile(
             f"The file is not an xlsx workbook that can be read ({error}). Save it again."
         ) from None
     index = max(_header_of(sheet, score)[1], 0)
 
-    def rows(start: int = index + 1) -> Iterator[tuple[int, list[str]]]:
-        return islice(_rows(sheet), start, None)
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        return islice(_marked(sheet, errors.get(sheet.name, set())), index + 1, None)
 
-    _, header = next(rows(index), (0, []))
+    _, header = next(islice(_rows(sheet), index, None), (0, []))
     return Table([cell.strip() for cell in header], rows)
 
 
-def _check_size(file: BinaryIO) -> None:
+def _inspect(file: BinaryIO) -> dict[str, _Cells]:
+    """Check the workbook's size, and find each sheet's error cells, which calamine gives as empty ones."""
+    errors: dict[str, _Cells] = defaultdict(set)
     with zipfile.ZipFile(file) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise BadFile(
@@ -58,12 +79,25 @@ def _check_size(file: BinaryIO) -> None:
                         letters, numbers = zip(*addresses, strict=True)
                         height = max(height, *map(int, set(numbers)))
                         width = max(width, *map(_column_number, set(letters)))
+                    if b'"e"' in tail + piece or b"'e'" in tail + piece:
+                        found = _ERROR_CELL.findall(tail + piece)
+                        errors[member.filename] |= {
+                            (int(row), _column_number(column)) for column, row in found
+                        }
                     tail = piece[-256:]
             if height * width > MAX_SHEET_CELLS:
                 raise BadFile(
                     f"A sheet spans {height:,} rows by {width:,} columns, more than the limit of "
                     f"{MAX_SHEET_CELLS:,} cells. Clear stray cells, or save the sheet as CSV."
                 )
+        return {name: errors[part] for name, part in _sheet_parts(archive)} if errors else {}
+
+
+def _sheet_parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+    relations = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    parts = {each.attrib["Id"]: posixpath.join("/xl", each.attrib["Target"])[1:] for each in relations}
+    for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet"):
+        yield from ((sheet.attrib["name"], parts[id]) for name, id in sheet.items() if name.endswith("}id"))
 
 
 def _column_number(letters: bytes) -> int:
@@ -108,6 +142,24 @@ def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, list[str]]]:
             raise too_long(line)
         if joined.strip():
             yield line, cells
+
+
+def _marked(sheet: CalamineSheet, errors: _Cells) -> Iterator[tuple[int, list[str]]]:
+    """The rows, with a mark on cells that only seem empty. As a currency or a location, empty is a value."""
+    if sheet.start is None:
+        return
+    left = sheet.start[1]
+    marks: dict[int, list[tuple[int, Unusable]]] = defaultdict(list)
+    for line, column in errors:
+        marks[line].append((column - 1 - left, _ERROR))
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for line in range(top + 2, min(bottom, sheet.start[0] + sheet.height) + 2):
+            marks[line].append((column - left, _MERGED))
+    for line, cells in _rows(sheet):
+        for index, mark in marks.get(line, ()):
+            if 0 <= index < len(cells):
+                cells[index] = mark
+        yield line, cells
 
 
 def _cell(value: object) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal, localcontext
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple, TextIO
 
 from .plan import Plan
@@ -13,6 +13,7 @@ from .safecsv import write_csv
 from .vocabulary import Effect
 
 STATUSES = ("applied", "refused", "conflict", "invalid", "skipped", "failed")
+_VALID = ("applied", "refused", "conflict", "failed")
 
 
 class Total(NamedTuple):
@@ -62,21 +63,27 @@ class Result:
         rows, vocabulary = self._rows, self._vocabulary
         # What no transfer can cross (a currency) is never added up; what one can (a location) is.
         apart = vocabulary.to_replaces != vocabulary.qualifier
-        groups: dict[tuple[Effect, str, str], list[str]] = {}
-        for effect, qualifier, status, amount in zip(
-            rows.effects, rows.qualifiers, rows.statuses, rows.amounts, strict=True
-        ):
-            groups.setdefault((effect, qualifier if apart else "", status), []).append(amount)
+        sums: dict[tuple[str, Effect, str], tuple[int, Decimal]] = {}
+        nothing = (0, Decimal(0))
+        qualifiers = rows.qualifiers if apart else repeat("")
         totals = []
         with localcontext(EXACT):
-            for qualifier in sorted({qualifier for _, qualifier, _ in groups}):
+            for group, amount in zip(
+                zip(qualifiers, rows.effects, rows.statuses, strict=False), rows.amounts, strict=True
+            ):
+                number, total = sums.get(group, nothing)
+                sums[group] = (number + 1, total + Decimal(amount))
+            for qualifier in sorted({qualifier for qualifier, _, _ in sums}):
                 for kind, effect in vocabulary.kinds.items():
-                    applied, *others = (
-                        groups.get((effect, qualifier, status), [])
-                        for status in ("applied", "refused", "conflict", "failed")
-                    )
-                    if number := len(applied) + sum(map(len, others)):
-                        done = sum(map(Decimal, applied), Decimal(0))
-                        whole = sum((Decimal(amount) for each in others for amount in each), done)
-                        totals.append(Total(kind, qualifier, number, whole, len(applied), done))
+                    parts = [sums.get((qualifier, effect, status), nothing) for status in _VALID]
+                    if number := sum(number for number, _ in parts):
+                        totals.append(
+                            Total(
+                                kind,
+                                qualifier,
+                                number,
+                                sum((each for _, each in parts), Decimal(0)),
+                                *parts[0],
+                            )
+                        )
         return totals

@@ -1,9 +1,12 @@
 """A whole file, checked: its rows, their ids, and what is wrong with any of them."""
 
 import re
+import sys
 from array import array
+from collections.abc import Iterator
 from decimal import Context, Decimal, localcontext
 from hashlib import blake2b
+from itertools import compress, islice
 
 from inturn import InvalidValue, check_id
 
@@ -12,10 +15,12 @@ from .errors import BadFile, listed, printable
 from .options import Options
 from .parse import DAY, NO_MOMENT, Invalid, RowParser, Values
 from .table import Table
+from .texts import Texts
 from .vocabulary import Effect, Vocabulary
 
 EXACT = Context(prec=400)  # room for any sum of amounts
 
+_CHUNK_ROWS = 250
 _SHOWN_ROWS = 8
 _SUM_LABEL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum):?", re.IGNORECASE).fullmatch
 _NO_VALUES: Values = ("", Effect.CREDIT, "", "", "", Decimal(0), NO_MOMENT)
@@ -23,15 +28,15 @@ _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.
 
 
 class Rows:
-    """The rows of a file, a list for each value, which takes a third of the memory of an object a row."""
+    """The rows of a file, a column for each value, which takes far less memory than an object a row."""
 
     def __init__(self) -> None:
-        self.ids: list[str] = []
+        self.ids = Texts()
         self.effects: list[Effect] = []
         self.keys: list[str] = []
         self.targets: list[str] = []
         self.qualifiers: list[str] = []
-        self.amounts: list[str] = []  # text is half the size of a Decimal
+        self.amounts = Texts()
         self.days = array("i")  # ordinals as written; 0 without a date
         self.times = array("q")  # microseconds, in UTC
         self.offsets: set[int] = set()
@@ -39,7 +44,24 @@ class Rows:
         self.reasons: list[str] = []
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.statuses)
+
+    def extend(self, chunk: list[tuple[Values, str, str]], prefix: str) -> None:
+        """Add rows, each as its values, its status and its reason."""
+        values, statuses, reasons = zip(*chunk, strict=True)
+        ids, effects, keys, targets, qualifiers, amounts, moments = zip(*values, strict=True)
+        days, times, offsets = zip(*moments, strict=True)
+        self.ids.extend([id and prefix + id for id in ids] if prefix else ids)
+        self.effects += effects
+        self.keys += keys
+        self.targets += targets
+        self.qualifiers += map(sys.intern, qualifiers)
+        self.amounts.extend([text if "E" not in (text := str(each)) else f"{each:f}" for each in amounts])
+        self.days.extend(days)
+        self.times.extend(times)
+        self.offsets.update(compress(offsets, days))
+        self.statuses += statuses
+        self.reasons += reasons
 
     def days_for_order(self) -> "array[int]":
         """Days as written; in UTC where offsets differ, since a later date may then be an earlier time."""
@@ -54,40 +76,29 @@ def read_rows(
     has_ids = layout.has("id")
     prefix = "" if options.batch is None else f"{options.batch}:"
     seen: set[str] = set()
-    qualifiers: dict[str, str] = {}
     shown: list[tuple[int, int, Invalid]] = []
     hints: dict[str, None] = {}
     line = 0
 
-    for line, cells in table.rows():
-        status = reason = ""
-        try:
-            values = parser.parse(cells)
-            if isinstance(values, str):
-                status, reason = "skipped", values
-            elif has_ids:
-                _check_id(values[0], prefix, seen)
-        except Invalid as invalid:
-            status, reason = "invalid", invalid.explain(layout) if options.skip_invalid else ""
-            hints[invalid.hint] = None
-            if len(shown) < _SHOWN_ROWS:
-                shown.append((len(rows) + 1, line, invalid))
-            values = reason
-        if isinstance(values, str):
-            values = (parser.id_of(cells), *_NO_VALUES[1:])
-        else:
-            rows.offsets.add(values[6][2])
-        id, effect, key, target, qualifier, amount, (day, time, _) = values
-        rows.ids.append(prefix + id if id else "")
-        rows.effects.append(effect)
-        rows.keys.append(key)
-        rows.targets.append(target)
-        rows.qualifiers.append(qualifiers.setdefault(qualifier, qualifier))
-        rows.amounts.append(f"{amount:f}")
-        rows.days.append(day)
-        rows.times.append(time)
-        rows.statuses.append(status)
-        rows.reasons.append(reason)
+    numbered = table.rows()
+    while batch := list(islice(numbered, _CHUNK_ROWS)):
+        chunk: list[tuple[Values, str, str]] = []
+        for line, cells in batch:
+            try:
+                values = parser.parse(cells)
+                if isinstance(values, str):
+                    chunk.append(((parser.id_of(cells), *_NO_VALUES[1:]), "skipped", sys.intern(values)))
+                    continue
+                if has_ids:
+                    _check_id(values[0], prefix, seen)
+                chunk.append((values, "", ""))
+            except Invalid as invalid:
+                reason = invalid.explain(layout) if options.skip_invalid else ""
+                chunk.append(((parser.id_of(cells), *_NO_VALUES[1:]), "invalid", reason))
+                hints[invalid.hint] = None
+                if len(shown) < _SHOWN_ROWS:
+                    shown.append((len(rows) + len(chunk), line, invalid))
+        rows.extend(chunk, prefix)
 
     if rows and not rows.statuses[-1] and _ends_in_a_sum(rows, cells[: len(layout.header)]):
         footer = Invalid("", "", "is the total of the rows above it")
@@ -122,7 +133,7 @@ def _ends_in_a_sum(rows: Rows, last: list[str]) -> bool:
         for index in range(len(rows) - 1):
             sums[rows.effects[index]] += Decimal(rows.amounts[index])
         gross = sum(sums.values())
-        return Decimal(rows.amounts[-1]) in (gross, abs(2 * sums[Effect.CREDIT] - gross))
+        return Decimal(rows.amounts[len(rows) - 1]) in (gross, abs(2 * sums[Effect.CREDIT] - gross))
 
 
 def _kinds_hint(parser: RowParser, layout: Layout, vocabulary: Vocabulary) -> str:
@@ -160,22 +171,28 @@ def name_rows(rows: Rows, batch: str) -> str:
     Stores hold these ids and digests. Another formula would make every applied file new again.
     """
     salt = blake2b(batch.encode(), digest_size=16, person=b"inturn batch 1").digest()
-    seen: set[str] = set()
-    repeats: dict[str, int] = {}
     digest = 0
-    columns = zip(rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, rows.times, strict=True)
-    for index, (status, effect, key, target, amount, time) in enumerate(columns):
-        if status:
-            continue
-        if "." in amount:
-            amount = amount.rstrip("0").rstrip(".")
-        values = f"{_LETTERS[effect]} {amount} {time} {len(key)} {key} {target}".encode()
-        digest += int.from_bytes(blake2b(values, digest_size=16).digest())
-        id = blake2b(salt + values, digest_size=16).hexdigest()
-        if id in seen:
-            repeats[id] = repeats.get(id, 0) + 1
-            id = f"{id}-{repeats[id]}"
-        else:
-            seen.add(id)
-        rows.ids[index] = id
+
+    def ids() -> Iterator[str]:
+        nonlocal digest
+        seen: dict[int, int] = {}
+        columns = zip(
+            rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, rows.times, strict=True
+        )
+        for status, effect, key, target, amount, time in columns:
+            if status:
+                yield ""
+                continue
+            if "." in amount:
+                amount = amount.rstrip("0").rstrip(".")
+            values = f"{_LETTERS[effect]} {amount} {time} {len(key)} {key} {target}".encode()
+            number = int.from_bytes(blake2b(values, digest_size=16).digest())
+            digest += number
+            before = seen[number] = seen.get(number, -1) + 1
+            id = blake2b(salt + values, digest_size=16).hexdigest()
+            yield f"{id}-{before}" if before else id
+
+    rows.ids, made = Texts(), ids()
+    while chunk := list(islice(made, _CHUNK_ROWS)):
+        rows.ids.extend(chunk)
     return f"{digest % 2**128:032x}"

@@ -104,7 +104,7 @@ def test_a_handlers_error_is_raised_from_the_call_that_ran_it(inturn_sandbox, tm
 def test_drain_says_why_it_waits_and_leaves_a_halted_key_alone(inturn_sandbox, tmp_path):
     system = inturn_sandbox(app, raise_errors=False)
     system.send_all([Halting.add_unless("a", "x", str(tmp_path)), Halting.add("a", "y")])
-    with pytest.raises(Timeout, match="Halting 'a' waits: .* has failed 1 of 2 times"):
+    with pytest.raises(Timeout, match=r"Halting 'a' waits: .* has failed 1 of 2 times"):
         system.drain(0.1)
     system.drain()
     status = system.status()

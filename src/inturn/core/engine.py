@@ -28,6 +28,14 @@ class Backlog(Struct):
     notes: list[str] = []
 
 
+class Activity(Struct):
+    """How many keys each type has, and how many turns each span of time had."""
+
+    keys: dict[str, int]
+    turns: list[int]
+    sampled: bool  # whether `turns` is an estimate
+
+
 class Engine(ABC):
     """Safe to share between threads. Trouble with the store is raised as StoreError.
 
@@ -105,6 +113,10 @@ class Engine(ABC):
 
     @abstractmethod
     def backlog(self) -> Backlog: ...
+
+    def activity(self, types: Sequence[str], starts: range) -> Activity | None:
+        """Counts for the spans that begin at `starts`, or None where they cannot be had cheaply."""
+        return None
 
     @abstractmethod
     def is_idle(self) -> bool:

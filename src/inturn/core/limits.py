@@ -32,6 +32,7 @@ class Limit(NamedTuple):
 KEY = Limit("a key", 512, "bytes")
 ID = Limit("an id", 256, "bytes")
 NAME = Limit("a name", 128, "bytes")
+CODE = Limit("a refusal's code", 128, "bytes")
 MESSAGE = Limit("a message", 64 * KB, "bytes")
 REPLY = Limit("a reply", 64 * KB, "bytes")
 STATE = Limit("an actor's state", 256 * KB, "bytes")

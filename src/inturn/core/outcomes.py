@@ -1,6 +1,7 @@
 """How refusals and failures are written into a receipt, and read back."""
 
 import traceback
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -46,25 +47,25 @@ load_failure = msgspec.json.Decoder(FailureRecord).decode
 
 
 def dump_refusal(refused: Refused) -> Json:
-    limits.NAME._replace(what="a refusal's code").check_text(refused.code)
-    decimals: list[list[str | int]] = []
-
-    def find_decimals(value: Any, path: list[str | int]) -> None:
-        limits.NESTING.check(len(path))
-        if isinstance(value, Decimal):
-            decimals.append(path)
-        elif isinstance(value, dict | list | tuple):
-            for step, member in value.items() if isinstance(value, dict) else enumerate(value):
-                find_decimals(member, [*path, step])
-
+    limits.CODE.check_text(refused.code)
+    if not refused.details:
+        return encode(RefusalRecord(refused.code)).decode()
     try:
         details = msgspec.to_builtins(refused.details, builtin_types=(Decimal,), str_keys=True)
-        find_decimals(details, [])
-        data = encode(RefusalRecord(refused.code, details, decimals))
+        data = encode(RefusalRecord(refused.code, details, [*_decimal_paths(details, [])]))
     except (TypeError, UnicodeError) as error:
         raise InvalidValue(f"the details of refusal {refused.code!r} cannot be stored: {error}") from None
     limits.REPLY.check(len(data))
     return data.decode()
+
+
+def _decimal_paths(container: Any, path: list[str | int]) -> Iterator[list[str | int]]:
+    limits.NESTING.check(len(path))
+    for step, member in container.items() if isinstance(container, dict) else enumerate(container):
+        if isinstance(member, Decimal):
+            yield [*path, step]
+        elif isinstance(member, (dict, list, tuple)):
+            yield from _decimal_paths(member, [*path, step])
 
 
 def load_refusal(result: Json) -> Refused:

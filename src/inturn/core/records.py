@@ -1,7 +1,7 @@
 """The values that engines store and carry. Times are microseconds since 1970; `Json` is encoded text."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, final
 
 from msgspec import Struct
 
@@ -76,6 +76,7 @@ class Envelope(Struct, gc=False, omit_defaults=True):
         return max(self.sent_at, self.due, self.revived_at)
 
 
+@final
 class ReceiptRecord(Struct, gc=False):
     """The record of a turn.
 
@@ -116,6 +117,7 @@ class ActorRecord(Struct, frozen=True, gc=False, omit_defaults=True):
 NEW_ACTOR = ActorRecord()
 
 
+@final
 class Wait(Struct, frozen=True, gc=False):
     """The message stays at the head of its mailbox until `until`; if None, while its actor is halted."""
 

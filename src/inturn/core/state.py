@@ -14,6 +14,7 @@ from inturn.core.records import ActorRecord, Json
 Migrate = Callable[[dict[str, Any], int], dict[str, Any]]
 Unknown = dict[str, msgspec.Raw]
 
+_LARGEST = limits.STATE.most
 _split = msgspec.json.Decoder(Unknown).decode
 
 
@@ -66,7 +67,7 @@ class StateSpec:
         data = self._codec.dump(state)
         if unknown:
             data = encode(_split(data) | unknown)
-        if len(data) > limits.STATE.most:
+        if len(data) > _LARGEST:
             raise limits.STATE.exceeded(len(data))
         return data.decode()
 

@@ -15,13 +15,13 @@ Run = Callable[[ActorRecord, Envelope, int, Any], Step]
 _HEADER = "traceparent"
 
 
-def _is_on() -> bool:
+def is_on() -> bool:
     return "opentelemetry.trace" in sys.modules
 
 
 def current() -> str:
     """The traceparent of the span that is open in the caller, if any."""
-    if not _is_on():
+    if not is_on():
         return ""
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
@@ -31,7 +31,7 @@ def current() -> str:
 
 
 def traced(run: Run) -> Run:
-    if not _is_on():
+    if not is_on():
         return run
     from opentelemetry import context, trace
     from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator

@@ -49,8 +49,12 @@ EXTRA_STARTS = 5
 PUZZLED_PATIENCE = 3600 * SECOND
 LONGEST_PUZZLED_BACKOFF = 30 * SECOND
 
+_LARGEST_REPLY = limits.REPLY.most
 _EXACT = decimal.Context(prec=limits.DECIMAL_DIGITS, rounding=decimal.ROUND_HALF_EVEN)
 _in_turn = contextvars.ContextVar("inturn_in_turn", default=False)
+# Each turn runs in a copy of these, so that its decimal settings and context variables end with it.
+_TURN_VARIABLES = contextvars.Context()
+_TURN_VARIABLES.run(_in_turn.set, True)
 
 
 def refuse_inside_a_turn() -> None:
@@ -86,8 +90,7 @@ class Turns:
         unusual = record.trouble or record.halted or message.due or message.skip
         if unusual and (step := self.without_running(record, message, now)):
             return step
-        # A copy of the caller's context variables keeps the decimal settings and the mark to this turn.
-        return contextvars.copy_context().run(self._run, record, message, now, make_durable)
+        return _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
 
     def without_running(self, record: ActorRecord, message: Envelope, now: int) -> Step | None:
         """What comes of `message` if its handler is not to run now; otherwise None."""
@@ -121,7 +124,6 @@ class Turns:
     def _handle(
         self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None
     ) -> Step:
-        _in_turn.set(True)
         decimal.setcontext(_EXACT.copy())
         try:
             spec = self.catalog.types.get(message.type) or self.catalog.actor(message.type)
@@ -145,7 +147,9 @@ class Turns:
                 reply = handler.function(actor, **args)
             except Refused as refused:
                 return self._end(record, message, now, "refused", dump_refusal(refused))
-            result = "null" if reply is None and handler.returns_none else _reply(handler.reply.dump(reply))
+            result = b"null" if reply is None and handler.returns_none else handler.reply.dump(reply)
+            if len(result) > _LARGEST_REPLY:
+                raise limits.REPLY.exceeded(len(result))
             state = spec.state.dump(actor.__dict__, None if ctx._deleted else unknown)
         except KeyboardInterrupt:
             raise
@@ -154,7 +158,7 @@ class Turns:
         finally:
             actor._ctx = None
 
-        receipt = ReceiptRecord(message, "done", record.turns + 1, now, result, ctx._sends)
+        receipt = ReceiptRecord(message, "done", record.turns + 1, now, result.decode(), ctx._sends)
         if message.then:
             receipt.sends += follow_up(receipt)
         return ActorRecord(state, spec.state.version, receipt.turn, ctx._timers), receipt
@@ -247,11 +251,6 @@ def _spent(record: ActorRecord, message: Envelope) -> dict[str, Any] | None:
     if not (message.timer and record.timers):
         return record.timers
     return {name: timer for name, timer in record.timers.items() if name != message.timer[0]} or None
-
-
-def _reply(data: bytes) -> Json:
-    limits.REPLY.check(len(data))
-    return data.decode()
 
 
 def _failure(failure: FailureRecord) -> Json:

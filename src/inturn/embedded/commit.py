@@ -1,19 +1,19 @@
 """One write transaction: rows gather in memory, and are written together with one fsync."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from inturn.core.codec import encode
+from inturn.core.ids import INTERNAL
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord
 from inturn.embedded import rows
 from inturn.embedded.database import patiently
 from inturn.embedded.queries import Queries
 from inturn.embedded.rows import CODES, DEAD, MOVED, WAITING, Address, Letter
-
-GivenId = tuple[str, int]
 
 # Many rows per statement cost a third of what `executemany` does. Old SQLites allow 999 parameters.
 _PARAMETERS_PER_STATEMENT = 999
@@ -41,28 +41,43 @@ class Slot:
 
 
 class Commit:
-    """Begins as it is made. Seqs from `first` on are its own; those below are durable already."""
+    """Begins as it is made. Rows below seq `first` are in the file; those from there on are still here."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         patiently(db, "BEGIN IMMEDIATE")
         self.first = self.next = (db.execute("SELECT max(seq) FROM log").fetchone()[0] or 0) + 1
         self.actors: dict[Address, Slot] = {}
-        self.given: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
-        self.ids: list[tuple[int, int]] = []
+        self._given: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
+        self._ids: list[tuple[int, int]] = []
         self._log: list[Any] = []
         self._mail: list[Any] = []
         self._timers: list[Any] = []
         self._dead: list[int] = []
         self._taken: list[int] = []
 
-    def look_up(self, queries: Queries, messages: Sequence[Envelope]) -> Iterator[GivenId | None]:
-        """The name and hash of each message's id, if it has one. Those in the file are then in `given`."""
-        names = [rows.id_name(m.type, m.key, m.id) if m.id else "" for m in messages]
-        ids = [(name, rows.id_hash(name)) if name else None for name in names]
-        if hashes := [id[1] for id in ids if id]:
-            self.given |= queries.given_ids(hashes)
-        return iter(ids)
+    @property
+    def is_long(self) -> bool:
+        return len(self._log) > 8 * _PARAMETERS_PER_STATEMENT
+
+    def accept(self, queries: Queries, messages: Sequence[Envelope], seqs: list[int]) -> list[Letter]:
+        """Return the messages that are new, and add to `seqs` the seq that each one's id stands for."""
+        names, hashes = rows.identities(messages)
+        if any(names):
+            self._given |= queries.given_ids(hashes)
+        letters, seq, given = [], self.next, self._given
+        for message, name, hash in zip(messages, names, hashes, strict=True):
+            first = given.setdefault(name, seq) if name else seq
+            seqs.append(first)
+            if first == seq:
+                letters.append((seq, message, 0, message.id))
+                if name:
+                    self._ids.append((hash, seq))
+                else:
+                    message.id = f"{INTERNAL}{seq}"
+                seq += 1
+        self.next = seq
+        return letters
 
     def store(self, letter: Letter, *, front: bool = False) -> None:
         """Leave a message in its actor's mailbox."""
@@ -98,11 +113,14 @@ class Commit:
             extra,
         )
 
-    def end(self, letter: Letter, receipt: ReceiptRecord, previous: int) -> int:
+    def end(self, letter: Letter, receipt: ReceiptRecord, slot: Slot) -> int:
         """Record a turn, and return the first of the seqs that are set aside for its sends."""
         seq, m, cause, id = letter
         status, sends, first_send = CODES[receipt.status], len(receipt.sends), self.next
         self.next += sends
+        previous = 0
+        if receipt.turn:
+            previous, slot.head = slot.head, seq
         extra = rows.message_extra(m) if m.due or status == DEAD else ""
         # fmt: off
         self._log += (
@@ -131,17 +149,24 @@ class Commit:
         """Remove a message from the mailbox ahead of the commit. False if it was not there."""
         return self._db.execute("DELETE FROM mailbox WHERE seq=?", (seq,)).rowcount == 1
 
-    def finish(self) -> None:
+    def write(self) -> None:
+        """Put the log, the mailbox and the timers in the file, uncommitted. Every seq so far must have its row."""
         self._insert(_INSERT_LOG, self._log)
-        self._insert(_INSERT_IDS, list(chain.from_iterable(sorted(self.ids))))
         self._insert(_INSERT_MAIL, self._mail)
         self._insert(_INSERT_TIMERS, self._timers)
         self._insert(_INSERT_DEAD, self._dead)
-        actors = (rows.actor_row(address, slot.head, slot.record) for address, slot in self.actors.items())
-        self._insert(_UPSERT_ACTORS, list(chain.from_iterable(actors)))
         if self._taken:
             sql = "DELETE FROM mailbox WHERE seq IN (SELECT value FROM json_each(?))"
             self._db.execute(sql, (encode(self._taken).decode(),))
+            self._taken.clear()
+        self.first = self.next
+
+    def finish(self) -> None:
+        self.write()
+        self._ids.sort(key=itemgetter(0))
+        self._insert(_INSERT_IDS, [*chain.from_iterable(self._ids)])
+        actors = [rows.actor_row(address, slot.head, slot.record) for address, slot in self.actors.items()]
+        self._insert(_UPSERT_ACTORS, [*chain.from_iterable(actors)])
         self._db.execute("COMMIT")
 
     def _insert(self, statement: tuple[str, int], values: list[Any]) -> None:
@@ -157,6 +182,7 @@ class Commit:
         if whole < len(values):
             rest = (values[at : at + width] for at in range(whole, len(values), width))
             self._db.executemany(_spelled(sql, width, width), rest)
+        values.clear()
 
 
 @cache

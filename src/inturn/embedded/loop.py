@@ -16,9 +16,10 @@ from inturn.core.errors import NotUnderstood, StoreError
 from inturn.core.records import SECOND, Envelope, Step, Wait
 from inturn.core.turns import Turns
 from inturn.embedded import database
+from inturn.embedded.batch import Job
 from inturn.embedded.ownership import Displaced, Ownership
 from inturn.embedded.queries import Queries
-from inturn.embedded.runner import LARGEST_SCAN, Job, Request, Runner, size_of
+from inturn.embedded.runner import Request, Runner, size_of
 
 logger = logging.getLogger("inturn")
 
@@ -31,8 +32,9 @@ FINISH_WITHIN = 5.0
 LONG_STEP, COURTESY = 0.02, 0.002
 
 MESSAGES_PER_STEP = 50_000
-# Beyond what the lost commit can have held of the stored mail, for what that mail causes.
-EXTRA_CAREFUL_TURNS = 200
+# After a death, the stored mail and a little of what it causes run a commit apiece. A killer that lies further
+# on is reached after another death or two, since these turns stay done.
+MOST_CAREFUL_TURNS, EXTRA_CAREFUL_TURNS = 10_000, 200
 
 
 class _Call(NamedTuple):
@@ -163,7 +165,7 @@ class Loop:
             return True
         last = "SELECT ifnull(max(seq), 0) FROM log"
         return bool(self._ownership.types) and database.patiently(self._db, last).fetchone() != (
-            self._runner.last_written,
+            self._runner.shared.last_written,
         )
 
     def _recover(self, error: BaseException, calls: list[_Call]) -> None:
@@ -196,7 +198,8 @@ class Loop:
         if gained or strays:
             self._runner.own(self._ownership.types)
         if holder_died:
-            self._runner.careful_turns = min(self._queries.backlog()[0], LARGEST_SCAN) + EXTRA_CAREFUL_TURNS
+            stored = min(self._queries.backlog()[0], MOST_CAREFUL_TURNS)
+            self._runner.shared.careful_turns = stored + EXTRA_CAREFUL_TURNS
 
     def _launch(self, job: Job) -> None:
         # Daemon threads rather than an executor, which would keep the process alive for a hung handler.

@@ -54,6 +54,9 @@ class Queries:
         sql = f"SELECT key, {ACTOR_COLUMNS} FROM actors WHERE type=? AND key>? ORDER BY key LIMIT ?"
         return [(row[0], rows.actor_record(*row[1:])) for row in self._sql(sql, (type, after, limit))]
 
+    def count_actors(self, type: str) -> int:
+        return int(self._one("SELECT count(*) FROM actors WHERE type=?", type))
+
     def held_actors(self, after: Address, limit: int) -> list[tuple[str, str, ActorRecord]]:
         sql = (
             f"SELECT type, key, {ACTOR_COLUMNS} FROM actors INDEXED BY held_actors "
@@ -78,9 +81,9 @@ class Queries:
 
     def find(self, refs: Sequence[Ref]) -> list[tuple[int, ReceiptRecord] | None]:
         """Each message's present seq and receipt."""
-        names = {ref: rows.id_name(*ref) for ref in refs if not ref.id.startswith(INTERNAL)}
-        given = self.given_ids(map(rows.id_hash, names.values())) if names else {}
-        seqs = [given.get(names[ref], 0) if ref in names else _seq_of(ref.id) for ref in refs]
+        names, hashes = rows.identities(refs)
+        given = self.given_ids(hashes)
+        seqs = [given.get(name) or _seq_of(ref.id) for ref, name in zip(refs, names, strict=True)]
         found = self.latest(seqs)
         return [
             entry if (entry := found.get(seq)) and entry[1].message.ref == ref else None
@@ -144,6 +147,20 @@ class Queries:
         )
         return [row[0] for row in self._sql(sql, (seq, limit))]
 
+    def time_near(self, seq: int) -> int:
+        """When the log was about this long. A median, since a single row may have waited for days."""
+        sql = "SELECT max(at, sent_at) FROM log WHERE seq>=? ORDER BY seq LIMIT 31"
+        times = sorted(time for (time,) in self._sql(sql, (seq,)))
+        return int(times[len(times) // 2])
+
+    def turns_by_span(self, seqs: range, starts: range) -> dict[int, int]:
+        """How many of these rows had their turn in each span of time, by the span's index."""
+        sql = (
+            f"SELECT (at - ?) / ?, count(*) FROM {_EACH} log AS l ON l.seq = each.value "
+            "WHERE turn AND at>=? GROUP BY 1"
+        )
+        return dict(self._sql(sql, (starts.start, starts.step, *_array(list(seqs)), starts.start)))
+
     def dead_in_order(self) -> list[int]:
         return [
             seq for (seq,) in self._sql("SELECT seq FROM dead CROSS JOIN log USING (seq) ORDER BY at, seq")
@@ -197,6 +214,7 @@ class Queries:
         return not self._one("SELECT EXISTS (SELECT 1 FROM mailbox) OR EXISTS (SELECT 1 FROM dead)")
 
 
-def _seq_of(internal_id: str) -> int:
-    digits = internal_id.removeprefix(INTERNAL)
-    return int(digits) if digits.isdecimal() and len(digits) < 19 else 0
+def _seq_of(id: str) -> int:
+    """The seq that an internal id names, or 0."""
+    digits = id.removeprefix(INTERNAL)
+    return int(digits) if digits != id and digits.isdecimal() and len(digits) < 19 else 0

@@ -3,12 +3,13 @@
 import sqlite3
 import threading
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from inturn.core import turns
 from inturn.core.catalog import Catalog
-from inturn.core.engine import Backlog, Engine
+from inturn.core.engine import Activity, Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.embedded.commit import Commit
@@ -16,6 +17,7 @@ from inturn.embedded.database import explained, patiently
 from inturn.embedded.queries import Queries
 
 _PAGE = 500
+_SAMPLED_ROWS = 20_000
 
 
 class FileReader(Engine):
@@ -114,6 +116,17 @@ class FileReader(Engine):
         with self._snapshot() as queries:
             waiting, first, timers = queries.backlog()
             return Backlog(waiting, queries.letters([first])[0][1].ready_at if waiting else None, timers)
+
+    def activity(self, types: Sequence[str], starts: range) -> Activity:
+        with self._snapshot() as queries:
+            last = queries.last_seq()
+            first = bisect_left(range(1, last + 1), starts.start, key=queries.time_near) + 1
+            # Mail that waited had its turn later than its place in the log suggests, so look a little further.
+            first = max(min(first, last - _SAMPLED_ROWS + 1), 1)
+            stride = (last - first) // _SAMPLED_ROWS + 1 if last else 1
+            found = queries.turns_by_span(range(first, last + 1, stride), starts)
+            keys = {type: queries.count_actors(type) for type in types}
+        return Activity(keys, [found.get(span, 0) * stride for span in range(len(starts))], stride > 1)
 
     def is_idle(self) -> bool:
         with self._snapshot() as queries:

@@ -1,6 +1,8 @@
 """Core's records as table rows, and back."""
 
-from hashlib import blake2b
+import struct
+from collections.abc import Iterable
+from hashlib import blake2s
 from typing import Any
 
 import msgspec
@@ -8,7 +10,7 @@ from msgspec import Struct
 
 from inturn.core.codec import encode
 from inturn.core.ids import INTERNAL
-from inturn.core.records import ActorRecord, Call, Envelope, OutcomeRecord, Status, Trouble
+from inturn.core.records import ActorRecord, Call, Envelope, OutcomeRecord, Ref, Status, Trouble
 
 STATUSES: tuple[Status, ...] = ("waiting", "done", "refused", "dead", "skipped", "dropped")
 CODES = {status: code for code, status in enumerate(STATUSES)}
@@ -44,6 +46,7 @@ class _ActorExtra(Struct, omit_defaults=True, gc=False):
     puzzled_at: int = 0
 
 
+_first_word = struct.Struct(">q").unpack_from
 _load_message_extra = msgspec.json.Decoder(_MessageExtra).decode
 _load_actor_extra = msgspec.json.Decoder(_ActorExtra).decode
 
@@ -84,6 +87,10 @@ def id_name(type: str, key: str, id: str) -> str:
     return f"{type} {len(key)} {key}{id}"
 
 
-def id_hash(name: str) -> int:
-    """48 bits keep the index small. Every match is checked against the log, so a collision does no harm."""
-    return int.from_bytes(blake2b(name.encode(), digest_size=6).digest(), signed=True)
+def identities(messages: Iterable[Envelope | Ref]) -> tuple[list[str], list[int]]:
+    """Each message's `id_name`, empty if it has no id, and the hash under which `ids` holds that.
+
+    48 bits keep the index small. Every match is checked against the log, so a collision does no harm.
+    """
+    names = [id_name(m.type, m.key, m.id) if m.id else "" for m in messages]
+    return names, [_first_word(blake2s(name.encode()).digest())[0] >> 16 if name else 0 for name in names]

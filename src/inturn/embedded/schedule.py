@@ -16,17 +16,16 @@ CACHED_BYTES = 64 * 1024 * 1024
 FIRST_PAGE, LARGEST_PAGE = 2, 1024
 
 
-class Cache:
-    """The records of recently used actors."""
+class Cache(dict[Address, Slot]):
+    """The records of recently used actors; others are loaded when they are looked up."""
 
     def __init__(self, queries: Queries) -> None:
         self._queries = queries
-        self.slots: dict[Address, Slot] = {}
         self._largest: dict[Address, int] = {}  # the sizes of those that are large enough to count
         self._bytes = 0
 
-    def load(self, address: Address) -> Slot:
-        slot = self.slots[address] = Slot(*(self._queries.actor(address) or (0, NEW_ACTOR)))
+    def __missing__(self, address: Address) -> Slot:
+        slot = self[address] = Slot(*(self._queries.actor(address) or (0, NEW_ACTOR)))
         return slot
 
     def weigh(self, changed: Iterable[tuple[Address, Slot]]) -> None:
@@ -38,8 +37,8 @@ class Cache:
 
     def trim(self) -> None:
         """Between steps: past either bound, start afresh. Loading an actor costs about one turn."""
-        if len(self.slots) > CACHED_ACTORS or self._bytes > CACHED_BYTES:
-            self.slots.clear()
+        if len(self) > CACHED_ACTORS or self._bytes > CACHED_BYTES:
+            self.clear()
             self._largest.clear()
             self._bytes = 0
 

@@ -14,8 +14,9 @@ from inturn.core.errors import InvalidValue
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref, as_datetime
 from inturn.core.turns import Turns, refuse_inside_a_turn
 from inturn.embedded import database
+from inturn.embedded.batch import Job
 from inturn.embedded.reading import FileReader
-from inturn.embedded.runner import Job, Request, Runner, Submission, Waves
+from inturn.embedded.runner import Request, Runner, Submission, Waves
 
 _START = datetime(2030, 1, 1, tzinfo=UTC)
 

@@ -119,6 +119,7 @@ def _wait_until_listening(emulator: Emulator, process: subprocess.Popen[bytes]) 
 def _serve() -> None:
     """The emulator's own process."""
     from ministack import app
+    from ministack.core import iam_actions
     from ministack.services import lambda_svc
 
     # Left alone, it runs one FIFO batch at a time. Its queues lock groups, so batches can safely overlap.
@@ -126,6 +127,15 @@ def _serve() -> None:
     lambda_svc._sqs_esm_concurrency = lambda mapping, function, config, queue=None: limit(
         mapping, function, config
     )
+
+    # It asks for actions such as sqs:SendMessageBatch, which IAM does not have. On AWS a batch needs the plain one.
+    named = iam_actions.extract_iam_action
+
+    def action_on_aws(service: str, *request: object) -> str | None:
+        action = named(service, *request)
+        return action.removesuffix("Batch") if action and service in ("sqs", "sns") else action
+
+    iam_actions.extract_iam_action = action_on_aws
 
     def end_with_parent() -> None:
         os.read(0, 1)

@@ -186,6 +186,8 @@ def test_a_hold_expires_although_no_process_runs(run):
     time.sleep(0.2)
     assert run("ledger balances --format csv").splitlines()[1:] == ["a,,10,0"]
     assert run("ledger holds --format json") == "[]\n"
+    Path("rows.csv").write_text("type,account,amount\nwithdrawal,a,10\n")
+    assert json.loads(run("ledger apply rows.csv --dry-run --json"))["applied"] == 1
     assert run("ledger withdraw a 10") == "Applied. Balance: 0\n"
 
 

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inturn import DeadLettered, IdConflict, InvalidValue, Refused
-from inturn.apps import Account, Order, Product, app, ledger
+from inturn.apps import Account, Order, Product, app, ledger, stock
 from inturn.apps.keeping import keeper, values
 from inturn.core import limits
+from inturn.testing import Sandbox
 from tests.apps.conftest import STOCK
 
 NINES = "9" * 80
@@ -191,6 +192,34 @@ _texts = st.text("|%7C25 a\0é", max_size=6)
 @given(_texts.filter(str.strip), _texts)
 def test_any_text_makes_a_key_that_gives_it_back(account, currency):
     assert values.split_key(ledger.key(account, currency)) == (account.strip(), currency.strip())
+
+
+_amounts = st.one_of(
+    st.integers(-1, 60).map(Decimal),
+    st.builds(
+        lambda digits, power: Decimal(f"{digits}E{power}"), st.integers(0, 10**81), st.integers(-90, 9)
+    ),
+)
+_keys = st.sampled_from(["a", "b", "a|x", "a|y", "a|", "\0"])
+_names = st.sampled_from(["h", "i", "", "\0"])
+_waits = st.none() | st.floats(allow_nan=False, allow_infinity=False) | st.timedeltas()
+_messages = st.one_of(
+    *(st.builds(operation, _keys, _amounts) for operation in (Product.arrive, Product.depart, Product.count)),
+    st.builds(Product.move, _keys, _keys | _texts, _amounts),
+    st.builds(Product.reserve, _keys, _names, _amounts, expires_in=_waits),
+    st.builds(Product.ship, _keys, _names, st.none() | _amounts, to=st.none() | _keys | _texts),
+    st.builds(Product.release, _keys, _names),
+    st.builds(Order.place, _keys, st.dictionaries(_keys, _amounts, max_size=3)),
+)
+
+
+@given(st.lists(_messages, min_size=10, max_size=30))
+def test_no_input_fails_a_turn_or_the_audit(messages):
+    with Sandbox(app) as system:  # it raises what a handler raises
+        system.send_all([Product.arrive(key, Decimal(100)) for key in ("a", "b", "a|x")] + messages)
+        system.advance(3600)
+        assert stock.audit(system).differences == []
+        assert all(each.available >= 0 and not each.ordered for each in stock.levels(system))
 
 
 def test_keys_are_as_typed():

@@ -6,7 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
@@ -39,6 +39,7 @@ UntilOption = Annotated[str | None, typer.Option("--until", metavar="YYYY-MM-DD"
 
 _NUMBER = r"[0-9]+\.?[0-9]*|\.[0-9]+"
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NAMES_SHOWN = 20
 
 
 class Operation(TyperCommand):
@@ -139,32 +140,22 @@ def show_refusal(id: str, refused: Refused, as_json: bool) -> None:
 
 
 def show_levels(actor: type[Keeper], store: str, holder: str | None, format: Format, total_is: str) -> None:
-    words, now = actor._words, dt.datetime.now(dt.UTC)
-
-    def row(state: Keeper) -> tuple[object, ...]:
-        # A file's timers fire only while some process runs it, but a hold is over once its time has come.
-        lapsed = values.add_up(
-            amount for amount, expires in state.holds.values() if expires and expires <= now
-        )
-        return (
-            *values.split_key(state.key),
-            state.total,
-            values.subtract(state._held(), lapsed) or values.ZERO,
-        )
-
+    words = actor._words
     with read_store(store) as system:
-        header = (words.holder, words.qualifier, total_is, words.held)
-        print_rows(format, header, map(row, _keepers(system, actor, holder)))
+        rows = (
+            (*values.split_key(state.key), state.total, state._held())
+            for state in _keepers(system, actor, holder)
+        )
+        print_rows(format, (words.holder, words.qualifier, total_is, words.held), rows)
 
 
 def show_holds(actor: type[Keeper], store: str, holder: str | None, format: Format) -> None:
-    words, now = actor._words, dt.datetime.now(dt.UTC)
+    words = actor._words
     with read_store(store) as system:
         rows = (
             (*values.split_key(state.key), name, amount, expires)
             for state in _keepers(system, actor, holder)
             for name, (amount, expires) in state.holds.items()
-            if expires is None or expires > now
         )
         print_rows(format, (words.holder, words.qualifier, "name", words.amount, "expires"), rows)
 
@@ -197,12 +188,14 @@ def show_history(
         *("counterparty", "name", "status", "reason", "id", "at"),
     )
     with read_store(store) as system:
-        keys = [state.key for state in _keepers(system, actor, holder)]
-        if qualifier is not None:
-            if (key := key_of(actor, holder, qualifier)) not in keys:
-                known = ", ".join(repr(values.split_key(key)[1]) for key in keys[:20])
-                raise InvalidValue(f"{holder!r} has no {words.qualifier} {qualifier!r}; it has {known}")
+        if qualifier is None:
+            keys = [state.key for state in _keepers(system, actor, holder)]
+        elif system.describe(actor, key := key_of(actor, holder, qualifier)).turns:
             keys = [key]
+        else:
+            states = islice(_keepers(system, actor, holder), _NAMES_SHOWN)
+            known = ", ".join(repr(values.split_key(state.key)[1]) for state in states)
+            raise InvalidValue(f"{holder!r} has no {words.qualifier} {qualifier!r}; it has {known}")
         print_rows(format, header, rows(system, keys))
 
 
@@ -229,10 +222,10 @@ def show_audit(actor: type[Keeper], found: Audit, as_json: bool) -> None:
 
 
 def _keepers(system: System, actor: type[Keeper], holder: str | None) -> Iterator[Keeper]:
+    states = map(reading.without_lapsed_holds, reading.keepers(system, actor, holder))
     if holder is None:
-        return reading.keepers(system, actor, None)
+        return states
     key_of(actor, holder)
-    states = reading.keepers(system, actor, holder)
     if (first := next(states, None)) is None:
         raise InvalidValue(f"this store has no {actor._words.holder} {holder.strip()!r}")
     return chain([first], states)

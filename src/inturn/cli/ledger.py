@@ -27,7 +27,7 @@ commands = typer.Typer(no_args_is_help=True, help="Accounts that never go below 
 commands.command("apply")(apply_command(LEDGER))
 
 Holder = Annotated[str, typer.Argument(metavar="ACCOUNT")]
-OneOrAll = Annotated[str | None, typer.Argument(metavar="[ACCOUNT]", help="Only this account.")]
+OneOrAll = Annotated[str | None, typer.Argument(metavar="ACCOUNT", help="Only this account.")]
 Amount = Annotated[str, typer.Argument(metavar="AMOUNT", help="Such as 1200.50.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the hold.")]
 Currency = Annotated[str, typer.Option("--currency", metavar="CODE", help="The account's currency, if any.")]
@@ -141,9 +141,7 @@ def hold(
 def capture(
     account: Holder,
     name: Name,
-    amount: Annotated[
-        str | None, typer.Argument(metavar="[AMOUNT]", help="A part. The rest is freed.")
-    ] = None,
+    amount: Annotated[str | None, typer.Argument(metavar="AMOUNT", help="A part. The rest is freed.")] = None,
     to: Annotated[
         str | None, typer.Option(metavar="ACCOUNT", help="Who gets it.", show_default="it leaves the ledger")
     ] = None,

@@ -41,7 +41,7 @@ commands = typer.Typer(no_args_is_help=True, help="Stock that never goes below z
 commands.command("apply")(apply_command(STOCK))
 
 Holder = Annotated[str, typer.Argument(metavar="PRODUCT")]
-OneOrAll = Annotated[str | None, typer.Argument(metavar="[PRODUCT]", help="Only this product.")]
+OneOrAll = Annotated[str | None, typer.Argument(metavar="PRODUCT", help="Only this product.")]
 Quantity = Annotated[str, typer.Argument(metavar="QUANTITY", help="Such as 12 or 0.75.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the reservation.")]
 Location = Annotated[str, typer.Option("--location", metavar="NAME", help="Where the stock is, if anywhere.")]
@@ -169,7 +169,7 @@ def ship(
     product: Holder,
     name: Name,
     quantity: Annotated[
-        str | None, typer.Argument(metavar="[QUANTITY]", help="A part. The rest is freed.")
+        str | None, typer.Argument(metavar="QUANTITY", help="A part. The rest is freed.")
     ] = None,
     to: Annotated[
         str | None,
@@ -210,7 +210,7 @@ def order(
     number: Annotated[str, typer.Argument(metavar="NUMBER", help="Your name for the order.")],
     lines: Annotated[
         list[str],
-        typer.Argument(metavar="PRODUCT=QUANTITY[@LOCATION]...", help="Such as bolt=20 nut=20@north."),
+        typer.Argument(metavar="PRODUCT=QUANTITY[@LOCATION]", help="Such as bolt=20 nut=20@north."),
     ],
     location: Annotated[str, typer.Option(metavar="NAME", help="For lines that name no location.")] = "",
     id: IdOption = None,

@@ -138,6 +138,17 @@ def keepers(system: System, actor: type[K], holder: str | None) -> Iterator[K]:
             yield state
 
 
+def without_lapsed_holds(state: K) -> K:
+    """A state that was read, as it will be once its overdue timers fire.
+
+    A file's timers fire only while some process runs it, but nothing can be done with a hold past its time.
+    """
+    if state.holds:
+        now = dt.datetime.now(dt.UTC)
+        state.holds = {name: hold for name, hold in state.holds.items() if hold[1] is None or hold[1] > now}
+    return state
+
+
 def parts_of(key: str) -> tuple[str, str] | None:
     """None for a misspelt key, which has a history of refusals and never holds anything."""
     try:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from inturn import Message
 from inturn.apps.intake.vocabulary import Effect, Rehearsal
 from inturn.apps.keeping.keeper import Keeper
+from inturn.apps.keeping.reading import without_lapsed_holds
 
 if TYPE_CHECKING:
     from inturn import System
@@ -33,7 +34,7 @@ def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
 
     def copy(key: str) -> Keeper:
         if key not in copies:
-            copies[key] = system.state(actor, key)
+            copies[key] = without_lapsed_holds(system.state(actor, key))
         return copies[key]
 
     def rehearse(effect: Effect, key: str, amount: Decimal, to: str) -> None:

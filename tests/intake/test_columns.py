@@ -15,6 +15,7 @@ BOTH_WAYS = [("deposit", "a", 5), ("withdrawal", "a", 2)]
         ("type,client,tx,amount\ndeposit,a,1,5\nwithdrawal,a,2,2", {}),
         ("id,date,type,account,to,amount,currency\n,,deposit,a,,5,\n,,withdrawal,a,,2,", {}),
         ("account,debit,credit\na,,5\na,2,0.00", {}),
+        ("type,account,amount\n1,a,5\n-1,a,2", {"kinds": {"1": "deposit", "-1": "withdrawal"}}),
         ("account,Debit (EUR),Credit (EUR),amount\na,-,5,5\na,2,-,-2", {}),
         ("account,debit,credit\na,,5\na,-2,", {"positive": "deposit"}),
         ("account,amount\na,5\na,-2", {"positive": "deposit"}),
@@ -49,6 +50,10 @@ def test_a_move_goes_to_another_location_of_the_product():
     ]
 
 
+def test_the_mapping_names_the_columns_that_are_not_read():
+    assert plan("type,Währung,account,amount,note\n").mapping["ignored"] == '"Währung", "note"'
+
+
 def test_joined_columns():
     content = "a,b,day,hour,account,amount\n1+,2,2026-01-02,10:00,x,1\n1,+2,2026-01-02,09:00,x,1"
     planned = plan(content, type="withdrawal", columns={"id": "a+b", "date": "day + hour"}, batch="B")
@@ -80,6 +85,7 @@ def test_joined_columns():
         (PLAIN, {"set": {"id": "1"}}, ["cannot give the id"]),
         (PLAIN, {"type": "deposit", "columns": {"type": "type"}}, ["Keep one"]),
         (PLAIN, {"type": "deposit", "kinds": {"x": "skip"}}, ["--kind needs a type column"]),
+        (PLAIN, {"kinds": {"d": "deposit", "D": "withdrawal"}}, ["two meanings"]),
         (PLAIN, {"batch": " "}, ["--batch"]),
         (
             PLAIN + "gift,a,1\nfee,a,1",

@@ -102,10 +102,15 @@ def test_a_stray_quote_swallows_no_rows(later):
         "type,account,amount\ndeposit,a,1,200.50\n",
         "type,account,amount,note\ndeposit,a,1,200.50,\ndeposit,a,5,\n",
         "type,account,amount,\ndeposit,a,1,200.50\n",
+        "type,account,amount,note\ndeposit,a,1,200.50,\n",
     ],
 )
 def test_an_unquoted_thousands_comma_is_not_read_as_one(content):
     assert "must stand in quotes" in refusal(content)
+
+
+def test_a_quoted_one_is_fine_before_a_stray_separator():
+    assert read('type,account,amount\ndeposit,a,"1,200.50",\n') == [("deposit", "a", Decimal("1200.5"))]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
@@ -191,6 +196,7 @@ UNREADABLE = {
     "JSON of lists": ("[[1, 2]]", "must be an object"),
     "JSON with two lists": (json.dumps({"a": OBJECTS, "b": OBJECTS}), "several lists"),
     "cut workbook": (workbook(CELLS)[:-100], "Save it again"),
+    "workbook with a hole": (workbook(CELLS)[:100] + workbook(CELLS)[120:], "Save it again"),
     "hollow workbook": (zipped("xl/workbook.xml", "<"), "Save it again"),
     "zip": (zipped("a.csv", CLEAN), "no xlsx workbook"),
     "xls": (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),

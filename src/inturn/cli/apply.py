@@ -17,7 +17,6 @@ import typer
 from inturn.apps.intake import BadFile, Options, Result, Vocabulary
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted
-from inturn.apps.intake.plan import plan_file
 from inturn.cli.common import (
     DEFAULT_STORE,
     AppOption,
@@ -103,6 +102,8 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
         sheet: Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")] = None,
         app: AppOption = None,
     ) -> None:
+        from inturn.apps.intake.plan import plan_file
+
         options = Options(
             order="file" if order is Order.file else "credits-first",
             dry_run=dry_run,

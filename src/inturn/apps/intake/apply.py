@@ -14,13 +14,14 @@ from inturn import Refused
 
 from .memory import FileProgress, admit
 from .options import Options
-from .plan import Plan, plan_file
-from .read import Source
 from .result import Result
 from .vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from inturn import Answer, Message, System
+
+    from .plan import Plan
+    from .read import Source
 
 # A longer wave is sent as several. That only adds waiting, and lets a run stop or record its place inside it.
 WAVE_ROWS = 5_000
@@ -46,6 +47,8 @@ def apply_file(
     part. `progress(done, total)` is told as rows settle. `should_stop` is asked between waves, and ends the
     run with `Result.stopped`. Raises `BadFile`, before anything is applied, for a fault in the input.
     """
+    from .plan import plan_file  # a Lambda that only takes turns imports this package, and needs no readers
+
     return apply_plan(system, plan_file(vocabulary, file, options or Options(), name), progress, should_stop)
 
 

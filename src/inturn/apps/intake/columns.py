@@ -26,9 +26,14 @@ _UNIT = re.compile(r"[(\[](?:[a-z]{3}|kg|\W)[)\]]\s*\Z")  # "(EUR)", but not "(c
 
 
 def fold(word: str) -> str:
-    """A header or a kind without what does not count: case, spaces and punctuation."""
+    """A header without what does not count: case, spaces and punctuation."""
     word = unicodedata.normalize("NFKC", word).casefold()
     return re.sub(r"[\W_]+", "", word) or word.strip()
+
+
+def fold_kind(word: str) -> str:
+    """A kind without its case and extra spaces. Punctuation counts here: -1 is not 1."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -75,12 +80,15 @@ class Mapper:
         }
         self._constants = {self._role("--set", role): value.strip() for role, value in options.set.items()}
 
-        self._kinds = {fold(name): effect for name, effect in vocabulary.kinds.items()}
-        self._kinds |= {fold(word): vocabulary.kinds[kind] for word, kind in vocabulary.kind_synonyms.items()}
-        self._own_words = {
-            fold(word): None if fold(kind) == SKIP else self._kind("--kind", kind)
-            for word, kind in options.kinds.items()
+        self._kinds = {fold_kind(name): effect for name, effect in vocabulary.kinds.items()}
+        self._kinds |= {
+            fold_kind(word): vocabulary.kinds[kind] for word, kind in vocabulary.kind_synonyms.items()
         }
+        self._own_words: dict[str, Effect | None] = {}
+        for word, its_kind in options.kinds.items():
+            effect = None if fold_kind(its_kind) == SKIP else self._kind("--kind", its_kind)
+            if self._own_words.setdefault(fold_kind(word), effect) is not effect:
+                raise BadFile(f"--kind gives {quoted(word)} two meanings; letter case does not count.")
         if (kind := self._constants.get("type") if options.type is None else options.type) is not None:
             self._constants["type"] = vocabulary.kind_of(self._kind("--type", kind))
         self._positive = None if options.positive is None else self._kind("--positive", options.positive)
@@ -197,10 +205,10 @@ class Mapper:
         return fold(role)
 
     def _kind(self, flag: str, kind: str) -> Effect:
-        if fold(kind) not in self._kinds:
+        if fold_kind(kind) not in self._kinds:
             kinds = [*self._vocabulary.kinds, *([SKIP] if flag == "--kind" else [])]
             raise BadFile(f"{flag}: {quoted(kind)} is no kind. The kinds are {', '.join(kinds)}.")
-        return self._kinds[fold(kind)]
+        return self._kinds[fold_kind(kind)]
 
     def _name(self, effect: Effect) -> str:
         return self._vocabulary.kind_of(effect)

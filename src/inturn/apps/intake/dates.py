@@ -68,15 +68,17 @@ class DateSurvey:
 
 
 def _flags(cell: str, orders: Iterable[str] = ("dmy", "mdy")) -> str:
-    text = _split_time(cell)[0]
-    year = "%Y" if re.search("[0-9]{4}", text) else "%y"
-    first, second, *rest = re.split("[0-9a-zA-Z]+", text)[1:]
-    month = "%b" if re.search("[a-zA-Z]", text) else "%m"
-    flags = []
-    for order in sorted(orders):
-        a, b, c = ({"d": "%d", "m": month, "y": year}[part] for part in order)
-        name = {"d": "day", "m": "month", "y": "year"}[order[0]]
-        flags.append(f'--date-format "{a}{first}{b}{second}{c}{rest[-1]}" ({name} first)')
+    """The formats that read a date of three numbers in each of these orders."""
+    text = re.sub(
+        "[a-zA-Z]{3}[a-zA-Z]*", lambda name: "%a" if len(name[0]) == 3 else "%A", _split_time(cell)[0]
+    )
+    codes = {"d": "%d", "m": "%m", "y": "%Y" if re.search("[0-9]{4}", text) else "%y"}
+    names = {"d": "day", "m": "month", "y": "year"}
+    form = re.sub("[0-9]+", "{}", text)
+    flags = [
+        f'--date-format "{form.format(*map(codes.get, order))}" ({names[order[0]]} first)'
+        for order in sorted(orders)
+    ]
     return " or ".join(flags)
 
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from operator import itemgetter
 
-from .columns import Layout, fold
+from .columns import Layout, fold_kind
 from .dates import read_date
 from .errors import quoted
 from .numbers import read_number
@@ -23,7 +23,8 @@ NO_MOMENT = (0, 0, 0)
 Values = tuple[str, Effect, str, str, str, Decimal, Moment]
 
 _CREDIT, _DEBIT, _TRANSFER = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER
-_SPLIT_NUMBER = re.compile(r".*[0-9],[0-9].*").fullmatch
+_SPLIT_THOUSANDS = re.compile(r"\D*[0-9]{1,3}\0[0-9]{3}\.[0-9]+").fullmatch
+_SPLIT_DIGITS = re.compile(r"[0-9]\0[0-9]").search
 _MICROSECOND = timedelta(microseconds=1)
 _NOTHING = ("", "-", "–")
 
@@ -136,17 +137,7 @@ class RowParser:
         """Bring a row to the header's width, unless its cells may have slipped."""
         if isinstance(cells, Broken):
             raise Invalid("", "", cells.why)
-        # An unquoted 1,200.50 makes a row longer than its neighbours, be it only by an empty last cell.
-        split = (
-            self._splits_at_commas
-            and len(cells) > self._named_width
-            and any(
-                _SPLIT_NUMBER(",".join(cells[index : index + 2]))
-                and (len(cells) > self._usual_width or index + 1 >= self._named_width)
-                for index in self._numbers
-            )
-        )
-        if split or "".join(cells[self._width :]).strip():
+        if "".join(cells[self._width :]).strip() or self._splits_a_number(cells):
             raise Invalid(
                 "",
                 "",
@@ -155,6 +146,16 @@ class RowParser:
             )
         cells[self._width :] = []
         cells += [""] * (self._width - len(cells))
+
+    def _splits_a_number(self, cells: list[str]) -> bool:
+        """An unquoted 1,200.50 makes a row longer than the header, be it only by an empty last cell."""
+        if self._splits_at_commas and len(cells) > self._named_width:
+            for index in self._numbers:
+                pair = "\0".join(cells[index : index + 2])
+                out_of_place = len(cells) > self._usual_width or index + 1 >= self._named_width
+                if (_SPLIT_DIGITS if out_of_place else _SPLIT_THOUSANDS)(pair):
+                    return True
+        return False
 
     def _join(self, role: str, cells: list[str]) -> str:
         parts = [cells[index] for index in self._layout.columns[role]]
@@ -180,11 +181,11 @@ class RowParser:
         return names + [cell if type(cell) is Typed else cell.strip() for cell in values]
 
     def _learn(self, word: str) -> Effect | None:
-        if fold(word) not in self._layout.words:
+        if fold_kind(word) not in self._layout.words:
             if word:
                 self.unknown_kinds[word] = None
             raise Invalid("type", word, "is no known kind" if word else "is empty")
-        self._words[word] = self._layout.words[fold(word)]
+        self._words[word] = self._layout.words[fold_kind(word)]
         return self._words[word]
 
     def _number(self, role: str, cell: str) -> Decimal:

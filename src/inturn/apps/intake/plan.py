@@ -10,7 +10,7 @@ import msgspec
 
 from .columns import Mapper
 from .dates import check_format
-from .errors import BadFile, printable
+from .errors import BadFile, listed, printable
 from .options import Options
 from .order import credits_first, plan_waves
 from .parse import RowParser
@@ -77,6 +77,9 @@ def plan_file(vocabulary: Vocabulary, source: Source, options: Options, name: st
     mapping = layout.describe(vocabulary.roles)
     if layout.positive:
         mapping["positive"] = vocabulary.kind_of(layout.positive)
+    read = {index for indexes in layout.columns.values() for index in indexes}
+    if others := [name for index, name in enumerate(layout.header) if name and index not in read]:
+        mapping["ignored"] = listed(others)
     return Plan(vocabulary, options, mapping, rows, *_in_waves(rows, options), batch, digest)
 
 

@@ -39,7 +39,7 @@ def _read(file: BinaryIO, options: Options, score: Score) -> Table:
     file.seek(0)
     magic = file.read(4)
     if magic == b"PK\x03\x04":
-        from .read_xlsx import read_xlsx  # the actors import this package, and need no spreadsheet library
+        from .read_xlsx import read_xlsx  # most runs need no spreadsheet library
 
         return read_xlsx(file, options.sheet, score)
     if magic == b"\xd0\xcf\x11\xe0":

@@ -4,14 +4,13 @@ import datetime
 import posixpath
 import re
 import zipfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .errors import BadFile, listed, quoted
 from .table import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, Score, Table, Typed, Unusable, find_header, too_long
@@ -36,15 +35,9 @@ def read_xlsx(file: BinaryIO, sheet_name: str | None, score: Score) -> Table:
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, sheet_name, score)
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        KeyError,
-        SyntaxError,
-    ) as error:
+    except BadFile:
+        raise
+    except Exception as error:  # damage comes out of zipfile, zlib and the XML parsers as a dozen types
         raise BadFile(
             f"The file is not an xlsx workbook that can be read ({error}). Save it again."
         ) from None

@@ -1,16 +1,19 @@
 """What became of a file."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal, localcontext
 from functools import cached_property
 from itertools import count, repeat
-from typing import NamedTuple, TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from .plan import Plan
-from .rows import EXACT
 from .safecsv import write_csv
-from .vocabulary import Effect
+from .vocabulary import EXACT, Effect
+
+if TYPE_CHECKING:
+    from .plan import Plan
 
 STATUSES = ("applied", "refused", "conflict", "invalid", "skipped", "failed")
 _VALID = ("applied", "refused", "conflict", "failed")
@@ -36,7 +39,7 @@ class Result:
         self._counts = Counter(plan.rows.statuses)
         self._replayed = replayed
         self.mapping = plan.mapping
-        """For each role, the column or the value that it was read from."""
+        """For each role, the column or the value that it was read from; under "ignored", the other columns."""
         self.dry_run = plan.options.dry_run
         self.stopped = stopped
         """`should_stop` ended the run, and this is no whole report. Apply the same file again to go on."""

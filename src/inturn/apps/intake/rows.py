@@ -4,7 +4,7 @@ import re
 import sys
 from array import array
 from collections.abc import Iterator
-from decimal import Context, Decimal, localcontext
+from decimal import Decimal, localcontext
 from hashlib import blake2b
 from itertools import compress, islice
 
@@ -16,9 +16,7 @@ from .options import Options
 from .parse import DAY, NO_MOMENT, Invalid, RowParser, Values
 from .table import Table
 from .texts import Texts
-from .vocabulary import Effect, Vocabulary
-
-EXACT = Context(prec=400)  # room for any sum of amounts
+from .vocabulary import EXACT, Effect, Vocabulary
 
 _CHUNK_ROWS = 250
 _SHOWN_ROWS = 8

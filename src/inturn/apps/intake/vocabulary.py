@@ -6,11 +6,13 @@ import datetime
 import enum
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from inturn import Message, System
+
+EXACT = Context(prec=400)  # room for any sum of amounts
 
 
 class Effect(enum.StrEnum):

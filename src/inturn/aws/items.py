@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inturn.aws.wire import Control, group_id
-from inturn.core import ids
+from inturn.core import ids, turns
 from inturn.core.codec import encode
 from inturn.core.errors import NotUnderstood
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, Json, ReceiptRecord, Ref
@@ -148,12 +148,14 @@ def dump_receipt(kept: Kept) -> Item:
     receipt, message = kept.receipt, kept.receipt.message
     key = receipt_key(*message.ref)
     stub = _Stub(message.type, message.key, receipt.at, message.cause, kept.pack, kept.control, kept.wakes)
-    # What the stub holds, or `name_sends` works out again, is left out: a full turn has no room for it.
+    # What the stub holds, or can be worked out again, is left out: a full turn has no room for it.
     payload = _Payload(
         replace(message, type="", key="", id="", cause=None),
         receipt.result,
         [replace(sent, id="", cause=None) for sent in receipt.sends],
     )
+    if message.then and payload.sends:
+        payload.sends[-1] = replace(payload.sends[-1], args="", outcome=None)
     item = _item(key, status=receipt.status)
     item |= {"turn": {"N": str(receipt.turn)}, "stub": _dump(stub), "payload": _dump(payload)}
     if receipt.turn:
@@ -170,6 +172,9 @@ def load_receipt(item: Item) -> Kept:
     receipt = ReceiptRecord(
         message, item["status"]["S"], int(item["turn"]["N"]), stub.at, payload.result, payload.sends
     )
+    if message.then and receipt.sends:
+        (then,) = turns.follow_up(receipt)
+        receipt.sends[-1] = replace(receipt.sends[-1], args=then.args, outcome=then.outcome)
     ids.name_sends(receipt)
     return Kept(receipt, stub.pack, stub.control, stub.wakes)
 

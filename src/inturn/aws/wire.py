@@ -132,6 +132,7 @@ def _check_message(message: Envelope) -> None:
         size += len(call.args.encode())
     limits.MESSAGE.check(size)
     if message.outcome:
+        limits.NAME.check_text(message.outcome.handler)
         limits.REPLY.check(len(message.outcome.result.encode()))
     numbers = (message.sent_at, message.due, message.revived_at, message.hops)
     if not all(0 <= number < _YEAR_9999 for number in numbers):

@@ -1,0 +1,44 @@
+import uuid
+
+import pytest
+
+from inturn.aws import table
+from inturn.aws.settings import Settings
+from inturn.aws.world import World
+from tests.aws import actors
+from tests.aws.stage import Stage
+
+
+@pytest.fixture(scope="session")
+def real_world(emulator):
+    return World()
+
+
+@pytest.fixture
+def stage(real_world):
+    sqs, dynamodb, name = real_world.client("sqs"), real_world.client("dynamodb"), f"t{uuid.uuid4().hex}"
+    dynamodb.create_table(TableName=name, BillingMode="PAY_PER_REQUEST", **table.DEFINITION)
+    real_world.client("scheduler").create_schedule_group(Name=name)
+    fifo = {"FifoQueue": "true", "VisibilityTimeout": "600"}
+    urls = {
+        "mailbox_url": sqs.create_queue(QueueName=f"{name}.fifo", Attributes=fifo)["QueueUrl"],
+        "mailbox_dead_url": sqs.create_queue(QueueName=f"{name}-dead.fifo", Attributes=fifo)["QueueUrl"],
+        "delay_url": sqs.create_queue(QueueName=f"{name}-delay")["QueueUrl"],
+        "delay_dead_url": sqs.create_queue(QueueName=f"{name}-delay-dead")["QueueUrl"],
+    }
+    for shared in (actors.runs, actors.failing, actors.killing, actors.hanging):
+        shared.clear()
+    settings = Settings(
+        stack=name,
+        app="tests.aws.actors:app",
+        table=name,
+        delay_arn=f"arn:aws:sqs:us-east-1:000000000000:{name}-delay",
+        schedule_group=name,
+        scheduler_role_arn="arn:aws:iam::000000000000:role/scheduler",
+        **urls,
+    )
+    yield Stage(real_world, settings)
+    dynamodb.delete_table(TableName=name)
+    real_world.client("scheduler").delete_schedule_group(Name=name)
+    for url in urls.values():
+        sqs.delete_queue(QueueUrl=url)

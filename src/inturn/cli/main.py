@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from inturn.cli import deploy, ledger, stock
+from inturn.cli import deploy, ledger, operate, serve, stock, worker
 from inturn.cli.common import reported
 
 
@@ -26,7 +26,10 @@ cli = typer.Typer(
 )
 cli.add_typer(ledger.commands, name="ledger")
 cli.add_typer(stock.commands, name="stock")
+cli.add_typer(operate.commands)
+cli.add_typer(serve.commands)
 cli.add_typer(deploy.commands)
+cli.add_typer(worker.commands)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,0 +1,314 @@
+"""The operator's commands for any app: run, send, ask, state, history, status, trace and backup."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import signal
+import time
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from inturn._app import AWS_SCHEME
+from inturn.cli import dead_letters, show
+from inturn.cli.common import (
+    DEFAULT_STORE,
+    AppOption,
+    Format,
+    JsonOption,
+    StoreOption,
+    as_text,
+    fail,
+    get_app,
+    open_store,
+    print_json,
+    print_rows,
+    read_store,
+    say,
+)
+from inturn.cli.messages import build_message, known_type
+from inturn.cli.show import Hints
+from inturn.core.errors import DeadLettered, InvalidValue, Refused, Timeout
+from inturn.core.records import NEW_ACTOR
+
+if TYPE_CHECKING:
+    from inturn import System
+    from inturn.client.views import ActorStatus
+
+commands = typer.Typer()
+commands.add_typer(dead_letters.commands, name="dead-letters")
+
+_MAIL_SHOWN = 10
+# Mail that has waited this long, with no actor to blame, is worth a hint.
+_SUSPICIOUS_WAIT_SECONDS = 5
+
+Type = Annotated[str, typer.Argument(metavar="TYPE", help="The actor type.")]
+Key = Annotated[str, typer.Argument(metavar="KEY")]
+HandlerName = Annotated[str, typer.Argument(metavar="HANDLER")]
+Arguments = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[NAME=VALUE]...", help="NAME=TEXT, NAME:=JSON, or one JSON object."),
+]
+IdOption = Annotated[str | None, typer.Option("--id", help="The message's id, which makes a repeat safe.")]
+
+
+@commands.command()
+def run(
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    threads: Annotated[int, typer.Option(min=1, help="How many blocking handlers run at once.")] = 32,
+    until_idle: Annotated[
+        bool, typer.Option("--until-idle", help="Stop once only future timers and halted keys are left.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Log one JSON object a line.")] = False,
+) -> None:
+    """Take the turns of a SQLite store, and log failures.
+
+    Ctrl-C or SIGTERM ends it after a few seconds for work in hand. A second one ends it at once, which is safe.
+    """
+    if store.startswith(AWS_SCHEME):
+        raise InvalidValue(
+            "a stack takes its own turns in Lambda. To take them here too, use "
+            f"`inturn worker --stack {store.removeprefix(AWS_SCHEME)}`"
+        )
+    actors, log = get_app(app), logging.getLogger("inturn")
+    received: list[int] = []
+
+    def on_signal(number: int, _: object) -> None:
+        received.append(number)
+        for number in before:
+            signal.signal(number, signal.SIG_DFL)
+
+    with show.logging_to_stderr(as_json), actors.open(store, threads=threads) as system:
+        before = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            log.info("running %s on %s, as process %d", ", ".join(actors._catalog.types), store, os.getpid())
+            while not received and not (until_idle and system._engine.is_idle()):
+                time.sleep(0.05)
+            log.info(
+                "stopping: %s", signal.Signals(received[0]).name if received else "nothing is left to run"
+            )
+            system.close()
+            log.info("stopped; what has not run waits in the store")
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+@commands.command()
+def send(
+    type: Type,
+    key: Key,
+    handler: HandlerName,
+    arguments: Arguments = None,
+    id: IdOption = None,
+    after: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Deliver it this much later.")
+    ] = None,
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store a message, without waiting for its turn."""
+    message = build_message(get_app(app), type, key, handler, arguments or [])
+    with open_store(store, app, run=False) as system:
+        ticket = system.send(message, id, after)
+        receipt = ticket.receipt()
+    status = receipt.status if receipt else "waiting"
+    if as_json:
+        return print_json({"type": type, "key": key, "id": ticket.id, "status": status})
+    say(f"Accepted with id {ticket.id}: {status}.")
+    return say(f"Follow it: {Hints(store, app).command('trace', type, key, ticket.id)}")
+
+
+@commands.command()
+def ask(
+    type: Type,
+    key: Key,
+    handler: HandlerName,
+    arguments: Arguments = None,
+    id: IdOption = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=86400)] = 30,
+    settled: Annotated[bool, typer.Option("--settled", help="Wait also for all that it causes.")] = False,
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Send a message and print its reply as JSON. A refusal, a dead letter or a timeout exits with 1."""
+    message = build_message(get_app(app), type, key, handler, arguments or [])
+    with open_store(store, app) as system:
+        ticket = system.send(message, id)
+        answer: dict[str, Any] = {"type": type, "key": key, "id": ticket.id}
+        try:
+            reply = ticket.settled(timeout) if settled else ticket.result(timeout)
+        except Refused as refused:
+            answer |= {"status": "refused", "refusal": {"code": refused.code, "details": refused.details}}
+            problem = f"refused: {refused}"
+        except DeadLettered as dead:
+            answer |= {"status": "dead", "error": str(dead)}
+            look = Hints(store, app).command("dead-letters show", *dead.ticket._ref)
+            problem = f"{dead}\nSee why: {look}"
+        except Timeout as late:
+            answer |= {"status": "waiting", "error": str(late)}
+            problem = f"{late}\nTo wait again without a second message, repeat this with --id {ticket.id}"
+        else:
+            return print_json(answer | {"status": "done", "reply": reply} if as_json else reply)
+        if as_json:
+            print_json(answer)
+        return fail(problem)
+
+
+@commands.command()
+def state(
+    type: Type,
+    key: Key,
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show an actor's state, timers and waiting mail, and why that waits."""
+    with read_store(store, app) as system:
+        actor = system.describe(known_type(system, type, key), key)
+        fields = _fields(system, actor)
+        mail = system.mail(type, key, _MAIL_SHOWN)
+        halted_by = _halted_by(system, actor)
+    if as_json:
+        waiting = [sent.as_dict() for sent in mail]
+        return print_json(
+            _summary(actor, halted_by) | {"state": fields, "timers": actor.timers, "mail": waiting}
+        )
+    say(
+        f"{type} {key!r}: {show.count(actor.turns, 'turn')}{'' if actor.turns else ', so these are the defaults'}"
+    )
+    if actor.state is None:
+        say("This app cannot read the state; it is shown as stored. Is --app right, and the code current?")
+    for name, value in fields.items():
+        say(f"  {name} = {show.as_json(value)}")
+    for name, due in actor.timers.items():
+        say(f"Timer {name!r} is due at {as_text(due)}.")
+    if actor.why_waiting:
+        say(f"Its mail waits: {actor.why_waiting}")
+    if halted_by:
+        say(f"See why: {Hints(store, app).command('dead-letters show', type, key, halted_by)}")
+    if mail:
+        say(f"The first {_MAIL_SHOWN} in its mailbox:" if len(mail) == _MAIL_SHOWN else "In its mailbox:")
+        print_rows(Format.table, ("sent", "id", "message"), ((m.sent_at, m.id, show.call(m)) for m in mail))
+    return None
+
+
+@commands.command()
+def history(
+    type: Type,
+    key: Key,
+    last: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=10**9, help="Only the latest N.")
+    ] = None,
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print an array of whole receipts.")] = False,
+) -> None:
+    """List an actor's turns, oldest first."""
+    with read_store(store, app) as system:
+        receipts = system.history(known_type(system, type, key), key, newest_first=last is not None)
+        if last is not None:
+            receipts = reversed(list(islice(receipts, last)))
+        if as_json:
+            return show.print_array(receipt.as_dict() for receipt in receipts)
+        rows = ((r.turn, r.at, r.id, show.call(r), show.outcome(r)) for r in receipts)
+        return print_rows(Format.table, ("turn", "at", "id", "message", "outcome"), rows)
+
+
+@commands.command()
+def status(store: StoreOption = DEFAULT_STORE, app: AppOption = None, as_json: JsonOption = False) -> None:
+    """Show the backlog, the oldest wait, dead letters, and the keys that are held up, with why."""
+    with read_store(store, app) as system:
+        now = system.status()
+        stuck = [(actor, _halted_by(system, actor)) for actor in now.stuck]
+    if as_json:
+        return print_json(msgspec.structs.asdict(now) | {"stuck": [_summary(*entry) for entry in stuck]})
+    hints, wait = Hints(store, app), now.oldest_wait_seconds
+    say(f"Backlog:       {now.backlog:,}")
+    say(f"Oldest wait:   {'none' if wait is None else show.duration(wait)}")
+    say(f"Timers:        {now.timers:,}")
+    say(f"Dead letters:  {now.dead_letters:,}")
+    say(f"Keys held up:  {len(stuck):,}, of which {sum(actor.halted for actor in now.stuck):,} halted")
+    for actor, halted_by in stuck:
+        say(f"  {actor.type} {actor.key!r}: {actor.why_waiting}")
+        if halted_by:
+            say(f"    {hints.command('dead-letters show', actor.type, actor.key, halted_by)}")
+    if now.dead_letters:
+        say(f"List the dead letters: {hints.command('dead-letters list')}")
+    if not stuck and (wait or 0) > _SUSPICIOUS_WAIT_SECONDS and not store.startswith(AWS_SCHEME):
+        say(
+            f"If the backlog does not shrink, no process runs these actors. Start one: {hints.command('run')}"
+        )
+    for note in now.notes:
+        say(note)
+    return None
+
+
+@commands.command()
+def trace(
+    type: Type,
+    key: Key,
+    id: Annotated[str, typer.Argument(metavar="ID")],
+    store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print an array of receipts with depths.")] = False,
+) -> None:
+    """Show the tree of turns that one message caused."""
+    with read_store(store, app) as system:
+        ticket = system.ticket(type, key, id)
+        if (root := ticket.receipt()) is None:
+            raise show.unknown_message(store, type, key, id)
+        if as_json:
+            return show.print_array({"depth": depth} | receipt.as_dict() for depth, receipt in ticket.trace())
+        if root.cause:
+            say(f"Its cause: {Hints(store, app).command('trace', *root.cause)}")
+        for depth, r in ticket.trace():
+            say(f"{show.indent(depth)}{r.type} {r.key!r} {show.call(r)} -> {show.outcome(r)}  [{r.id}]")
+        return None
+
+
+@commands.command()
+def backup(
+    target: Annotated[str, typer.Argument(metavar="FILE", help="The copy, which must not exist yet.")],
+    store: StoreOption = DEFAULT_STORE,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy a SQLite store as of one commit, while it is in use."""
+    from inturn.embedded.backup import backup
+
+    if "://" in store:
+        raise InvalidValue(
+            "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
+        )
+    if not os.path.isdir(folder := os.path.dirname(target) or "."):
+        raise InvalidValue(f"there is no folder {folder} to put the copy in")
+    backup(store, target)
+    size = os.path.getsize(target)
+    if as_json:
+        return print_json({"store": store, "backup": target, "bytes": size})
+    return say(f"Copied {store} to {target} ({size:,} bytes).")
+
+
+def _fields(system: System, actor: ActorStatus) -> dict[str, Any]:
+    if actor.state is not None:
+        return vars(actor.state)
+    stored = system._engine.actor(actor.type, actor.key) or NEW_ACTOR
+    return dict(json.loads(stored.state or "{}"))
+
+
+def _halted_by(system: System, actor: ActorStatus) -> str | None:
+    """The id of the dead letter that stops an actor."""
+    record = system._engine.actor(actor.type, actor.key) if actor.halted else None
+    return record.halted or None if record else None
+
+
+def _summary(actor: ActorStatus, halted_by: str | None) -> dict[str, Any]:
+    names = ("type", "key", "turns", "halted", "why_waiting")
+    return {name: getattr(actor, name) for name in names} | {"halted_by": halted_by}

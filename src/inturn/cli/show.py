@@ -1,0 +1,130 @@
+"""How the operator's commands put receipts, times, logs and the next command into words."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from inturn._app import AWS_SCHEME
+from inturn.cli.common import DEFAULT_STORE, as_text, plain, print_json
+from inturn.core.errors import InvalidValue
+from inturn.core.records import Ref
+
+if TYPE_CHECKING:
+    from inturn.client.views import Receipt, Sent
+
+_LONGEST_VALUE = 120
+_DEEPEST_INDENT = 20
+
+
+class Hints(NamedTuple):
+    """Spells out a next command for the same store and app, ready to paste."""
+
+    store: str
+    app: str | None
+
+    def command(self, name: str, *arguments: str) -> str:
+        options = (
+            [] if self.store == os.environ.get("INTURN_STORE", DEFAULT_STORE) else ["--store", self.store]
+        )
+        options += ["--app", self.app] if self.app else []
+        if any(argument.startswith("-") for argument in arguments):
+            return f"inturn {name} {shlex.join([*options, '--', *arguments])}"
+        return shlex.join(["inturn", *name.split(), *arguments, *options])
+
+
+def unknown_message(store: str, type: str, key: str, id: str) -> InvalidValue:
+    unseen = ". A message that is still in the queue cannot be seen" if store.startswith(AWS_SCHEME) else ""
+    return InvalidValue(f"nothing is known of {Ref(type, key, id)}{unseen}")
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def clip(text: str) -> str:
+    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
+
+
+def call(sent: Sent) -> str:
+    arguments = ", ".join(f"{name}={as_json(value)}" for name, value in sent.args.items())
+    return f"{sent.handler}({clip(arguments)})"
+
+
+def outcome(receipt: Receipt) -> str:
+    if receipt.status == "done":
+        return "done" if receipt.reply is None else f"done: {clip(as_json(receipt.reply))}"
+    if receipt.refusal:
+        return f"refused: {clip(str(receipt.refusal))}"
+    if receipt.status == "dead" and receipt.failure:
+        return f"dead: {clip(receipt.failure.error)}"
+    if receipt.status == "waiting" and receipt.due:
+        return f"waiting, due at {as_text(receipt.due)}"
+    return receipt.status
+
+
+def indent(depth: int) -> str:
+    """A chain may be a thousand deep, so past a point the depth is a number."""
+    return "  " * min(depth, _DEEPEST_INDENT) + (f"({depth}) " if depth > _DEEPEST_INDENT else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def print_array(values: Iterable[object]) -> None:
+    """Print a JSON array as its values come, one a line."""
+    before = "["
+    for value in values:
+        sys.stdout.write(before)
+        print_json(value)
+        before = ","
+    print("[]" if before == "[" else "]")
+
+
+class _Lines(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        at, text = as_text(datetime.fromtimestamp(record.created, UTC)), record.getMessage()
+        traceback = self.formatException(record.exc_info) if record.exc_info else ""
+        if self._as_json:
+            return json.dumps(
+                {"at": at, "level": record.levelname, "text": text, "traceback": traceback or None}
+            )
+        # The indent keeps a line of a user's text from passing for an entry.
+        lines = [f"{at} {record.levelname} {text}", *(f"  {line}" for line in traceback.splitlines())]
+        return "\n".join(map(plain, lines))
+
+
+@contextmanager
+def logging_to_stderr(as_json: bool) -> Iterator[None]:
+    log, handler = logging.getLogger("inturn"), logging.StreamHandler()
+    handler.setFormatter(_Lines(as_json))
+    level, propagate = log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate

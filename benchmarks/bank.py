@@ -1,0 +1,34 @@
+"""The actors that the benchmarks run."""
+
+import time
+
+import inturn
+from inturn import Actor, Refused, handler
+
+SLOW_SECONDS = 0.02
+
+
+class Account(Actor):
+    """The same account as the peers keep: one whole number."""
+
+    balance: int = 0
+
+    @handler
+    def deposit(self, amount: int) -> int:
+        self.balance += amount
+        return self.balance
+
+    @handler
+    def transfer(self, to: str, amount: int) -> None:
+        if amount > self.balance:
+            raise Refused("insufficient_funds")
+        self.balance -= amount
+        self.send(Account.deposit(to, amount))
+
+    @handler(blocking=True)
+    def slow_deposit(self, amount: int) -> int:
+        time.sleep(SLOW_SECONDS)
+        return self.deposit(amount)
+
+
+app = inturn.App(Account)

@@ -1,0 +1,117 @@
+"""One measurement of the embedded engine, as a line of JSON: `python -m benchmarks.embedded N --measure NAME`."""
+
+import asyncio
+import contextlib
+import csv
+import resource
+import subprocess
+import sys
+import time
+from decimal import Decimal
+
+from benchmarks import workload as w
+from benchmarks.bank import Account, app
+from inturn import Refused
+
+
+def message(account, target, amount):
+    return Account.deposit(account, amount) if target is None else Account.transfer(account, target, amount)
+
+
+def balances(system, type=Account):
+    return {account.key: account.balance for account in system.states(type)}
+
+
+def bulk(a, path):
+    ops = w.operations(a.n)
+    with app.open(path) as bank:
+        start = time.perf_counter()
+        bank.send_all((id, message(account, target, amount)) for id, account, target, amount in ops)
+        bank.drain(None)
+        seconds = time.perf_counter() - start
+        w.verify(ops, balances(bank))
+        return seconds, w.latency(lambda op: bank.ask(message(*op[1:]), id=op[0]))
+
+
+def callers(a, path):
+    """128 asyncio callers, each waiting for one reply before it asks again."""
+
+    async def caller(bank, shared):
+        for id, account, target, amount in shared:
+            with contextlib.suppress(Refused):
+                await bank.ask(message(account, target, amount), id=id)
+
+    async def run(ops):
+        async with app.open_async(path) as bank:
+            start = time.perf_counter()
+            for part in (iter(ops[: len(w.ACCOUNTS)]), iter(ops[len(w.ACCOUNTS) :])):
+                await asyncio.gather(*(caller(bank, part) for _ in range(128)))
+            await bank.drain()
+            seconds = time.perf_counter() - start
+            w.verify(ops, balances(bank.sync))
+            return seconds, {}
+
+    return asyncio.run(run(w.operations(a.n)))
+
+
+def keys(a, path):
+    """One deposit to each of n keys, in scattered order."""
+    with app.open(path) as bank:
+        start = time.perf_counter()
+        names = (f"{number * 0x9E3779B97F4A7C15 % 2**64:016x}" for number in range(a.n))
+        bank.send_all((name * 2, Account.deposit(name, 1)) for name in names)
+        bank.drain(None)
+        seconds = time.perf_counter() - start
+        assert sum(account.balance for account in bank.states(Account)) == a.n
+    return seconds, {"peak_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)}
+
+
+def ledger(a, path):
+    """The bulk path with the real ledger: Decimals, and its checks."""
+    from inturn import apps
+
+    ops, deposit, transfer = w.operations(a.n), apps.Account.deposit, apps.Account.transfer
+    with apps.app.open(path) as bank:
+        start = time.perf_counter()
+        bank.send_all(
+            (id, deposit(account, Decimal(amount)) if to is None else transfer(account, to, Decimal(amount)))
+            for id, account, to, amount in ops
+        )
+        bank.drain(None)
+        seconds = time.perf_counter() - start
+        w.verify(ops, balances(bank, apps.Account))
+    return seconds, {}
+
+
+def apply(a, path):
+    """The whole command, from its start to its exit, with the report written."""
+    from inturn import apps
+
+    ops = w.operations(a.n)
+    with open(f"{path}.csv", "w", newline="") as file:
+        rows = [(id, "transfer" if to else "deposit", account, to, amount) for id, account, to, amount in ops]
+        csv.writer(file).writerows([("id", "type", "account", "to", "amount"), *rows])
+    command = ["ledger", "apply", f"{path}.csv", "--store", path, "--report", f"{path}.report.csv"]
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "inturn", *command], check=True, capture_output=True)
+    seconds = time.perf_counter() - start
+    with apps.app.open(path, run=False) as bank:
+        w.verify(ops, balances(bank, apps.Account))
+    return seconds, {}
+
+
+def idle(a, path):
+    """n seconds with a store open and a timer pending."""
+    with app.open(path) as bank:
+        bank.send(Account.deposit("a", 1), after=3600)
+        time.sleep(0.5)
+        start = time.process_time()
+        time.sleep(a.n)
+        return a.n, {"core_percent": round((time.process_time() - start) / a.n * 100, 2)}
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (bulk, callers, keys, ledger, apply, idle)}
+    arguments = w.args(measure=tuple(measures))
+    with w.scratch() as folder:
+        w.report("inturn", arguments, *measures[arguments.measure](arguments, f"{folder}/bank.db"))

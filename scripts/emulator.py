@@ -6,6 +6,7 @@ Tests and scripts use `running()`.
 """
 
 import fcntl
+import json
 import os
 import shlex
 import signal
@@ -136,6 +137,20 @@ def _serve() -> None:
         return action.removesuffix("Batch") if action and service in ("sqs", "sns") else action
 
     iam_actions.extract_iam_action = action_on_aws
+
+    # It takes every new schedule to be in the default group. On AWS the ARN names the group of the request.
+    located = iam_actions.extract_resource_arn
+
+    def resource_on_aws(
+        service: str, method: str, path: str, headers: object, body: bytes, *more: object
+    ) -> str:
+        arn = located(service, method, path, headers, body, *more)
+        if service == "scheduler" and method == "POST":
+            group = json.loads(body).get("GroupName", "default")
+            return arn.replace(":schedule/default/", f":schedule/{group}/")
+        return arn
+
+    iam_actions.extract_resource_arn = resource_on_aws
 
     def end_with_parent() -> None:
         os.read(0, 1)

@@ -23,12 +23,13 @@ from urllib.parse import unquote_plus
 import boto3
 import msgspec
 from botocore.config import Config
-from inturn.apps.ledger import LEDGER, Account
-from inturn.apps.stock import STOCK, Product
 
 from inturn import App, System
 from inturn._app import AWS_SCHEME, load_app
 from inturn.apps.intake import ACTORS, BadFile, Options, Result, Vocabulary, apply_file
+from inturn.apps.ledger import LEDGER, Account
+from inturn.apps.stock import STOCK, Product
+from inturn.aws.errors import error_code
 from inturn.aws.settings import FILES_URL_VARIABLE, REPORTS_FOLDER, Settings
 
 if TYPE_CHECKING:
@@ -135,13 +136,13 @@ class Intake:
         try:
             upload = msgspec.json.decode(record["body"], type=Upload)
         except msgspec.DecodeError as error:
-            _log("unreadable message", id=record["messageId"], error=str(error))
+            _log("ERROR", "unreadable", id=record["messageId"], error=str(error))
             return True
         try:
             wait = self._work(upload, should_stop)
         except Exception as error:
             # The bucket itself failed us. Raising would hide the file for the whole visibility time-out.
-            _log("bucket error", file=upload.key, error=f"{type(error).__name__}: {error}")
+            _log("ERROR", "bucket_failed", file=upload.key, error=error_code(error))
             wait = RETRY_SECONDS * MAX_FAILURES
         if wait is not None:
             self._sqs.change_message_visibility(
@@ -184,6 +185,7 @@ class Intake:
             status.status, status.error, status.failures = "rejected", str(error), 0
         except Exception as error:
             status.error = f"{type(error).__name__}: {error}"
+            _log("ERROR", "try_failed", file=upload.key, error=error_code(error))
             wait = RETRY_SECONDS * 2 ** (status.failures - 1)
         self._write_status(upload, status)
         return wait
@@ -238,7 +240,8 @@ class Intake:
         key = _report_key(upload, ".json")
         self._s3.put_object(Bucket=upload.bucket, Key=key, Body=body, ContentType="application/json")
         if status.status != "running":
-            _log(f"file {status.status}", file=upload.key, counts=status.counts)
+            level = "INFO" if status.status == "done" else "ERROR"
+            _log(level, f"file_{status.status}", file=upload.key, counts=status.counts)
 
     def _write_report(self, upload: Upload, result: Result) -> str:
         text = io.StringIO(newline="")
@@ -252,5 +255,5 @@ def _report_key(upload: Upload, ending: str) -> str:
     return f"{REPORTS_FOLDER}/{upload.key.encode()[:KEY_LIMIT_BYTES].decode(errors='ignore')}{ending}"
 
 
-def _log(event: str, **fields: object) -> None:
-    print(json.dumps({"event": event, **fields}), flush=True)
+def _log(level: str, event: str, **fields: object) -> None:
+    print(json.dumps({"level": level, "event": event, **fields}), flush=True)

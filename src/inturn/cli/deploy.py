@@ -23,8 +23,12 @@ StackName = Annotated[str, typer.Option("--stack", metavar="NAME", help="The Clo
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Python = Annotated[str, typer.Option(metavar="X.Y", help="The Lambda runtime.")]
 Arch = Annotated[str, typer.Option(metavar="arm64|x86_64", help="The Lambda architecture.")]
-MaxConcurrency = Annotated[int, typer.Option(help="The most actor invocations at once (2 to 1000).")]
-BatchSize = Annotated[int, typer.Option(help="The most SQS messages in one invocation (1 to 10).")]
+MaxConcurrency = Annotated[
+    int, typer.Option(metavar="N", help="The most actor invocations at once (2 to 1000).")
+]
+BatchSize = Annotated[
+    int, typer.Option(metavar="N", help="The most SQS messages in one invocation (1 to 10).")
+]
 Timeout = Annotated[int, typer.Option(metavar="SECONDS", help="The actor function's time-out (10 to 900).")]
 Memory = Annotated[int, typer.Option(metavar="MB", help="The actor function's memory.")]
 Env = Annotated[
@@ -40,13 +44,15 @@ Requirements = Annotated[
     Path | None,
     typer.Option(
         exists=True,
+        metavar="FILE",
         dir_okay=False,
         help="The App's dependencies.",
         show_default="requirements.txt, else pyproject.toml, beside its code",
     ),
 ]
 Include = Annotated[
-    list[Path] | None, typer.Option(exists=True, help="One more file or folder for the zip. Repeatable.")
+    list[Path] | None,
+    typer.Option(metavar="PATH", exists=True, help="One more file or folder for the zip. Repeatable."),
 ]
 
 

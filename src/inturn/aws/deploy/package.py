@@ -32,7 +32,9 @@ def build_zip(
     """Write the zip. The same sources, installed versions and options give the same bytes."""
     sources = find_sources(options.app.partition(":")[0])
     # Lambda has a boto3 of its own, but of a version that changes without notice.
-    needs = ["boto3", "msgspec", *(["python-calamine"] if reads_files else []), *sources.requirements]
+    runtime = ("boto3", "msgspec", *(["python-calamine"] if reads_files else []))
+    ours = [need.partition(";")[0] for need in importlib.metadata.requires("inturn") or []]
+    needs = [*(need for need in ours if need.startswith(runtime)), *sources.requirements]
     with tempfile.TemporaryDirectory(prefix="inturn-zip-") as scratch:
         tree = Path(scratch, "tree")
         _install(tree, needs, requirements or sources.declared_in, options)
@@ -114,7 +116,7 @@ def _check_imports(sources: Sources, tree: Path) -> None:
 def _compile(tree: Path) -> None:
     """Lambda cannot keep bytecode, so without this every cold start would compile boto3 again."""
     # A file that does not compile stays as it is: packages ship templates and samples that end in .py.
-    flags = ["-qq", "-f", "--invalidation-mode", "unchecked-hash", "-s", str(tree), "-p", "/var/task"]
+    flags = ["-qq", "-f", "--invalidation-mode", "checked-hash", "-s", str(tree), "-p", "/var/task"]
     subprocess.run(
         [sys.executable, "-S", "-P", "-m", "compileall", *flags, tree],
         env={name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}

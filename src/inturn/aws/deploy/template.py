@@ -22,6 +22,7 @@ TABLE_NAME = {"Fn::If": ["NewTable", ref("Table"), ref("ExistingTable")]}
 _HERE = "${AWS::Region}:${AWS::AccountId}"
 TABLE_ARN = sub(f"arn:${{AWS::Partition}}:dynamodb:{_HERE}:table/${{Name}}", Name=TABLE_NAME)
 INDEXES_ARN = sub(f"arn:${{AWS::Partition}}:dynamodb:{_HERE}:table/${{Name}}/index/*", Name=TABLE_NAME)
+STACK_ARN = sub(f"arn:${{AWS::Partition}}:cloudformation:{_HERE}:stack/${{AWS::StackName}}/*")
 
 # Named from the stack's id, because the bucket's notification needs a permission that names the bucket.
 BUCKET_NAME = sub("inturn-${Id}", Id={"Fn::Select": [2, {"Fn::Split": ["/", ref("AWS::StackId")]}]})
@@ -164,7 +165,7 @@ def _add_caller_policy(stack: Template) -> None:
     """What `app.open("aws://STACK")` needs. A caller reads the table, and only turns write to it."""
     queues = ("MailboxQueue", "MailboxDeadQueue", "DelayQueue", "DelayDeadQueue")
     policy = document(
-        allow("cloudformation", "DescribeStacks", ref("AWS::StackId")),
+        allow("cloudformation", "DescribeStacks", STACK_ARN),
         allow("dynamodb", "BatchGetItem Query", TABLE_ARN, INDEXES_ARN),
         allow("sqs", "SendMessage", arn("MailboxQueue")),
         allow("sqs", "GetQueueAttributes", *map(arn, queues)),
@@ -179,7 +180,7 @@ def _add_worker_policy(stack: Template) -> None:
     """What `inturn worker` needs: all that the two functions it stands in for were granted, but their logs."""
     granted = [*stack.granted("Actor"), *stack.granted("Relay")]
     policy = document(
-        allow("cloudformation", "DescribeStacks", ref("AWS::StackId")),
+        allow("cloudformation", "DescribeStacks", STACK_ARN),
         *(statement for statement in granted if not statement["Action"][0].startswith("logs:")),
     )
     stack.add("WorkerPolicy", "IAM::ManagedPolicy", {"PolicyDocument": policy})

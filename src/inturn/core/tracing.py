@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from inturn.core.outcomes import load_failure
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Step
 
 Run = Callable[[ActorRecord, Envelope, int, Any], Step]
@@ -42,6 +43,10 @@ def traced(run: Run) -> Run:
         if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):  # none is set up
             return run(record, message, now, make_durable)
         parent = propagator.extract({_HEADER: message.trace}, context.Context())
+        links = []
+        if message.timer:  # it starts a trace of its own, or one that repeats would make an endless one
+            links.append(trace.Link(trace.get_current_span(parent).get_span_context()))
+            parent = context.Context()
         attributes = {
             "messaging.system": "inturn",
             "messaging.message.id": message.id,
@@ -50,12 +55,16 @@ def traced(run: Run) -> Run:
             "inturn.handler": message.handler,
         }
         name = f"{message.type}.{message.handler}"
-        with tracer.start_as_current_span(name, parent, trace.SpanKind.CONSUMER, attributes) as span:
-            step = _, receipt = run(record, message, now, make_durable)
-            status = receipt.status if isinstance(receipt, ReceiptRecord) else "failed"
+        with tracer.start_as_current_span(name, parent, trace.SpanKind.CONSUMER, attributes, links) as span:
+            step = after, receipt = run(record, message, now, make_durable)
+            if isinstance(receipt, ReceiptRecord):
+                status: str = receipt.status
+                why = load_failure(receipt.result).error if status == "dead" else ""
+            else:
+                status, why = "failed", after.trouble.reason if after.trouble else ""
             span.set_attribute("inturn.status", status)
             if status not in ("done", "refused"):
-                span.set_status(trace.StatusCode.ERROR)
+                span.set_status(trace.StatusCode.ERROR, why)
             if isinstance(receipt, ReceiptRecord):
                 traceparent = current()
                 for sent in receipt.sends:

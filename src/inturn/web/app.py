@@ -1,0 +1,141 @@
+"""The ASGI app: its routes, and what stands before every endpoint."""
+
+import inspect
+import os
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from inturn.client.asynchronous import AsyncSystem
+from inturn.client.system import System
+from inturn.core.errors import InturnError
+from inturn.web import calls, inspector, openapi, reads, shapes
+from inturn.web.exchange import Exchange, NoQuery, Operation
+from inturn.web.guard import Access, Guard
+from inturn.web.metrics import Metrics
+from inturn.web.responses import json_response, problem, problem_of
+from inturn.web.uploads import UploadQuery, Uploads
+
+_STATIC = Path(__file__).with_name("static")
+
+# A key may hold slashes, so it is the only part of a path that can, and ids go in the query.
+_FIXED = (
+    Operation("GET", "/actors/{type}", reads.keys, shapes.KeysQuery, {200: shapes.Keys}),
+    Operation("GET", "/actors/{type}/{key}", reads.actor, NoQuery, {200: shapes.ActorWithMail}),
+    Operation("GET", "/history/{type}/{key}", reads.history, shapes.HistoryQuery, {200: shapes.History}),
+    Operation(
+        "GET",
+        "/tickets/{type}/{key}",
+        calls.ticket,
+        shapes.TicketQuery,
+        {200: shapes.Receipt, 202: shapes.Accepted},
+    ),
+    Operation("GET", "/traces/{type}/{key}", reads.trace, shapes.TraceQuery, {200: shapes.Trace}),
+    Operation("GET", "/dead-letters", reads.dead_letters, shapes.DeadLettersQuery, {200: shapes.DeadLetters}),
+    Operation(
+        "POST", "/dead-letters/{type}/{key}/retry", calls.retry, shapes.MessageQuery, {202: shapes.Accepted}
+    ),
+    Operation(
+        "POST", "/dead-letters/{type}/{key}/skip", calls.skip, shapes.MessageQuery, {202: shapes.Accepted}
+    ),
+    Operation("GET", "/status", reads.status, NoQuery, {200: shapes.Status}),
+    Operation("GET", "/health", reads.health, NoQuery, {200: shapes.Health}, needs_token=False),
+)
+
+
+def create_app(
+    system: System | AsyncSystem,
+    *,
+    token: str | None = None,
+    hosts: Iterable[str] = (),
+    own_auth: bool = False,
+) -> Starlette:
+    """The API and the inspector of a store, to serve or to mount under any prefix.
+
+    The caller opens and closes `system`; an `AsyncSystem` may be opened later, before the first request.
+    `token` is the bearer token, by default `$INTURN_TOKEN`. Without one only this machine may call, unless
+    `own_auth` says that the surrounding app checks callers. `hosts` are the names that it answers to beside
+    loopback's, or `"*"`.
+    """
+    token = os.environ.get("INTURN_TOKEN", "") if token is None else token
+    access, metrics = Access(token, hosts, own_auth), Metrics()
+    if isinstance(system, System):
+        awaitable = AsyncSystem(lambda: system)
+        awaitable._system = system
+    else:
+        awaitable = system
+    documented = (*_FIXED, Operation("GET", "/metrics", metrics.metrics, NoQuery, {200: str}))
+
+    def document(exchange: Exchange, _: NoQuery) -> object:
+        root = quote(exchange.request.scope.get("root_path", ""))
+        return openapi.document(exchange.system._catalog, documented, root=root, has_token=bool(token))
+
+    operations = (
+        Operation("POST", "/actors/{type}/{key}/{handler}", calls.call),
+        *documented,
+        Operation("GET", "/openapi.json", document, needs_token=False),
+        # The inspector's own, which change with its pages.
+        Operation("GET", "/inspector/app", inspector.app),
+        Operation("GET", "/inspector/activity", inspector.activity, inspector.ActivityQuery),
+        Operation("GET", "/inspector/balance/{type}/{key}", inspector.balance, inspector.BalanceQuery),
+        Operation("POST", "/inspector/files/{book}", Uploads().upload, UploadQuery),
+    )
+    routes: list[BaseRoute] = [_route(operation, awaitable, access, metrics) for operation in operations]
+    routes += Route("/", _page), Mount("/static", StaticFiles(directory=_STATIC))
+    app = Starlette(
+        routes=routes,
+        middleware=[Middleware(Guard, access=access)],
+        exception_handlers={HTTPException: _explain, Exception: _explain},
+    )
+    app.router.redirect_slashes = False  # a slash at the end of a key is part of the key
+    return app
+
+
+def _route(operation: Operation, system: AsyncSystem, access: Access, metrics: Metrics) -> Route:
+    endpoint = operation.endpoint
+    is_async = inspect.iscoroutinefunction(endpoint)
+
+    async def respond(request: Request) -> Response:
+        start = time.perf_counter()
+        try:
+            if operation.needs_token:
+                access.check_caller(request)
+            exchange = Exchange(request, system)
+            query = exchange.query(operation.query)
+            answer = await (
+                endpoint(exchange, query) if is_async else run_in_threadpool(endpoint, exchange, query)
+            )
+            response = answer if isinstance(answer, Response) else json_response(answer)
+        except (HTTPException, InturnError) as error:
+            response = problem_of(error)
+        except ClientDisconnect:
+            response = problem(400, "the body was cut short, so nothing was sent")
+        metrics.count(endpoint.__name__, response.status_code, time.perf_counter() - start)
+        return response
+
+    path = operation.path.replace("{key}", "{key:path}")
+    route = Route(path, respond, methods=[operation.method], name=endpoint.__name__)
+    # Starlette's pattern stops at a line break, and drops one at the end; a key may hold them.
+    route.path_regex = re.compile(route.path_regex.pattern.removesuffix("$") + r"\Z", re.DOTALL)
+    return route
+
+
+async def _page(request: Request) -> Response:
+    return FileResponse(_STATIC / "index.html")
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException) and error.status_code in (404, 405):
+        return problem(error.status_code, "there is no such route; /openapi.json lists them", error.headers)
+    return problem_of(error)

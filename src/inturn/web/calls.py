@@ -1,0 +1,124 @@
+"""The routes that send a message, wait for one, or revive a dead letter."""
+
+import asyncio
+import codecs
+import re
+from contextlib import suppress
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from inturn.client.waiting import DEFAULT_TIMEOUT
+from inturn.core import limits
+from inturn.core.errors import DeadLettered, IdConflict, InturnError, Refused, StoreError, Timeout
+from inturn.core.handlers import HandlerSpec, Message
+from inturn.core.records import Ref
+from inturn.web import shapes
+from inturn.web.exchange import Exchange, NoQuery
+from inturn.web.responses import json_response, problem_of
+
+# Room for a message at its own limit, with every character escaped.
+BODY = limits.Limit("a request's body", 8 * limits.MESSAGE.most, "bytes")
+_CONFIRM_SECONDS = 30
+
+
+async def call(exchange: Exchange, _: NoQuery) -> Response:
+    spec = _public_handler(exchange)
+    body = b"".join([chunk async for chunk in exchange.body(BODY)])
+    message = spec.from_json(exchange.key, body.removeprefix(codecs.BOM_UTF8) or b"{}")
+    id = exchange.header("Idempotency-Key")
+    if id is None:
+        id = exchange.system._engine.new_id()
+    members = {"id": id, "ticket": exchange.ticket_url(id)}
+    wait = _preferred_wait(",".join(exchange.request.headers.getlist("prefer")))
+    try:
+        if not wait:
+            await _store(exchange, message, id)
+            return _accepted(exchange, id)
+        try:
+            return json_response({"reply": await exchange.awaitable.ask(message, id, wait)} | members)
+        except Timeout as timeout:
+            # A 202 promises that the message is durable, which a wait that ran out does not tell.
+            await _store(exchange, message, id)
+            return _accepted(exchange, id, str(timeout))
+    except (Refused, DeadLettered, IdConflict, StoreError) as error:
+        return problem_of(error, **members)
+
+
+async def ticket(exchange: Exchange, query: shapes.TicketQuery) -> Response:
+    """The outcome of a message: 202 until it has had its turn."""
+    ticket = exchange.awaitable.ticket(exchange.type, exchange.key, query.id)
+    receipt = await ticket.receipt()
+    if receipt is None and exchange.sees_waiting_mail:
+        raise unknown_message(exchange, query.id)
+    if query.wait and (receipt is None or receipt.status == "waiting"):
+        with suppress(InturnError):  # the receipt tells the outcome
+            await ticket.result(query.wait)
+        receipt = await ticket.receipt()
+    if receipt is None or receipt.status == "waiting":
+        return _accepted(exchange, query.id)
+    return json_response(receipt.as_dict())
+
+
+async def retry(exchange: Exchange, query: shapes.MessageQuery) -> Response:
+    """Give a dead letter fresh attempts."""
+    return await _revive(exchange, query.id, skip=False)
+
+
+async def skip(exchange: Exchange, query: shapes.MessageQuery) -> Response:
+    """Give up a dead letter for good."""
+    return await _revive(exchange, query.id, skip=True)
+
+
+def unknown_message(exchange: Exchange, id: str) -> HTTPException:
+    later = "" if exchange.sees_waiting_mail else "; on AWS, a message shows once it has had its turn"
+    return HTTPException(404, f"nothing is known of {Ref(exchange.type, exchange.key, id)}{later}")
+
+
+async def _revive(exchange: Exchange, id: str, *, skip: bool) -> Response:
+    ref = Ref(exchange.type, exchange.key, id)
+    receipt = await exchange.awaitable.ticket(*ref).receipt()
+    if receipt is None:
+        raise unknown_message(exchange, id)
+    if receipt.status != "dead":
+        raise HTTPException(409, f"{ref} is not a dead letter: it is {receipt.status}")
+    await run_in_threadpool(exchange.system.skip if skip else exchange.system.retry, *ref)
+    return _accepted(exchange, id)
+
+
+def _public_handler(exchange: Exchange) -> HandlerSpec:
+    exchange.check_type()
+    name = exchange.request.path_params["handler"]
+    handlers = exchange.system._catalog.actor(exchange.type).handlers
+    if name not in handlers or not handlers[name].options.public:
+        public = ", ".join(dict.fromkeys(spec.name for spec in handlers.values() if spec.options.public))
+        others = f"it has {public}" if public else "mark one with @handler(public=True)"
+        raise HTTPException(404, f"{exchange.type} has no public handler {name!r}; {others}")
+    return handlers[name]
+
+
+def _preferred_wait(prefer: str) -> float:
+    """Seconds to wait for the turn. As RFC 7240 asks, a preference that is not understood is passed over."""
+    if wait := re.search(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]+)', prefer, re.IGNORECASE):
+        return min(float(wait[1]), shapes.LONGEST_WAIT_SECONDS)
+    return 0 if "respond-async" in prefer.lower() else DEFAULT_TIMEOUT
+
+
+async def _store(exchange: Exchange, message: Message[Any], id: str) -> None:
+    """Return once the message is durable. Raises IdConflict where that can be seen already."""
+    try:
+        ticket = await asyncio.wait_for(exchange.awaitable.send(message, id), _CONFIRM_SECONDS)
+    except TimeoutError:
+        raise StoreError(
+            "the store did not confirm the message, and it may still run. Send it again with the same id"
+        ) from None
+    await ticket.receipt()
+
+
+def _accepted(exchange: Exchange, id: str, detail: str = "") -> Response:
+    body: shapes.Accepted = {"id": id, "ticket": exchange.ticket_url(id), "status": "waiting"}
+    if detail:
+        body["detail"] = detail
+    return json_response(body, 202, {"Location": body["ticket"]})

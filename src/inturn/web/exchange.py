@@ -1,0 +1,110 @@
+"""One request as an endpoint sees it, and the description of a route."""
+
+from collections.abc import AsyncIterator, Callable
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import quote, unquote_to_bytes, urlencode
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from inturn.client.asynchronous import AsyncSystem
+from inturn.client.system import System
+from inturn.core.errors import InvalidValue, LimitExceeded
+from inturn.core.limits import Limit
+from inturn.embedded.reading import FileReader
+
+Q = TypeVar("Q")
+
+# Stands in the path for a key that is given as `?key=`.
+KEY_ELSEWHERE = "-"
+
+
+class NoQuery(msgspec.Struct):
+    pass
+
+
+class Operation(NamedTuple):
+    """`endpoint(exchange, query)` returns a Response or a value for JSON. A plain function runs in a thread."""
+
+    method: str
+    path: str
+    endpoint: Callable[["Exchange", Any], Any]
+    query: type[msgspec.Struct] = NoQuery
+    answers: dict[int, Any] = {}  # for the OpenAPI document: the body's type, by status
+    needs_token: bool = True
+
+
+class Exchange:
+    def __init__(self, request: Request, awaitable: AsyncSystem) -> None:
+        self.request = request
+        self.awaitable = awaitable
+        # Servers replace what is not UTF-8, and two keys would then be one.
+        for part in ("raw_path", "query_string"):
+            _utf8(unquote_to_bytes(request.scope.get(part) or b""), "the URL")
+
+    @property
+    def system(self) -> System:
+        return self.awaitable.sync
+
+    @property
+    def sees_waiting_mail(self) -> bool:
+        return isinstance(self.system._engine, FileReader)
+
+    @property
+    def type(self) -> str:
+        return str(self.request.path_params["type"])
+
+    @property
+    def key(self) -> str:
+        in_path = str(self.request.path_params["key"])
+        if (given := self.request.query_params.get("key")) is None:
+            return in_path
+        if in_path != KEY_ELSEWHERE:
+            raise InvalidValue(
+                f"the key is given twice. With ?key=, put {KEY_ELSEWHERE} in its place in the path"
+            )
+        return given
+
+    def check_type(self) -> None:
+        if self.type not in (types := self.system._catalog.types):
+            raise HTTPException(404, f"there is no actor type {self.type!r}; there are {', '.join(types)}")
+
+    def query(self, shape: Callable[..., Q]) -> Q:
+        try:
+            query: Q = msgspec.convert(dict(self.request.query_params), shape, strict=False)
+        except msgspec.ValidationError as error:
+            raise InvalidValue(f"the query: {error}") from None
+        return query
+
+    def header(self, name: str) -> str | None:
+        values = self.request.headers.getlist(name)
+        if len(values) > 1:
+            raise InvalidValue(f"{name} is given {len(values)} times; give it once")
+        return _utf8(values[0].encode("latin-1"), name) if values else None
+
+    async def body(self, limit: Limit) -> AsyncIterator[bytes]:
+        declared = self.request.headers.get("content-length", "")
+        if declared.isdecimal():
+            limit.check(int(declared))
+        size = 0
+        async for chunk in self.request.stream():
+            if (size := size + len(chunk)) > limit.most:
+                raise LimitExceeded(
+                    f"the limit on {limit.what} is {limit.most:,} {limit.unit}, and this is more"
+                )
+            yield chunk
+
+    def ticket_url(self, id: str) -> str:
+        key, query = self.key, {"id": id}
+        if key in (".", "..") or not key.isprintable():
+            key, query = KEY_ELSEWHERE, query | {"key": key}
+        root = quote(self.request.scope.get("root_path", "").rstrip("/"))
+        return f"{root}/tickets/{quote(self.type)}/{quote(key, safe='')}?{urlencode(query)}"
+
+
+def _utf8(data: bytes, what: str) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise InvalidValue(f"{what} must be UTF-8") from None

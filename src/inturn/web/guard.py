@@ -1,0 +1,116 @@
+"""Who may call: the checks of Host, Origin, address and token, and the headers that confine the pages."""
+
+import hmac
+import ipaddress
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from inturn.core.errors import InvalidValue
+from inturn.web.responses import problem_of
+
+ANY_HOST = "*"
+
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    with suppress(ValueError):
+        address = ipaddress.ip_address(host)
+        return getattr(address, "ipv4_mapped", None) or address
+    return None
+
+
+def _name(host: str) -> str:
+    """`host` without its port and brackets, or nothing if it is malformed."""
+    with suppress(ValueError):
+        parts = urlsplit(f"//{host}")
+        if parts.netloc == host and "@" not in host:
+            return parts.hostname or ""
+    return ""
+
+
+class Access:
+    def __init__(self, token: str, hosts: Iterable[str], own_auth: bool) -> None:
+        token = token.strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InvalidValue("the token must be printable ASCII, since it travels in a header")
+        self._token = token.encode()
+        self._own_auth = own_auth
+        self._hosts = {host.lower() for host in ([hosts] if isinstance(hosts, str) else hosts)}
+        for host in self._hosts:
+            if not _name(host):
+                raise InvalidValue(f"a host is a name such as ops.example.com, with no scheme, not {host!r}")
+        self._names = set(map(_name, self._hosts))
+        if ANY_HOST in self._hosts and not (token or own_auth):
+            raise InvalidValue("answering to any host needs a token: set INTURN_TOKEN")
+
+    def check_site(self, headers: Headers) -> None:
+        """Keep out other sites' pages, also those whose name was pointed at this machine."""
+        host = headers.get("host", "").lower()
+        if not (is_loopback(name := _name(host)) or self._names & {name, ANY_HOST}):
+            raise HTTPException(
+                403, f"this server does not answer to {host!r}. Name it with --allow-host, or in `hosts`"
+            )
+        if (origin := headers.get("origin")) is not None:
+            site = origin.lower().partition("://")[2]
+            # A proxy may have rewritten Host, so a site that was named, port and all, is this one too.
+            if not site or (site != host and site not in self._hosts):
+                raise HTTPException(403, f"pages of {origin!r} may not call this server")
+
+    def check_caller(self, request: Request) -> None:
+        """For every route that reads or changes data."""
+        if self._token:
+            scheme, _, given = request.headers.get("authorization", "").partition(" ")
+            is_right = hmac.compare_digest(given.strip().encode("latin-1"), self._token)
+            if not (is_right and scheme.lower() == "bearer"):
+                raise HTTPException(
+                    401,
+                    "send this server's token as `Authorization: Bearer TOKEN`",
+                    {"WWW-Authenticate": "Bearer"},
+                )
+        elif not self._own_auth:
+            peer = request.client and _address(request.client.host)
+            if peer and not peer.is_loopback:
+                raise HTTPException(403, "with no token, only this machine may call. Set INTURN_TOKEN")
+
+
+class Guard:
+    """Middleware for all routes, the pages among them."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http":
+            try:
+                self._access.check_site(Headers(scope=scope))
+            except HTTPException as error:
+                app = problem_of(error)
+        await app(scope, receive, send_confined)

@@ -1,0 +1,107 @@
+"""What the inspector's pages read beyond the API."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, Literal
+
+from msgspec import Struct
+from starlette.exceptions import HTTPException
+
+from inturn.apps import LEDGER, STOCK, Account, Entry, Product, intake
+from inturn.apps.keeping.keeper import Keeper
+from inturn.apps.keeping.reading import statement
+from inturn.core.actor import ActorSpec
+from inturn.core.catalog import Catalog
+from inturn.core.records import SECOND, as_datetime
+from inturn.web.exchange import Exchange, NoQuery
+
+Json = dict[str, Any]
+
+_KEEPERS = {LEDGER.name: Account, STOCK.name: Product}
+# For each period, how many spans it has and how many seconds each lasts.
+_PERIODS = {"hour": (60, 60), "day": (48, 1800), "month": (30, 86400)}
+# A balance is worked out from a whole history, so a long one is read only when someone asks.
+_TURNS_READ_UNASKED = 5000
+_CHART_SPANS = 300
+
+
+class ActivityQuery(Struct):
+    period: Literal["hour", "day", "month"] = "hour"
+
+
+class BalanceQuery(Struct):
+    whole: bool = False
+
+
+def books(catalog: Catalog) -> dict[str, intake.Vocabulary]:
+    """The vocabularies whose files this app can apply."""
+    classes = {actor.cls for actor in catalog.types.values()}
+    return {book.name: book for book in (LEDGER, STOCK) if classes >= {_KEEPERS[book.name], *intake.ACTORS}}
+
+
+def app(exchange: Exchange, _: NoQuery) -> Json:
+    catalog = exchange.system._catalog
+    return {
+        "types": [_type(actor) for actor in catalog.types.values()],
+        "books": [
+            {
+                "name": book.name,
+                "type": _KEEPERS[book.name].__name__,
+                "roles": book.roles,
+                "kinds": list(book.kinds),
+            }
+            for book in books(catalog).values()
+        ],
+    }
+
+
+def activity(exchange: Exchange, query: ActivityQuery) -> Json | None:
+    engine, (spans, seconds) = exchange.system._engine, _PERIODS[query.period]
+    step = seconds * SECOND
+    end = (engine.now() // step + 1) * step
+    starts = range(end - spans * step, end, step)
+    if (found := engine.activity(list(exchange.system._catalog.types), starts)) is None:
+        return None
+    return {
+        "keys": found.keys,
+        "spans": [
+            {"at": as_datetime(at), "turns": turns} for at, turns in zip(starts, found.turns, strict=True)
+        ],
+        "sampled": found.sampled,
+    }
+
+
+def balance(exchange: Exchange, query: BalanceQuery) -> Json:
+    status = exchange.system.describe(exchange.type, exchange.key)
+    if not isinstance(state := status.state, Keeper):
+        raise HTTPException(404, f"{exchange.type} {exchange.key!r} has no balance that this server can read")
+    points = None
+    if query.whole or status.turns <= _TURNS_READ_UNASKED:
+        entries = islice(statement(exchange.system, type(state), exchange.key, None, None), status.turns)
+        points = [
+            {"turn": turn, "date": entry.date, "total": f"{entry.total:f}", "operation": entry.operation}
+            for turn, entry in _thinned(entries, status.turns // _CHART_SPANS + 1)
+        ]
+    figures = {"total": state.total, "held": state._held(), "available": state.available}
+    return {name: f"{figure:f}" for name, figure in figures.items()} | {"points": points}
+
+
+def _thinned(entries: Iterable[Entry], width: int) -> Iterator[tuple[int, Entry]]:
+    """Of every `width` turns the lowest, the highest and the last, so that a chart keeps its peaks."""
+    numbered = enumerate(entries, 1)
+    while span := dict(islice(numbered, width)):
+        by_total = sorted(span, key=lambda turn: span[turn].total)
+        yield from ((turn, span[turn]) for turn in sorted({by_total[0], by_total[-1], max(span)}))
+
+
+def _type(actor: ActorSpec) -> Json:
+    words = actor.cls._words if issubclass(actor.cls, Keeper) else None
+    return {
+        "name": actor.name,
+        "about": inspect.cleandoc(actor.cls.__doc__ or "").partition("\n\n")[0],
+        "fields": list(actor.state.fields),
+        "internal": actor.cls in intake.ACTORS,
+        "words": words and {"total": words.total, "held": words.held},
+        "unskippable": [name for name, spec in actor.handlers.items() if not spec.options.skippable],
+    }

@@ -1,0 +1,143 @@
+"""The OpenAPI document: an operation for each public handler, from its annotations, and the fixed routes."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from inturn.core.actor import ActorSpec
+from inturn.core.catalog import Catalog
+from inturn.core.handlers import HandlerSpec
+from inturn.web import shapes
+from inturn.web.exchange import Operation
+from inturn.web.responses import PROBLEM_JSON
+
+Json = dict[str, Any]
+
+_REF = "#/components/schemas/{name}"
+_TEXT = {"type": "string", "minLength": 1}
+_KEY = {
+    "name": "key",
+    "in": "path",
+    "required": True,
+    "schema": _TEXT,
+    "description": "Any text, percent-encoded.",
+}
+_CALL_HEADERS = [
+    {
+        "name": "Idempotency-Key",
+        "in": "header",
+        "schema": _TEXT,
+        "description": "The message's id. The same id and arguments give the first outcome again.",
+    },
+    {
+        "name": "Prefer",
+        "in": "header",
+        "schema": {"type": "string"},
+        "description": "`respond-async` for a ticket at once, or `wait=SECONDS`.",
+    },
+]
+_MEANINGS = {
+    202: "Stored, and not run yet",
+    400: "A bad key, id, query or argument",
+    401: "The token is missing or wrong",
+    403: "Another site, host or address",
+    409: "The id belongs to another message, or is not a dead letter's",
+    413: "Past a limit",
+    422: "The handler refused",
+    500: "The message is a dead letter",
+    503: "The store cannot be reached",
+}
+
+
+def public_handlers(actor: ActorSpec) -> list[HandlerSpec]:
+    return [spec for name, spec in actor.handlers.items() if spec.options.public and name == spec.name]
+
+
+def document(catalog: Catalog, operations: Sequence[Operation], *, root: str, has_token: bool) -> Json:
+    handlers = [(actor.name, spec) for actor in catalog.types.values() for spec in public_handlers(actor)]
+    answers = [answer for operation in operations for answer in operation.answers.values()]
+    own = [type for _, spec in handlers for type in (spec.arguments, spec.reply_type)]
+    types = [shapes.Problem, shapes.Accepted, *answers, *own]
+    schemas, components = msgspec.json.schema_components(types, ref_template=_REF)
+    # By identity, since an annotation need not be hashable.
+    schema = dict(zip(map(id, types), schemas, strict=True))
+
+    def problems(statuses: Iterable[int]) -> Json:
+        every = (*statuses, 400, 403, 404, 413, 503)
+        return {str(status): _response(status, schema[id(shapes.Problem)], PROBLEM_JSON) for status in every}
+
+    paths: Json = {}
+    for type, spec in handlers:
+        members = {"reply": schema[id(spec.reply_type)], "id": _TEXT, "ticket": _TEXT}
+        paths[f"/actors/{type}/{{key}}/{spec.name}"] = {
+            "post": _heading(spec.title, type, spec.function)
+            | {
+                "parameters": [_KEY, *_CALL_HEADERS],
+                "requestBody": {
+                    "required": any(field.required for field in msgspec.structs.fields(spec.arguments)),
+                    "content": {"application/json": {"schema": schema[id(spec.arguments)]}},
+                },
+                "responses": {
+                    "200": _response(200, {"type": "object", "properties": members, "required": [*members]}),
+                    "202": _response(202, schema[id(shapes.Accepted)]),
+                }
+                | problems((401, 409, 422, 500)),
+            }
+        }
+    for operation in operations:
+        responses = {
+            str(status): _response(
+                status, schema[id(answer)], "text/plain" if answer is str else "application/json"
+            )
+            for status, answer in operation.answers.items()
+        }
+        errors = [401] * operation.needs_token + [409] * (operation.method == "POST")
+        paths[operation.path] = {
+            operation.method.lower(): _heading(operation.endpoint.__name__, "inturn", operation.endpoint)
+            | {"parameters": _parameters(operation, catalog), "responses": responses | problems(errors)}
+            | ({} if operation.needs_token else {"security": []})
+        }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "inturn", "version": version("inturn")},
+        "servers": [{"url": root or "/"}],
+        "security": [{"token": []}] if has_token else [],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _heading(name: str, tag: str, function: Any) -> Json:
+    return {
+        "operationId": name,
+        "tags": [tag],
+        "summary": name,
+        "description": inspect.getdoc(function) or "",
+    }
+
+
+def _response(status: int, schema: Json, media_type: str = "application/json") -> Json:
+    meaning = _MEANINGS.get(status, HTTPStatus(status).phrase)
+    return {"description": meaning, "content": {media_type: {"schema": schema}}}
+
+
+def _parameters(operation: Operation, catalog: Catalog) -> list[Json]:
+    parameters: list[Json] = []
+    if "{type}" in operation.path:
+        names = {"type": "string", "enum": list(catalog.types)}
+        parameters.append({"name": "type", "in": "path", "required": True, "schema": names})
+    if "{key}" in operation.path:
+        parameters.append(_KEY)
+    (query,) = msgspec.json.schema_components([operation.query])[1].values()
+    for name, schema in query["properties"].items():
+        parameters.append(
+            {"name": name, "in": "query", "required": name in query["required"], "schema": schema}
+        )
+    return parameters

@@ -1,0 +1,95 @@
+// Bar and step charts in SVG. The pointer or the arrow keys pick a point, which the caption reads out.
+
+import { fill, h } from "./dom.js";
+
+const HEIGHT = 190;
+const TOP = 8;
+const BOTTOM = HEIGHT - 22;
+const LEFT = 46;
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const scientific = new Intl.NumberFormat("en", { notation: "scientific", maximumSignificantDigits: 2 });
+
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
+
+/** Round values from zero to just above `most`. */
+function ticks(most, least) {
+  const rough = Math.max(most / 4 || 1, least);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  return Array.from({ length: Math.max(Math.ceil(most / step), 1) + 1 }, (_, index) => index * step);
+}
+
+/** Points are `{x, y, label, says}`, where x rises and each point lasts until the next. */
+export function chart(kind, name, points, summary) {
+  const picture = svg("svg", { role: "img", tabindex: 0, "aria-label": `${name}. Arrow keys read its points.` });
+  const caption = h("p", { "aria-live": "polite" }, summary);
+  const cursor = svg("line", { class: "cursor", y1: TOP, y2: BOTTOM, visibility: "hidden" });
+  const levels = ticks(Math.max(...points.map(({ y }) => y)), kind === "bars" ? 1 : 0);
+  const first = points[0].x;
+  const span = points.at(-1).x + 1 - first;
+  let width = 0;
+  let picked = null;
+  const x = (value) => LEFT + ((value - first) / span) * (width - LEFT);
+  const y = (value) => BOTTOM - (value / levels.at(-1)) * (BOTTOM - TOP);
+
+  function bars() {
+    const slot = x(first + 1) - LEFT;
+    return points.filter((point) => point.y).map((point) => {
+      const height = Math.max(BOTTOM - y(point.y), 2);
+      return svg("rect", { class: "bar", x: x(point.x) + slot * 0.15, y: BOTTOM - height, width: slot * 0.7, height, rx: 1.5 });
+    });
+  }
+
+  function steps() {
+    const path = `M${LEFT},${y(points[0].y)}${points.map((point) => `H${x(point.x)}V${y(point.y)}`).join("")}H${width}`;
+    return [svg("path", { class: "area", d: `${path}V${BOTTOM}H${LEFT}Z` }), svg("path", { class: "line", d: path })];
+  }
+
+  function labels() {
+    let [free, last] = [0, null];
+    return points.map(({ x: at, label }) => {
+      if (label === last || x(at) < free || x(at) > width - 70) return null;
+      [free, last] = [x(at) + 130, label];
+      return svg("text", { x: x(at), y: HEIGHT - 4 }, label);
+    });
+  }
+
+  function draw() {
+    const format = levels.at(-1) >= 1e15 || levels[1] < 0.001 ? scientific : compact;
+    const grid = levels.map((level) => [
+      svg("line", { class: "grid", x1: LEFT, x2: width, y1: y(level), y2: y(level) }),
+      svg("text", { x: LEFT - 8, y: y(level) + 4, "text-anchor": "end" }, format.format(level)),
+    ]);
+    fill(picture, grid, labels(), kind === "bars" ? bars() : steps(), cursor);
+  }
+
+  function pick(index) {
+    picked = index === null ? null : Math.min(Math.max(index, 0), points.length - 1);
+    cursor.setAttribute("visibility", picked === null ? "hidden" : "visible");
+    if (picked !== null) for (const end of ["x1", "x2"]) cursor.setAttribute(end, x(points[picked].x + 0.5));
+    fill(caption, picked === null ? summary : points[picked].says);
+  }
+
+  picture.addEventListener("pointermove", (event) => {
+    const at = event.clientX - picture.getBoundingClientRect().left;
+    pick(points.findLastIndex((point) => x(point.x) <= at));
+  });
+  picture.addEventListener("keydown", (event) => {
+    const from = picked ?? points.length;
+    const to = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: points.length }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    pick(to);
+  });
+  for (const leave of ["pointerleave", "blur"]) picture.addEventListener(leave, () => pick(null));
+  const whole = h("div.chart", picture, caption);
+  new ResizeObserver(([entry]) => {
+    width = entry.contentRect.width;
+    if (width) draw();
+  }).observe(whole);
+  return whole;
+}

@@ -1,0 +1,115 @@
+"""A file from the inspector: one request carries it up, and its progress and its report come back.
+
+Nothing is kept between requests, so it works behind any number of workers. The answer is lines of JSON,
+`{"done", "total"}` until the end, and then `{"error"}`, or `{"result"}` followed by the report's CSV.
+"""
+
+import asyncio
+import io
+import logging
+import tempfile
+import threading
+from collections.abc import AsyncIterator
+from concurrent.futures import Future
+from contextlib import ExitStack
+from itertools import islice
+from typing import Any, BinaryIO
+
+from msgspec import Struct
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.responses import Response, StreamingResponse
+
+from inturn.apps.intake import Options, Result, Vocabulary, apply_file
+from inturn.client.system import System
+from inturn.core.codec import encode
+from inturn.core.errors import InturnError
+from inturn.core.limits import KB, Limit
+from inturn.web.exchange import Exchange
+from inturn.web.inspector import books
+
+FILE = Limit("a file in the inspector", 100 * KB * KB, "bytes")
+_ROWS_SHOWN = 100
+_PROGRESS_SECONDS = 0.25
+
+
+class UploadQuery(Struct):
+    name: str
+    options: str = "{}"
+
+
+class Uploads:
+    def __init__(self) -> None:
+        self._busy = threading.Lock()  # a file's plan is held in memory, so one at a time
+
+    async def upload(self, exchange: Exchange, query: UploadQuery) -> Response:
+        name = exchange.request.path_params["book"]
+        if (book := books(exchange.system._catalog).get(name)) is None:
+            raise HTTPException(404, f"this app has no {name!r} to apply files to")
+        options = Options.from_json(query.options)
+        with ExitStack() as held:
+            file = held.enter_context(tempfile.TemporaryFile())
+            async for chunk in exchange.body(FILE):
+                await run_in_threadpool(file.write, chunk)
+            if not self._busy.acquire(blocking=False):
+                raise HTTPException(
+                    429, "another file is being checked or applied. Try again when it has ended"
+                )
+            held.callback(self._busy.release)
+            file.seek(0)
+            run = _Run(exchange.system, book, file, options, query.name, held.pop_all())
+        # It goes on if the page is closed. If the process ends first, applying the file again finishes it.
+        threading.Thread(target=run.work, name="inturn-upload", daemon=True).start()
+        return StreamingResponse(run.lines(), media_type="text/plain")
+
+
+class _Run:
+    def __init__(
+        self, system: System, book: Vocabulary, file: BinaryIO, options: Options, name: str, held: ExitStack
+    ) -> None:
+        self._what = system, book, file, options
+        self._name, self._held = name, held
+        self._progress = {"done": 0, "total": 0}
+        self._ending: Future[bytes] = Future()
+
+    def work(self) -> None:
+        try:
+            with self._held:
+                result = apply_file(*self._what, name=self._name, progress=self._note)
+                report = io.StringIO(newline="")
+                result.write_report(report)
+                ending = _line({"result": _summary(result)}) + report.getvalue().encode()
+        except InturnError as error:
+            ending = _line({"error": str(error)})
+        except Exception:
+            logging.getLogger("inturn").exception("applying %r failed", self._name)
+            ending = _line({"error": "The server failed; its log has the traceback."})
+        self._ending.set_result(ending)
+
+    def _note(self, done: int, total: int) -> None:
+        self._progress = {"done": done, "total": total}
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        ending = asyncio.wrap_future(self._ending)
+        while not ending.done():
+            yield _line(self._progress)
+            await asyncio.wait([ending], timeout=_PROGRESS_SECONDS)
+        yield ending.result()
+
+
+def _line(value: object) -> bytes:
+    return encode(value) + b"\n"
+
+
+def _summary(result: Result) -> dict[str, Any]:
+    others = (line for line in result.lines() if line[2] != "applied")
+    return {
+        "ok": result.ok,
+        "mapping": result.mapping,
+        "counts": result.counts(),
+        "totals": [
+            total._asdict() | {"amount": f"{total.amount:f}", "applied_amount": f"{total.applied_amount:f}"}
+            for total in result.totals[:_ROWS_SHOWN]
+        ],
+        "others": list(islice(others, _ROWS_SHOWN)),
+    }

@@ -34,9 +34,9 @@ def test_a_pack():
 def test_a_control():
     body = '{"inturn":1,"nonce":"n","type":"A","key":"k","control":{"id":"c","dead":["i",3],"skip":true,"careful":2}}'
     assert wire.load(body).control == wire.Control("c", ("i", 3), True, 2)
-    stored = '{"pack":"p","senders":["i"],"next":{"id":"d"},"error":"e"}'
+    stored = '{"pack":"p","senders":["i"],"next":{"id":"d"},"died":"j","error":"e"}'
     item = {"pk": {"S": GROUP}, "sk": {"S": "control#c"}, "format": {"N": "1"}, "control": {"S": stored}}
-    receipt = items.ControlReceipt("p", ["i"], [], wire.Control("d"), "e")
+    receipt = items.ControlReceipt("p", ["i"], [], wire.Control("d"), "j", "e")
     assert items.dump_control(items.control_key("Account", "alice", "c"), receipt) == item
 
 

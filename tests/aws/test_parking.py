@@ -6,7 +6,7 @@ from inturn import InvalidValue, Timeout
 from inturn.aws import wire
 from inturn.aws.post import Post
 from tests.aws.actors import Pad, Patient, Safe, failing, killing, runs
-from tests.aws.stage import crash
+from tests.aws.stage import answer_lost, crash, through
 
 pytestmark = pytest.mark.xdist_group("aws")
 
@@ -153,3 +153,12 @@ def test_a_retry_that_nobody_takes_times_out_and_says_so(stage):
     stage.caller.on_sleep = lambda: stage.caller.advance(100)
     with pytest.raises(Timeout, match="The retry was sent, and waits"):
         stage.system.retry(Safe, "a", "bad")
+
+
+def test_a_second_death_is_reported_although_the_answer_to_its_commit_was_lost(stage):
+    halt(stage)
+    failing.add("bad")
+    send_retry(stage, "Safe", "a", "bad")
+    stage.world.intercept("transact_write_items", through, answer_lost)
+    stage.run()
+    assert [line["id"] for line in stage.events("dead_letter")] == ["bad", "bad"]

@@ -1,5 +1,8 @@
 """Reads through the indexes, which lag, and the sender that runs in the background."""
 
+import subprocess
+import sys
+
 import pytest
 
 from inturn import StoreError, System
@@ -79,3 +82,19 @@ def test_sends_in_the_background_keep_their_order_and_report_their_failure(stage
     assert stage.notes("a") == texts
     with pytest.raises(StoreError, match="closed"):
         system.send(Pad.note("a", "x"))
+
+
+def test_a_thread_may_send_after_the_main_thread_has_ended():
+    code = """if True:
+        import threading
+        from inturn.aws.courier import Courier
+        from inturn.aws.world import World
+
+        def late():
+            threading.main_thread().join()
+            print(Courier(lambda messages: None).submit([]).result(), World().side_by_side(abs, range(-12, 0)))
+
+        threading.Thread(target=late).start()
+    """
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert printed == f"[] {list(range(12, 0, -1))}\n"

@@ -4,17 +4,17 @@ import subprocess
 import sys
 import threading
 import time
-from decimal import Decimal
 from pathlib import Path
 
+import boto3
+import msgspec
 import pytest
 from msgspec.structs import replace
 
 from inturn import StoreError
-from inturn.apps import Account
-from inturn.apps import app as ledger_app
 from inturn.aws import worker
 from inturn.aws.worker import Worker
+from scripts.emulator import ROOT
 from tests.aws import actors
 from tests.aws.actors import Pad, runs
 from tests.aws.stage import throttled, through
@@ -22,21 +22,27 @@ from tests.aws.stage import throttled, through
 pytestmark = pytest.mark.xdist_group("aws")
 
 
-def test_the_command_takes_a_stacks_turns_until_it_is_told_to_stop(deploy):
-    stack = deploy(workers_only=True)
-    command = [Path(sys.executable).with_name("inturn"), "worker", "--stack", stack.name]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+def test_the_command_takes_a_stacks_turns_until_it_is_told_to_stop(stage):
+    name = stage.settings.stack
+    outputs = {output: {"Value": str(value)} for output, value in msgspec.to_builtins(stage.settings).items()}
+    template = {"Resources": {"Unused": {"Type": "AWS::SQS::Queue"}}, "Outputs": outputs}
+    cloudformation = boto3.client("cloudformation")
+    cloudformation.create_stack(StackName=name, TemplateBody=json.dumps(template))
+    cloudformation.get_waiter("stack_create_complete").wait(StackName=name, WaiterConfig={"Delay": 1})
+
+    command = [Path(sys.executable).with_name("inturn"), "worker", "--stack", name]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert json.loads(process.stdout.readline())["event"] == "started"
-            with ledger_app.open(stack.url) as bank:
-                bank.send(Account.deposit("worker-a", Decimal(10)))
-                bank.send(Account.transfer("worker-a", "worker-b", Decimal(3))).settled(120)
-                assert bank.state(Account, "worker-b").balance == 3
+            with actors.app.open(f"aws://{name}") as system:
+                system.send(Pad.note("a", "1"))
+                system.send(Pad.forward("a", "b", "2")).settled(120)
             process.send_signal(signal.SIGTERM)
-            lines = [json.loads(line) for line in process.communicate(timeout=60)[0].splitlines()]
+            lines = [json.loads(line) for line in process.stdout]
+            assert process.wait() == 0
         finally:
             process.kill()
-    assert process.returncode == 0
+    assert (stage.notes("a"), stage.notes("b")) == (["1", "2"], ["2"])
     assert sum(line.get("Turns", 0) for line in lines) == 3
 
 

@@ -166,8 +166,8 @@ class AwsEngine(Engine):
 
     def close(self, *, finish: bool) -> None:
         self._closed = True
-        if self._courier:
-            self._courier.close(finish=finish)
+        if self._courier and finish:
+            self._courier.finish()
 
     def _head(self, type: str, key: str) -> Head | None:
         found = self._table.read([items.head_key(type, key)])

@@ -76,6 +76,7 @@ class ControlReceipt(Struct, omit_defaults=True):
     senders: list[str] = []  # the ids of the receipts that hold its run's sends
     last_sends: list[Envelope] = []  # those of a dead letter, whose own receipt may be replaced
     next: Control | None = None
+    died: str = ""  # the id of the message whose death ended its run
     error: str = ""  # why its dead letter could not be revived
 
 

@@ -1,5 +1,6 @@
 """The handlers of the stack's actor and relay functions."""
 
+import os
 from functools import cache
 from typing import Any
 
@@ -23,9 +24,16 @@ def relay(event: Event, context: Any) -> Response:
 @cache
 def _consumer() -> Consumer:
     world, settings = World(), Settings.from_environment()
+    world.client("dynamodb")
+    world.client("sqs")
     return Consumer(world, settings, load_app(settings.app)._catalog)
 
 
 @cache
 def _relay() -> Relay:
     return Relay(World(), Settings.from_environment())
+
+
+# Lambda names the handler here. Its start-up phase does not count against the time-out of the first batch.
+if os.environ.get("_HANDLER") == f"{__name__}.actor":
+    _consumer()

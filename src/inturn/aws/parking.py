@@ -26,6 +26,9 @@ def obey(visit: Visit, control: Control, pack: str, *, redelivered: bool) -> Wai
     if found := visit.read([key]).get(key):
         done = items.load_control(found)
         senders = _read_senders(visit, control, done)
+        if done.died:  # whoever committed it may not have lived to report it
+            (dead,) = _read_receipts(visit.tools.table, visit.head, [done.died])
+            visit.tools.telemetry.died(dead.receipt.message)
     else:
         error = _revive(visit, control)
         outcome = _step(visit, control, key, ControlReceipt(pack, error=error), redelivered)
@@ -128,7 +131,8 @@ def _step(
     # Rule: the control's receipt lists the sends of its run.
     senders = [receipt for receipt in receipts if receipt.sends and receipt.status != "dead"]
     done.senders = [receipt.message.id for receipt in senders]
-    done.last_sends = [sent for receipt in receipts if receipt.status == "dead" for sent in receipt.sends]
+    if receipts and receipts[-1].status == "dead":  # a death ends its run
+        done.died, done.last_sends = receipts[-1].message.id, receipts[-1].sends
     if run.head.parked and not run.head.record.halted:
         careful = STEP_MESSAGES if redelivered else max(control.careful - 1, 0)
         done.next = Control(ids.digest("next", control.id), careful=0 if visit.crash_ruled_out else careful)

@@ -6,8 +6,8 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -56,11 +56,36 @@ class World:
         return os.urandom(count)
 
     def side_by_side(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """`map`, in any order or all at once. Nothing is left running when it returns or raises."""
+        """`map`, in any order or all at once. It waits for all that it has started, also after an error."""
         if len(items) < 2:
             return [function(item) for item in items]
-        with ThreadPoolExecutor(min(len(items), _MOST_THREADS)) as pool:
-            return list(pool.map(function, items))
+        # Plain threads, since an executor refuses work once a program's main thread has ended.
+        todo = deque(enumerate(items))
+        results: dict[int, R] = {}
+        errors: list[BaseException] = []
+
+        def work() -> None:
+            while not errors:
+                try:
+                    place, item = todo.popleft()
+                except IndexError:
+                    return
+                try:
+                    results[place] = function(item)
+                except BaseException as error:
+                    errors.append(error)
+
+        threads = [threading.Thread(target=work) for _ in range(min(len(items), _MOST_THREADS))]
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+        finally:
+            todo.clear()
+        if errors:
+            raise errors[0]
+        return [results[place] for place in range(len(items))]
 
     def log(self, line: str) -> None:
         with self._lock:

@@ -16,9 +16,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from inturn import StoreError
 from inturn.apps.keeping.keeper import Keeper
-from inturn.apps.keeping.reading import Entry, Tally, parts_of
+from inturn.apps.keeping.reading import Entry, Misfit, Tally, parts_of
 from inturn.apps.keeping.values import ZERO, add, subtract
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ class Auditor:
         for key in self._system.keys(self._actor):
             try:
                 self._check_key(key)
-            except StoreError as error:
+            except Misfit as error:  # a read that fails is no finding, so it ends the audit
                 self._differs(key, str(error))
         if any(self._unmatched.values()):
             for key in self._turns:

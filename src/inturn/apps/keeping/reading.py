@@ -39,6 +39,10 @@ class Entry(Struct, frozen=True, gc=False):
     at: dt.datetime
 
 
+class Misfit(StoreError):
+    """A turn that the ones before it do not allow."""
+
+
 class Tally:
     """Follows one key's history. It shares no arithmetic with the actors, so that an audit checks them."""
 
@@ -49,7 +53,7 @@ class Tally:
         self.holds: dict[str, Decimal] = {}
 
     def follow(self, receipt: Receipt) -> Entry:
-        """Raises StoreError for a turn that the ones before it do not allow."""
+        """Raises Misfit."""
         args, before = receipt.args, self.total
         amount = _valid(args.get(self._words.amount, args.get("amount")))
         name = args.get("name", args.get("order", ""))
@@ -57,7 +61,7 @@ class Tally:
             try:
                 amount = self._apply(self._words.operations[receipt.handler], amount, name)
             except (KeyError, TypeError):
-                raise StoreError(
+                raise Misfit(
                     f"turn {receipt.turn} ({receipt.handler}, id {receipt.id!r}) does not fit its history"
                 ) from None
             reason = ""

@@ -9,6 +9,7 @@ import fcntl
 import json
 import os
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -65,11 +66,22 @@ def install() -> Path:
     return python
 
 
+def scratch_root() -> str:
+    """Memory, where there is room: a zip is thousands of files, and each Lambda instance unpacks its own."""
+    if sys.platform == "linux" and os.access("/dev/shm", os.W_OK):
+        memory = os.statvfs("/dev/shm")
+        if memory.f_bavail * memory.f_frsize > 4 * 2**30 and not memory.f_flag & os.ST_NOEXEC:
+            return "/dev/shm"
+    return tempfile.gettempdir()
+
+
 @contextmanager
 def running() -> Iterator[Emulator]:
     """Start an empty emulator that enforces IAM, and point this process and its children at it."""
     python = install()
-    with tempfile.TemporaryDirectory(prefix="inturn-emulator-", ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix="inturn-emulator-", dir=scratch_root(), ignore_cleanup_errors=True
+    ) as scratch:
         with socket.create_server(("127.0.0.1", 0)) as free:
             emulator = Emulator(free.getsockname()[1], Path(scratch, "emulator.log"))
         # Functions inherit this environment, so it holds nothing of the caller's but the PATH.
@@ -89,7 +101,7 @@ def running() -> Iterator[Emulator]:
         }
         with emulator.log.open("wb") as log:
             process = subprocess.Popen(
-                [python, __file__, "--serve"],
+                [python, __file__, "--serve", scratch],
                 env=env,
                 cwd=scratch,
                 stdin=subprocess.PIPE,
@@ -117,7 +129,7 @@ def _wait_until_listening(emulator: Emulator, process: subprocess.Popen[bytes]) 
     raise RuntimeError(f"The emulator did not start:\n{emulator.log.read_text()}")
 
 
-def _serve() -> None:
+def _serve(scratch: str) -> None:
     """The emulator's own process."""
     from ministack import app
     from ministack.core import iam_actions
@@ -154,6 +166,7 @@ def _serve() -> None:
 
     def end_with_parent() -> None:
         os.read(0, 1)
+        shutil.rmtree(scratch, ignore_errors=True)
         os.killpg(os.getpid(), signal.SIGKILL)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -162,8 +175,8 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["--serve"]:
-        _serve()
+    if sys.argv[1:2] == ["--serve"]:
+        _serve(sys.argv[2])
     else:
         with suppress(KeyboardInterrupt), running() as started:
             print("export", shlex.join(f"{name}={value}" for name, value in started.env.items()))

@@ -1,6 +1,7 @@
 """Deploying to the emulator and using the stack's bucket, for the tests, the demo and the checks."""
 
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from typing import Any
 import boto3
 
 from inturn.aws.settings import Settings
-from scripts.emulator import ROOT
+from scripts.emulator import ROOT, scratch_root
 
 # The emulator runs functions on this machine, so their zip is built for it.
 HOST_ARCH = "x86_64" if platform.machine() == "x86_64" else "arm64"
@@ -22,7 +23,14 @@ HOST_ARCH = "x86_64" if platform.machine() == "x86_64" else "arm64"
 def inturn(*arguments: object, cwd: Path = ROOT) -> str:
     """Run the command line, and return what it printed."""
     command = [str(Path(sys.executable).with_name("inturn")), *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    done = subprocess.run(
+        command,
+        cwd=cwd,
+        env=os.environ | {"TMPDIR": scratch_root()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+    )
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout

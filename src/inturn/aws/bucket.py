@@ -7,6 +7,7 @@ invocation goes on by staying at the head of its queue.
 
 from __future__ import annotations
 
+import codecs
 import functools
 import hashlib
 import io
@@ -212,7 +213,7 @@ class Intake:
                 if len(text) > OPTIONS_LIMIT_BYTES:
                     raise BadFile(f"{key} is larger than {OPTIONS_LIMIT_BYTES >> 10} KB.")
                 try:
-                    return Options.from_json(text)
+                    return Options.from_json(text.removeprefix(codecs.BOM_UTF8))
                 except BadFile as error:
                     raise BadFile(f"{key}: {error}") from None
         return Options()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from inturn import Refused
 
-from .memory import FileProgress, admit
+from .memory import WAIT_SECONDS, FileProgress, admit
 from .options import Options
 from .result import Result
 from .vocabulary import Vocabulary
@@ -87,14 +87,14 @@ class _Run:
         start = place = self._system.state(FileProgress, key).settled
         self._progress(place, self._total)
         while place < self._total and not (self._failed or self.stopped):
-            for answer in self._system.run_waves(self._waves(place)):
+            for answer in self._system.run_waves(self._waves(place), timeout=WAIT_SECONDS):
                 self._note(place, answer)
                 place += 1
                 if place % _PROGRESS_ROWS == 0:
                     self._progress(place, self._total)
             self._progress(place, self._total)
             if not self._failed:
-                self._system.ask(FileProgress.advance(key, place))
+                self._system.ask(FileProgress.advance(key, place), timeout=WAIT_SECONDS)
 
         if self.stopped and not self._failed:
             self._leave(range(start), "not read back: the run was stopped")

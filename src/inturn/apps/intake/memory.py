@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
     from .plan import Plan
 
+# How long any step of a file may stand still. On AWS, a key whose Lambda crashed waits out a visibility time-out.
+WAIT_SECONDS = 300
+
 
 class FileName(Actor, name="intake.name"):
     """One batch name, and the rows that it last stood for."""
@@ -84,5 +87,5 @@ def admit(system: System, plan: Plan) -> None:
     if not options.dry_run:
         # Each claim is one turn, so of two files that race only one gets through. The name's comes last,
         # since it is what lets a later run straight in.
-        check_rows(system.ask(FileRows.claim(rows_key, batch)))
-        check_name(system.ask(FileName.claim(name_key, digest, options.amend)))
+        check_rows(system.ask(FileRows.claim(rows_key, batch), timeout=WAIT_SECONDS))
+        check_name(system.ask(FileName.claim(name_key, digest, options.amend), timeout=WAIT_SECONDS))

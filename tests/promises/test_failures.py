@@ -2,6 +2,7 @@
 
 import pytest
 
+import inturn
 from inturn import DeadLettered, InvalidValue, Timeout
 from tests.promises.actors import Halting, Notes, Patient
 
@@ -87,6 +88,17 @@ def test_p7_a_retry_that_fails_again_halts_again(system, a, broken):
     broken.unlink()
     system.retry(Halting, a, "first")
     assert later.result() == 2
+
+
+def test_p7_code_that_does_not_know_a_handler_cannot_skip_it_either(url, system, a, broken):
+    with pytest.raises(DeadLettered):
+        system.ask(Halting.must_run(a, str(broken)), id="first")
+    with (
+        inturn.App().open(url, run=False) as other,
+        pytest.raises(inturn.InturnError, match="may not be skipped"),
+    ):
+        other.skip("Halting", a, "first").result()
+    assert system.describe(Halting, a).halted
 
 
 def test_p7_settled_raises_for_a_dead_letter_that_was_caused(system, a, b, broken):

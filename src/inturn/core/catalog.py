@@ -10,6 +10,7 @@ import msgspec
 from inturn.core.actor import Actor, ActorSpec
 from inturn.core.codec import canonical
 from inturn.core.errors import DefinitionError, InturnError, NotUnderstood
+from inturn.core.events import Outlet
 from inturn.core.handlers import HandlerSpec
 from inturn.core.outcomes import Outcome, load_failure, load_refusal
 from inturn.core.records import Envelope, Json, OutcomeRecord
@@ -18,12 +19,9 @@ from inturn.core.records import Envelope, Json, OutcomeRecord
 class Catalog:
     def __init__(self, actors: Iterable[type[Actor]], resources: Callable[[], Any] | None = None) -> None:
         self.types: dict[str, ActorSpec] = {}
+        self.outlets: dict[str, Outlet] = {}
         for cls in actors:
-            if not (isinstance(cls, type) and issubclass(cls, Actor)) or cls is Actor:
-                raise DefinitionError(f"an App takes subclasses of Actor, not {cls!r}")
-            spec = cls.__inturn__
-            if self.types.setdefault(spec.name, spec) is not spec:
-                raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
+            self.add(cls)
         if resources is not None and not callable(resources):
             raise DefinitionError(
                 "`resources` must be a function that builds them; it is called once per process"
@@ -31,6 +29,16 @@ class Catalog:
         self._factory = resources
         self._built: dict[int, Any] = {}  # by process id, since a fork must not share clients
         self._building = threading.Lock()
+
+    def add(self, cls: type[Actor]) -> None:
+        if not (isinstance(cls, type) and issubclass(cls, Actor)) or cls is Actor:
+            raise DefinitionError(f"an App takes subclasses of Actor, not {cls!r}")
+        spec = cls.__inturn__
+        if self.types.setdefault(spec.name, spec) is not spec:
+            raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
+
+    def outlets_of(self, type: str) -> list[Outlet]:
+        return [outlet for outlet in self.outlets.values() if type in outlet.types]
 
     def resources(self) -> Any:
         if self._factory is None:
@@ -50,6 +58,15 @@ class Catalog:
         if handler not in handlers:
             raise NotUnderstood(f"{type} has no handler {handler!r}; it has {_names(handlers)}")
         return handlers[handler]
+
+    def public_handler(self, type: str, handler: str) -> HandlerSpec:
+        """One that HTTP and other services may call. To them, the others do not exist."""
+        public = {name: spec for name, spec in self.actor(type).handlers.items() if spec.options.public}
+        if handler not in public:
+            names = ", ".join(dict.fromkeys(spec.name for spec in public.values()))
+            others = f"it has {names}" if names else "mark one with @handler(public=True)"
+            raise NotUnderstood(f"{type} has no public handler {handler!r}; {others}")
+        return public[handler]
 
     def arguments(self, message: Envelope) -> dict[str, Any]:
         """A message's arguments in their declared types, or as plain JSON where this code cannot tell."""

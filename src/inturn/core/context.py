@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from inturn.core import ids, limits
 from inturn.core.errors import InturnError, InvalidValue
+from inturn.core.events import Origin
 from inturn.core.handlers import Message
 from inturn.core.outcomes import Outcome
 from inturn.core.records import SECOND, ActorRecord, Call, Envelope, as_datetime
@@ -50,6 +51,7 @@ class Context(Struct, eq=False):
     _sends: list[Envelope] = []
     _sent_bytes: int = 0
     _deleted: bool = False
+    _published: int = 0
 
     def __repr__(self) -> str:
         return f"<Context of {self._message.ref}>"
@@ -110,6 +112,23 @@ class Context(Struct, eq=False):
         self._deleted = True
         for name in self._timers or ():
             self.cancel_timer(name)
+
+    def publish(self, event: object, *, name: str | None = None) -> None:
+        """Deliver `event` to the app's outbound links, if this turn commits. With no such link, do nothing.
+
+        An event is a dataclass or a Struct, named after its class, or a dict, named after the handler.
+        """
+        catalog = self._turns.catalog
+        if not (catalog.outlets and (outlets := catalog.outlets_of(self._message.type))):
+            return
+        origin = Origin(self._turns.store_id, self._message, self._record.turns + 1, self._now)
+        sends = origin.published(outlets, self._published, event, name)
+        size = self._sent_bytes + sum(_wire_size(sent, len(sent.args.encode())) for sent in sends)
+        limits.SENDS.check(len(self._sends) + len(sends))
+        limits.SENDS_SIZE.check(size)
+        self._sends += sends
+        self._sent_bytes = size
+        self._published += 1
 
     def _send(self, message: Message[Any], after: Delay | None, then: Message[Any] | None) -> None:
         due = 0 if after is None else due_time(self._now, after)

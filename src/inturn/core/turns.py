@@ -17,16 +17,19 @@ An engine commits the record and the receipt together, and only then lets the re
 
 import contextvars
 import decimal
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from inturn.core import limits, tracing
+from inturn.core.actor import MOST_ATTEMPTS
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
 from inturn.core.errors import InturnError, InvalidValue, NotUnderstood, Refused
+from inturn.core.events import Origin
 from inturn.core.outcomes import FailureRecord, describe_failure, dump_refusal
 from inturn.core.records import (
     SECOND,
@@ -101,17 +104,24 @@ class Turns:
         trouble = _trouble(record, message)
         if now < (until := max(message.due, trouble.retry_at)):
             return record, Wait(until)
+        if message.skip and (
+            why_not := _why_not_skip(self.catalog, message)
+        ):  # its operator's code did not know
+            return self._end(record, message, now, "dead", _failure(FailureRecord(why_not)))
         if message.skip:
             return self._end(
                 record, message, now, "skipped", _failure(FailureRecord("skipped by an operator"))
             )
-        spec = self.catalog.types.get(message.type)
-        if spec and trouble.starts > spec.max_attempts + EXTRA_STARTS:
+        if trouble.starts > self.most_starts(message.type):
             error = f"its process died or timed out {trouble.starts - 1} times while it ran"
             return self._end(
                 record, message, now, "dead", _failure(FailureRecord(error, "", trouble.starts - 1))
             )
         return None
+
+    def most_starts(self, type: str) -> int:
+        spec = self.catalog.types.get(type)
+        return (spec.max_attempts if spec else MOST_ATTEMPTS) + EXTRA_STARTS
 
     def charge(self, record: ActorRecord, message: Envelope) -> ActorRecord:
         """The record to commit before running a message that may kill its process.
@@ -151,9 +161,9 @@ class Turns:
             if len(result) > _LARGEST_REPLY:
                 raise limits.REPLY.exceeded(len(result))
             state = spec.state.dump(actor.__dict__, None if ctx._deleted else unknown)
-        except KeyboardInterrupt:
-            raise
         except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
+                raise  # a real Ctrl-C, which is no fault of the message
             return self._failed(record, message, now, error, spec.max_attempts)
         finally:
             actor._ctx = None
@@ -192,6 +202,9 @@ class Turns:
     def _end(self, record: ActorRecord, message: Envelope, now: int, status: Status, result: Json) -> Step:
         """End a turn that leaves the state as it was."""
         receipt = ReceiptRecord(message, status, record.turns + 1, now, result)
+        if self.catalog.outlets and status == "refused":
+            origin = Origin(self.store_id, message, receipt.turn, now)
+            receipt.sends += origin.refused(self.catalog.outlets_of(message.type), result)
         receipt.sends += follow_up(receipt)
         # Code that does not know the type cannot know that it may go on, and halting loses nothing.
         spec = self.catalog.types.get(message.type)
@@ -221,10 +234,8 @@ def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> En
     message = dead.message
     if dead.status != "dead":
         raise InvalidValue(f"{message.ref} is not a dead letter: it is {dead.status}")
-    spec = catalog.types.get(message.type)
-    handler = spec.handlers.get(message.handler) if spec else None
-    if skip and handler and not handler.options.skippable:
-        raise InvalidValue(f"{handler.title} may not be skipped; mend the cause, then retry {message.ref}")
+    if skip and (why_not := _why_not_skip(catalog, message)):
+        raise InvalidValue(why_not)
     return replace(message, then=None, timer=None, due=0, revived_at=now, skip=skip)
 
 
@@ -235,6 +246,14 @@ def why_waiting(record: ActorRecord) -> str | None:
     if record.halted:
         return f"it is halted by dead letter {record.halted!r}, until that is retried or skipped"
     return None
+
+
+def _why_not_skip(catalog: Catalog, message: Envelope) -> str | None:
+    spec = catalog.types.get(message.type)
+    handler = spec.handlers.get(message.handler) if spec else None
+    if handler is None or handler.options.skippable:
+        return None
+    return f"{handler.title} may not be skipped; mend the cause, then retry {message.ref}"
 
 
 def _trouble(record: ActorRecord, message: Envelope) -> Trouble:

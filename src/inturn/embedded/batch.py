@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import NamedTuple
 
-from inturn.core.errors import StoreError
 from inturn.core.ids import INTERNAL
 from inturn.core.records import SECOND, ActorRecord, ReceiptRecord, Step, Wait
 from inturn.core.turns import Turns
@@ -23,6 +22,8 @@ STEP_TURNS = 100_000
 STEP_BYTES = 64 * 1024 * 1024
 # After this many deaths a message runs apart from others like it, so that only the guilty one is charged.
 SUSPECT_STARTS = 2
+# A blocking turn's last start runs with no other beside it, for this long at most.
+ALONE_TIME = 60 * SECOND
 
 
 class Job(NamedTuple):
@@ -30,6 +31,7 @@ class Job(NamedTuple):
 
     letter: Letter
     record: ActorRecord
+    alone_until: int = 0
 
     @property
     def address(self) -> Address:
@@ -78,7 +80,7 @@ class Batch:
         self._cutoff = self.started + LONGEST_STEP
         self._turns_left, self._bytes_left = STEP_TURNS, STEP_BYTES
         self._jobs: list[Job] = []
-        self._failure: Exception | None = None
+        self._failure: BaseException | None = None
 
     def _begin(self) -> None:
         self.commit = Commit(self._shared.db)
@@ -113,7 +115,7 @@ class Batch:
             self.finish()
             self._begin()
             self.flushed = True
-        except (sqlite3.Error, StoreError) as error:
+        except BaseException as error:
             self._failure = error  # a handler may swallow it
             raise
 
@@ -169,10 +171,13 @@ class Batch:
 
     def _start_with_care(self, letter: Letter, address: Address, slot: Slot, blocks: bool) -> bool:
         """Write the start first, where the handler blocks or may be what killed a process. True to run it here."""
-        shared = self._shared
-        jobs = [*shared.running.values(), *self._jobs] if _starts(slot.record) >= SUSPECT_STARTS else []
-        if any(_starts(job.record) > SUSPECT_STARTS for job in jobs):
-            shared.schedule.sleep(address, shared.clock() + STEP_TIME)
+        shared, now = self._shared, self._shared.clock()
+        is_suspect = _starts(slot.record) >= SUSPECT_STARTS
+        jobs = [*shared.running.values(), *self._jobs] if is_suspect or shared.careful_turns else []
+        if any(
+            now < job.alone_until or (is_suspect and _starts(job.record) > SUSPECT_STARTS) for job in jobs
+        ):
+            shared.schedule.sleep(address, now + STEP_TIME)
             return False
         if blocks and len(shared.running) + len(self._jobs) >= shared.threads:
             shared.schedule.wait_for_thread(address)
@@ -183,7 +188,9 @@ class Batch:
             shared.careful_turns = max(shared.careful_turns - 1, 0)
             if blocks:
                 shared.schedule.sleep(address, None)
-                self._jobs.append(Job(letter, slot.record))
+                is_last = _starts(slot.record) == shared.turns.most_starts(address[0])
+                shared.careful_turns += is_last  # so that every other turn comes by here meanwhile
+                self._jobs.append(Job(letter, slot.record, now + ALONE_TIME if is_last else 0))
                 return False
             self._flush()
         return True

@@ -107,6 +107,17 @@ def patiently(db: sqlite3.Connection, sql: str, *parameters: object) -> sqlite3.
         time.sleep(random.uniform(0.0002, 0.001))
 
 
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """A read transaction. Keep it short, since it holds up checkpoints."""
+    try:
+        db.execute("BEGIN")
+        patiently(db, "SELECT count(*) FROM store").fetchone()
+        yield
+    finally:
+        db.rollback()
+
+
 def is_busy(error: sqlite3.Error) -> bool:
     return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 

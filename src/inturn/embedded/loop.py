@@ -193,12 +193,14 @@ class Loop:
         wanted = self._wanted
         if wanted and now >= self._next_strays:
             self._next_strays = now + STRAYS_EVERY
-            wanted = [*wanted, *self._queries.types_with("mailbox")]
+            with database.snapshot(self._db):
+                wanted = [*wanted, *self._queries.types_with("mailbox")]
         gained, holder_died = self._ownership.acquire(dict.fromkeys(wanted))
         if gained or strays:
             self._runner.own(self._ownership.types)
         if holder_died:
-            stored = min(self._queries.backlog()[0], MOST_CAREFUL_TURNS)
+            with database.snapshot(self._db):
+                stored = min(self._queries.backlog()[0], MOST_CAREFUL_TURNS)
             self._runner.shared.careful_turns = stored + EXTRA_CAREFUL_TURNS
 
     def _launch(self, job: Job) -> None:
@@ -212,8 +214,8 @@ class Loop:
         while job := self._jobs.get():
             try:
                 step = self._turns.take(job.record, job.letter[1], self._clock())
-            except BaseException:
-                logger.exception("%s was interrupted", job.letter[1].ref)
+            except Exception:  # not the handler's, which `take` records: memory ran out, or a tracer broke
+                logger.exception("%s could not be run", job.letter[1].ref)
                 step = job.record, Wait(self._clock() + SECOND)
             self._inbox.put(_Finished(job, step))
 

@@ -13,7 +13,7 @@ from inturn.core.engine import Activity, Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.embedded.commit import Commit
-from inturn.embedded.database import explained, patiently
+from inturn.embedded.database import explained, snapshot
 from inturn.embedded.queries import Queries
 
 _PAGE = 500
@@ -32,16 +32,11 @@ class FileReader(Engine):
 
     @contextmanager
     def _snapshot(self) -> Iterator[Queries]:
-        """A short read transaction. No iterator keeps one open, since that would stop checkpoints."""
         self._check_usable()
         with self._reading, explained(self._path):
             self._check_usable()
-            try:
-                self._reader.execute("BEGIN")
-                patiently(self._reader, "SELECT count(*) FROM store").fetchone()
+            with snapshot(self._reader):
                 yield Queries(self._reader)
-            finally:
-                self._reader.rollback()
 
     def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
         with self._snapshot() as queries:

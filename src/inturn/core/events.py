@@ -1,0 +1,141 @@
+"""Published events. Each is an ordinary send to a publisher actor, so it commits with its turn.
+
+There is one publisher for each outlet and source actor. So an actor's events keep their order, and an outlet
+that is down holds up neither the source nor another outlet.
+"""
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from inturn.core import ids, limits
+from inturn.core.codec import Codec
+from inturn.core.errors import InvalidValue
+from inturn.core.records import Envelope, Json, as_datetime
+
+PUBLISHER = "inturn.Publisher"
+REFUSED = "refused"
+LINKS = limits.Limit("an app's links", 20, "links")
+
+# Fit for an SNS attribute and an EventBridge detail type.
+_NAME = re.compile(rf"[\w.-]{{1,{limits.NAME.most}}}", re.ASCII)
+# A refusal cannot fail, so its event must fit a turn's sends once for every outlet.
+_LARGEST_REFUSAL = limits.SENDS_SIZE.most // LINKS.most - 2 * limits.KB
+
+
+class Event(Struct, frozen=True, kw_only=True):
+    """What a listener gets. `id` is the same in every copy, and (`turn`, `index`) orders an actor's events."""
+
+    inturn_event: Literal[1] = 1
+    id: str
+    name: str
+    type: str
+    key: str
+    handler: str
+    message_id: str
+    turn: int
+    index: int
+    at: datetime
+    data: Any
+
+
+class Outlet(Struct, frozen=True):
+    """Where events go. With no `deliver`, the target does not exist on this engine."""
+
+    name: str
+    types: frozenset[str]
+    refusals: bool
+    link: object
+    deliver: Callable[[Event], object] | None = None
+
+
+class _Arguments(Struct):
+    event: Event
+
+
+_dump = Codec(_Arguments, "an event").dump
+
+
+class Origin(Struct, frozen=True):
+    """The turn that publishes."""
+
+    store_id: str
+    message: Envelope
+    turn: int
+    now: int
+
+    def published(
+        self, outlets: Sequence[Outlet], index: int, event: object, name: str | None
+    ) -> list[Envelope]:
+        is_record = isinstance(event, Struct) or (
+            dataclasses.is_dataclass(event) and not isinstance(event, type)
+        )
+        if not (is_record or isinstance(event, Mapping)):
+            raise InvalidValue(f"an event is a dataclass, a msgspec Struct or a dict, not {event!r:.80}")
+        if name is None:
+            name = type(event).__name__ if is_record else self.message.handler
+        if not isinstance(name, str) or not _NAME.fullmatch(name) or name == REFUSED:
+            raise InvalidValue(
+                f"an event cannot be named {name!r:.80}: pass name= with up to {limits.NAME.most} ASCII "
+                f"letters, digits, `_`, `.` and `-`, other than {REFUSED!r}"
+            )
+        try:
+            data = msgspec.to_builtins(event, str_keys=True)
+        except (TypeError, RecursionError) as error:
+            raise InvalidValue(f"event {name} has no JSON form: {error}") from None
+        args = self._args(name, index, data)
+        limits.MESSAGE.check(len(args))
+        return self._sends(outlets, args)
+
+    def refused(self, outlets: Sequence[Outlet], refusal: Json) -> list[Envelope]:
+        if not (outlets := [outlet for outlet in outlets if outlet.refusals]):
+            return []
+        record = msgspec.json.decode(refusal)
+        brief = {"code": record["code"], "details": None, "args": None}
+        try:
+            whole = {"details": record.get("details", {}), "args": msgspec.json.decode(self.message.args)}
+            args = self._args(REFUSED, 0, brief | whole)
+            if len(args) <= _LARGEST_REFUSAL:
+                return self._sends(outlets, args)
+        except (InvalidValue, msgspec.DecodeError):  # nested too deeply, or a number out of range
+            pass
+        return self._sends(outlets, self._args(REFUSED, 0, brief))
+
+    def _args(self, name: str, index: int, data: Any) -> bytes:
+        message = self.message
+        event = Event(
+            # A store restored from a backup takes its turns again; the time tells those apart.
+            id=ids.digest(self.store_id, message.type, message.key, self.turn, self.now, index),
+            name=name,
+            type=message.type,
+            key=message.key,
+            handler=message.handler,
+            message_id=message.id,
+            turn=self.turn,
+            index=index,
+            at=as_datetime(self.now),
+            data=data,
+        )
+        return _dump(_Arguments(event))
+
+    def _sends(self, outlets: Sequence[Outlet], args: bytes) -> list[Envelope]:
+        """A publisher sends nothing on, so these are no further hop of their chain."""
+        type, key, text = self.message.type, self.message.key, args.decode()
+        return [
+            Envelope(PUBLISHER, _publisher_key(outlet.name, type, key), "deliver", text, self.now)
+            for outlet in outlets
+        ]
+
+
+def outlet_name(publisher_key: str) -> str:
+    return publisher_key.partition("/")[0]
+
+
+def _publisher_key(outlet: str, type: str, key: str) -> str:
+    readable = f"{outlet}/{type}/{key}"
+    return readable if len(readable.encode()) <= limits.KEY.most else f"{outlet}/{type}#{ids.digest(key)}"

@@ -1,12 +1,12 @@
 """Files of transactions or stock movements: read, checked, put in order, applied and reported."""
 
-from .apply import apply_file
-from .errors import BadFile
-from .memory import ACTORS
-from .options import Options
-from .result import Result, Total
-from .safecsv import write_csv
-from .vocabulary import Effect, Vocabulary
+from inturn.apps.intake.apply import apply_file
+from inturn.apps.intake.errors import BadFile
+from inturn.apps.intake.memory import ACTORS
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.result import Result, Total
+from inturn.apps.intake.safecsv import write_csv
+from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 __all__ = [
     "ACTORS",

@@ -11,17 +11,15 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from inturn import Refused
-
-from .memory import WAIT_SECONDS, FileProgress, admit
-from .options import Options
-from .result import Result
-from .vocabulary import Vocabulary
+from inturn.apps.intake.memory import WAIT_SECONDS, FileProgress, admit
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.result import Result
+from inturn.apps.intake.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from inturn import Answer, Message, System
-
-    from .plan import Plan
-    from .read import Source
+    from inturn.apps.intake.plan import Plan
+    from inturn.apps.intake.read import Source
 
 # A longer wave is sent as several. That only adds waiting, and lets a run stop or record its place inside it.
 WAVE_ROWS = 5_000
@@ -47,7 +45,9 @@ def apply_file(
     part. `progress(done, total)` is told as rows settle. `should_stop` is asked between waves, and ends the
     run with `Result.stopped`. Raises `BadFile`, before anything is applied, for a fault in the input.
     """
-    from .plan import plan_file  # a Lambda that only takes turns imports this package, and needs no readers
+    from inturn.apps.intake.plan import (
+        plan_file,  # a Lambda that only takes turns imports this package, and needs no readers
+    )
 
     return apply_plan(system, plan_file(vocabulary, file, options or Options(), name), progress, should_stop)
 

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .errors import BadFile, listed, printable, quoted
-from .options import Options
-from .vocabulary import Effect, Vocabulary
+from inturn.apps.intake.errors import BadFile, listed, printable, quoted
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 SKIP = "skip"
 

@@ -6,13 +6,11 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 from inturn import Actor, handler
-
-from .errors import BadFile, quoted
+from inturn.apps.intake.errors import BadFile, quoted
 
 if TYPE_CHECKING:
     from inturn import System
-
-    from .plan import Plan
+    from inturn.apps.intake.plan import Plan
 
 # How long any step of a file may stand still. On AWS, a key whose Lambda crashed waits out a visibility time-out.
 WAIT_SECONDS = 300

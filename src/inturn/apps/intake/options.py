@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 import msgspec
 
-from .errors import BadFile
+from inturn.apps.intake.errors import BadFile
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from .vocabulary import Effect
+from inturn.apps.intake.vocabulary import Effect
 
 
 def credits_first(

@@ -7,13 +7,13 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from operator import itemgetter
 
-from .columns import Layout, fold_kind
-from .dates import read_date
-from .errors import quoted
-from .numbers import read_number
-from .survey import Spelling
-from .table import Broken, Table, Typed, Unusable
-from .vocabulary import Effect, Vocabulary
+from inturn.apps.intake.columns import Layout, fold_kind
+from inturn.apps.intake.dates import read_date
+from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.numbers import read_number
+from inturn.apps.intake.survey import Spelling
+from inturn.apps.intake.table import Broken, Table, Typed, Unusable
+from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 DAY = 86_400_000_000  # microseconds
 Moment = tuple[int, int, int]  # the day's ordinal as written, the instant in UTC, and the offset from UTC

@@ -8,16 +8,16 @@ from hashlib import blake2b
 
 import msgspec
 
-from .columns import Mapper
-from .dates import check_format
-from .errors import BadFile, listed, printable
-from .options import Options
-from .order import credits_first, plan_waves
-from .parse import RowParser
-from .read import Source, open_table
-from .rows import Rows, name_rows, read_rows
-from .survey import survey
-from .vocabulary import Vocabulary
+from inturn.apps.intake.columns import Mapper
+from inturn.apps.intake.dates import check_format
+from inturn.apps.intake.errors import BadFile, listed, printable
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.order import credits_first, plan_waves
+from inturn.apps.intake.parse import RowParser
+from inturn.apps.intake.read import Source, open_table
+from inturn.apps.intake.rows import Rows, name_rows, read_rows
+from inturn.apps.intake.survey import survey
+from inturn.apps.intake.vocabulary import Vocabulary
 
 _DIGEST_ROWS = 10_000
 

@@ -7,8 +7,17 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from .errors import BadFile, listed, quoted
-from .table import MAX_ROW_CHARACTERS, Broken, Score, Table, Typed, Unusable, decoded, too_long
+from inturn.apps.intake.errors import BadFile, listed, quoted
+from inturn.apps.intake.table import (
+    MAX_ROW_CHARACTERS,
+    Broken,
+    Score,
+    Table,
+    Typed,
+    Unusable,
+    decoded,
+    too_long,
+)
 
 MAX_JSON_CHARACTERS = 150_000_000  # a JSON document is held whole; JSON Lines has no such limit
 MAX_NESTING = 32

@@ -7,8 +7,16 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
 
-from .errors import BadFile
-from .table import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, Score, Table, decoded, find_header, too_long
+from inturn.apps.intake.errors import BadFile
+from inturn.apps.intake.table import (
+    MAX_ROW_CHARACTERS,
+    MAX_TITLE_ROWS,
+    Score,
+    Table,
+    decoded,
+    find_header,
+    too_long,
+)
 
 _DELIMITERS = ",;\t|"
 

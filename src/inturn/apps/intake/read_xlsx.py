@@ -12,8 +12,17 @@ from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from .errors import BadFile, listed, quoted
-from .table import MAX_ROW_CHARACTERS, MAX_TITLE_ROWS, Score, Table, Typed, Unusable, find_header, too_long
+from inturn.apps.intake.errors import BadFile, listed, quoted
+from inturn.apps.intake.table import (
+    MAX_ROW_CHARACTERS,
+    MAX_TITLE_ROWS,
+    Score,
+    Table,
+    Typed,
+    Unusable,
+    find_header,
+    too_long,
+)
 
 MAX_UNPACKED_BYTES = 200_000_000
 MAX_SHEET_CELLS = 10_000_000  # rows times columns: a sheet is held as a full grid, its empty cells too

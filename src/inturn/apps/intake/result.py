@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import count, repeat
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-from .safecsv import write_csv
-from .vocabulary import EXACT, Effect
+from inturn.apps.intake.safecsv import write_csv
+from inturn.apps.intake.vocabulary import EXACT, Effect
 
 if TYPE_CHECKING:
-    from .plan import Plan
+    from inturn.apps.intake.plan import Plan
 
 STATUSES = ("applied", "refused", "conflict", "invalid", "skipped", "failed")
 _VALID = ("applied", "refused", "conflict", "failed")

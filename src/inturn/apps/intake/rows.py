@@ -9,14 +9,13 @@ from hashlib import blake2b
 from itertools import compress, islice
 
 from inturn import InvalidValue, check_id
-
-from .columns import SKIP, Layout
-from .errors import BadFile, listed, printable
-from .options import Options
-from .parse import DAY, NO_MOMENT, Invalid, RowParser, Values
-from .table import Table
-from .texts import Texts
-from .vocabulary import EXACT, Effect, Vocabulary
+from inturn.apps.intake.columns import SKIP, Layout
+from inturn.apps.intake.errors import BadFile, listed, printable
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.parse import DAY, NO_MOMENT, Invalid, RowParser, Values
+from inturn.apps.intake.table import Table
+from inturn.apps.intake.texts import Texts
+from inturn.apps.intake.vocabulary import EXACT, Effect, Vocabulary
 
 _CHUNK_ROWS = 250
 _SHOWN_ROWS = 8

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from .columns import Layout
-from .dates import DateSurvey
-from .errors import BadFile, listed
-from .numbers import NumberSurvey
-from .options import Options
-from .table import Table
-from .vocabulary import Vocabulary
+from inturn.apps.intake.columns import Layout
+from inturn.apps.intake.dates import DateSurvey
+from inturn.apps.intake.errors import BadFile, listed
+from inturn.apps.intake.numbers import NumberSurvey
+from inturn.apps.intake.options import Options
+from inturn.apps.intake.table import Table
+from inturn.apps.intake.vocabulary import Vocabulary
 
 _CHUNK_ROWS = 500  # so few that they are gone before the garbage collector looks at them
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO, TextIO
 
-from .errors import BadFile, quoted
+from inturn.apps.intake.errors import BadFile, quoted
 
 MAX_ROW_CHARACTERS = 131_072  # the csv module's own limit on a cell, which is global and so left alone
 MAX_TITLE_ROWS = 100

@@ -200,7 +200,7 @@ def _checked(chosen: Filter, everything: bool) -> Filter:
 
 def _revive(chosen: Filter, hints: Hints, wait: float, as_json: bool, *, skip: bool, force: bool) -> None:
     results: list[dict[str, Any]] = []
-    with open_store(hints.store, hints.app, create=False) as system:
+    with show.logging_to_stderr(as_json), open_store(hints.store, hints.app, create=False) as system:
         # Chosen first, so that one which dies again is not taken twice.
         for dead in list(chosen.find(system, hints.store)):
             result = {"type": dead.type, "key": dead.key, "id": dead.id, "status": "waiting", "error": None}

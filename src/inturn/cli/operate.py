@@ -140,7 +140,7 @@ def ask(
 ) -> None:
     """Send a message and print its reply as JSON. A refusal, a dead letter or a timeout exits with 1."""
     message = build_message(get_app(app), type, key, handler, arguments or [])
-    with open_store(store, app) as system:
+    with show.logging_to_stderr(as_json), open_store(store, app) as system:
         ticket = system.send(message, id)
         answer: dict[str, Any] = {"type": type, "key": key, "id": ticket.id}
         try:
@@ -159,7 +159,7 @@ def ask(
             return print_json(answer | {"status": "done", "reply": reply} if as_json else reply)
         if as_json:
             print_json(answer)
-        return fail(problem)
+        fail(problem)
 
 
 @commands.command()

@@ -6,7 +6,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from inturn.core.actor import Actor
@@ -17,16 +17,27 @@ from inturn.core.errors import InturnError, InvalidValue
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem
     from inturn.client.system import System
+    from inturn.links import Link
 
 AWS_SCHEME = "aws://"
 
 
 class App:
-    """The actor types that run together. `resources` builds `ctx.resources`, once per process."""
+    """The actor types that run together. `resources` builds `ctx.resources`, once per process.
 
-    def __init__(self, *actors: type[Actor], resources: Callable[[], Any] | None = None) -> None:
+    `links`, from `inturn.links`, connect the actors to topics, buses, queues, state machines and functions.
+    """
+
+    def __init__(
+        self, *actors: type[Actor], resources: Callable[[], Any] | None = None, links: Iterable[Link] = ()
+    ) -> None:
         self.actors = actors
+        self.links = tuple(links) if isinstance(links, Iterable) else (links,)
         self._catalog = Catalog(actors, resources)
+        if self.links:
+            from inturn.links._publisher import install
+
+            install(self.links, self._catalog)
 
     def open(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> System:
         """Open a SQLite file, which is made if it is missing, or `aws://STACK`.

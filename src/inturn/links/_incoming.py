@@ -1,0 +1,171 @@
+"""What other services send: out of its wrappers, and into messages."""
+
+import base64
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from itertools import islice
+from typing import Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from inturn.core import ids, limits
+from inturn.core.catalog import Catalog
+from inturn.core.context import not_a_message
+from inturn.core.errors import InvalidValue, NotUnderstood
+from inturn.core.handlers import Message
+
+T = TypeVar("T")
+Named = tuple[str, Message[Any]]
+
+_MAPPED = limits.SENDS._replace(what="what one event is mapped to")
+_MALFORMED = (msgspec.MsgspecError, UnicodeError, RecursionError)
+_load_exactly = msgspec.json.Decoder(float_hook=Decimal).decode
+
+
+class Incoming(Struct, frozen=True, kw_only=True):
+    """What a link's `map` function gets: one event, without the wrappers of SQS, SNS and EventBridge.
+
+    `id` is the same each time the event is delivered. `attributes` are its message attributes, with
+    `subject` and `topic` from SNS, and `source`, `detail-type` and `time` from EventBridge.
+    """
+
+    id: str
+    body: str
+    attributes: dict[str, str | bytes] = {}
+
+    def json(self) -> Any:
+        """The body, decoded. A number with a fraction is an exact Decimal."""
+        return _load_exactly(self.body)
+
+
+Mapper = Callable[[Incoming], Message[Any] | Named | Iterable[Message[Any] | Named] | None]
+
+
+class Call(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The JSON form of a message. A misspelt field must not pass: without its `id`, a call may run twice."""
+
+    format: Literal[1] = 1
+    type: str
+    key: str
+    handler: str
+    args: Raw = Raw(b"{}")
+    id: str | None = None
+
+    def message(self, catalog: Catalog) -> Message[Any]:
+        try:
+            spec = catalog.public_handler(self.type, self.handler)
+        except NotUnderstood as error:
+            raise InvalidValue(str(error)) from None
+        if self.id is not None:
+            ids.check_id(self.id)
+        return spec.from_json(self.key, bytes(self.args))
+
+
+class _Attribute(Struct, rename="pascal"):
+    type: str
+    value: str
+
+
+class _Notification(Struct, rename="pascal"):
+    type: Literal["Notification"]
+    topic_arn: str
+    message_id: str
+    message: str
+    subject: str | None = None
+    message_attributes: dict[str, _Attribute] = {}
+
+
+class _BusEvent(Struct, rename="kebab"):
+    id: str
+    source: str
+    detail_type: str
+    detail: Raw
+    time: str = ""
+
+
+class _Published(Struct):
+    inturn_event: int
+    id: str
+
+
+def unwrap(record: Mapping[str, Any]) -> Incoming:
+    """Open an SQS record as Lambda gives it. The innermost id wins, since an outer one changes on a resend."""
+    id, body = f"sqs:{record['messageId']}", record["body"].removeprefix("\ufeff")
+    attributes = {
+        name: _value(one["dataType"], one.get("stringValue"), one.get("binaryValue"))
+        for name, one in (record.get("messageAttributes") or {}).items()
+    }
+    # EventBridge may feed a topic, and a topic may feed a bus by way of a pipe.
+    for _ in range(limits.NESTING.most):
+        if notification := peek(body, _Notification):
+            id, body = f"sns:{notification.message_id}", notification.message.removeprefix("\ufeff")
+            for name, one in notification.message_attributes.items():
+                attributes[name] = _value(one.type, one.value, one.value)
+            attributes |= {"topic": notification.topic_arn, "subject": notification.subject or ""}
+        elif event := peek(body, _BusEvent):
+            id, body = f"bus:{event.id}", bytes(event.detail).decode()
+            attributes |= {"source": event.source, "detail-type": event.detail_type, "time": event.time}
+        else:
+            break
+    if published := peek(body, _Published):
+        id = f"event:{published.id}"
+    return Incoming(id=id, body=body, attributes=attributes)
+
+
+def read(body: str, form: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=form)
+    except _MALFORMED as error:
+        raise InvalidValue(f"this is not a call in inturn's JSON form: {error}") from None
+
+
+def peek(body: str, form: type[T]) -> T | None:
+    try:
+        return read(body, form)
+    except InvalidValue:
+        return None
+
+
+def to_messages(incoming: Incoming, link: str, map: Mapper | None, catalog: Catalog) -> list[Named]:
+    """All the messages of one event, each with its id; or InvalidValue, and none."""
+    if map is None:
+        call = read(incoming.body, Call)
+        named = [(call.id or incoming.id, call.message(catalog))]
+    else:
+        try:
+            named = _mapped(incoming, link, map)
+        except (Exception, SystemExit) as error:
+            raise InvalidValue(f"the `map` function of link {link} failed: {error!r}") from None
+    for id, message in named:
+        ids.check_id(id)
+        if message.type not in catalog.types:
+            raise InvalidValue(f"this app has no actor type {message.type!r}; add its class to App(...)")
+    return named
+
+
+def _mapped(incoming: Incoming, link: str, map: Mapper) -> list[Named]:
+    result: Any = map(incoming)
+    if result is None:
+        return []
+    is_one = isinstance(result, Message) or _is_named(result)
+    found = [result] if is_one else list(islice(result, _MAPPED.most + 1))
+    _MAPPED.check(len(found))
+    named = [one if _is_named(one) else (f"{link}:{incoming.id}:{n}", one) for n, one in enumerate(found)]
+    for _, message in named:
+        if type(message) is not Message:
+            raise not_a_message(message)
+    return named
+
+
+def _is_named(value: object) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and not isinstance(value[0], Message | tuple)
+
+
+def _value(kind: str, text: str | None, binary: str | None) -> str | bytes:
+    if not kind.startswith("Binary"):
+        return text or ""
+    try:
+        return base64.b64decode(binary or "", validate=True)
+    except ValueError:
+        return binary or ""

@@ -1,0 +1,53 @@
+"""The actor that delivers events, and how an App's links come into its catalog."""
+
+from collections.abc import Sequence
+
+from inturn.core import events
+from inturn.core.actor import MOST_ATTEMPTS, Actor
+from inturn.core.catalog import Catalog
+from inturn.core.errors import DefinitionError, InturnError, Refused
+from inturn.core.events import Event, Outlet
+from inturn.core.handlers import handler
+from inturn.links._declarations import Link, Target, ToFunction
+
+
+class Publisher(Actor, name=events.PUBLISHER, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
+    """Delivers one actor's events to one link."""
+
+    @handler(blocking=True)
+    def deliver(self, event: Event) -> None:
+        name, outlets = events.outlet_name(self.key), self.ctx._turns.catalog.outlets
+        if name not in outlets:
+            raise InturnError(f"this app has no link named {name!r}; declare it again, or skip its events")
+        try:
+            if deliver := outlets[name].deliver:
+                deliver(event)
+        except Refused as refused:  # as an outcome, it would lose the event
+            raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+
+
+def install(links: Sequence[Link], catalog: Catalog) -> None:
+    for link in links:
+        if not isinstance(link, Link) or type(link) is Link:
+            raise DefinitionError(
+                f"`links` takes the links of inturn.links, such as ToTopic(...), not {link!r}"
+            )
+    names = [link.name.lower() for link in links]
+    if twice := next((link.name for link in links if names.count(link.name.lower()) > 1), None):
+        raise DefinitionError(f"two links are named {twice!r}; rename one of them")
+    if len(links) > events.LINKS.most:
+        raise DefinitionError(str(events.LINKS.exceeded(len(links))))
+    catalog.outlets = {link.name: _outlet(link, catalog) for link in links if isinstance(link, Target)}
+    if catalog.outlets:
+        catalog.add(Publisher)
+
+
+def _outlet(link: Target, catalog: Catalog) -> Outlet:
+    known = [spec.cls for spec in catalog.types.values()]
+    for cls in link.types or ():
+        if cls not in known:
+            raise DefinitionError(f"link {link.name} names {cls!r}, which is not an actor type of this app")
+    types = frozenset(cls.__inturn__.name for cls in link.types or known)
+    return Outlet(
+        link.name, types, link.refusals, link, link.function if isinstance(link, ToFunction) else None
+    )

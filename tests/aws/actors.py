@@ -11,6 +11,10 @@ killing = set()  # texts whose handler takes the process down
 hanging = {}  # text -> an Event that its handler waits for, once
 
 
+class Killed(Exception):
+    """The stage takes this for the death of the process."""
+
+
 class Notes:
     notes: list[str] = []
 
@@ -18,7 +22,7 @@ class Notes:
     def note(self, text: str) -> int:
         runs[text] += 1
         if text in killing:
-            raise KeyboardInterrupt  # the one exception that ends a batch, as a kill does
+            raise Killed
         if text in failing:
             raise RuntimeError(f"cannot note {text}")
         if text == "no":

@@ -18,6 +18,11 @@ class Crash(BaseException):
     pass
 
 
+def die_if_killed(message, error):
+    if isinstance(error, actors.Killed):
+        raise Crash
+
+
 def aws_error(code, **more):
     return ClientError({"Error": {"Code": code, "Message": code}, **more}, "Call")
 
@@ -109,7 +114,7 @@ class Stage:
         self.caller.on_sleep = self.step
 
     def new_consumer(self, app=actors.app):
-        return Consumer(self.world, self.settings, app._catalog)
+        return Consumer(self.world, self.settings, app._catalog, die_if_killed)
 
     def receive(self, url=None):
         return batch.receive(self.caller, url or self.settings.mailbox_url, 0)
@@ -119,7 +124,7 @@ class Stage:
         records, url = batch.read_records(event), self.settings.mailbox_url
         try:
             response = (consumer or self.consumer).handle(event, seconds_left)
-        except (Crash, KeyboardInterrupt):
+        except Crash:
             batch.hand_back(self.caller, url, [(record, 0) for record in records])
             return "crashed"
         failed = [failure["itemIdentifier"] for failure in response["batchItemFailures"]]

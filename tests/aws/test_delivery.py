@@ -5,7 +5,7 @@ import pytest
 from inturn import IdConflict, StoreError
 from inturn.aws import wire
 from tests.aws.actors import Pad, Patient, failing, killing, runs
-from tests.aws.stage import answer_lost, cancelled, crash, throttled, through
+from tests.aws.stage import Crash, answer_lost, cancelled, crash, throttled, through
 
 pytestmark = pytest.mark.xdist_group("aws")
 
@@ -166,7 +166,7 @@ def test_a_timer_that_a_zombie_has_just_run_is_not_judged_stale(stage):
     stage.system.ask(Pad.remind("a", "b", "x", 0))
     event = stage.receive()
     stage.world.intercept("send_message_batch", crash)
-    with pytest.raises(BaseException, match=r"^$"):
+    with pytest.raises(Crash):
         stage.new_consumer().handle(event, 60)
     stage.world.intercept("batch_get_item", half_read)
     assert stage.handle(event, stage.new_consumer()) == []

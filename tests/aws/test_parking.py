@@ -6,7 +6,7 @@ from inturn import InvalidValue, Timeout
 from inturn.aws import wire
 from inturn.aws.post import Post
 from tests.aws.actors import Pad, Patient, Safe, failing, killing, runs
-from tests.aws.stage import answer_lost, crash, through
+from tests.aws.stage import Crash, answer_lost, crash, through
 
 pytestmark = pytest.mark.xdist_group("aws")
 
@@ -108,7 +108,7 @@ def test_a_then_is_not_lost_when_its_dead_letter_is_retried_first(stage):
     stage.world.advance(1)
     event = stage.receive()
     stage.world.intercept("send_message_batch", crash)
-    with pytest.raises(BaseException, match=r"^$"):
+    with pytest.raises(Crash):
         stage.consumer.handle(event, 60)
     # The pack that owes the `then` goes to the queue's own dead letters.
     stage.sqs.delete_message(

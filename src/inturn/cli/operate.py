@@ -156,7 +156,8 @@ def ask(
             answer |= {"status": "waiting", "error": str(late)}
             problem = f"{late}\nTo wait again without a second message, repeat this with --id {ticket.id}"
         else:
-            return print_json(answer | {"status": "done", "reply": reply} if as_json else reply)
+            print_json(answer | {"status": "done", "reply": reply} if as_json else reply)
+            return
         if as_json:
             print_json(answer)
         fail(problem)

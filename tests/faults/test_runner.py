@@ -81,6 +81,9 @@ class Process:
             return None
         finally:
             assert len({job.address for job in self.jobs}) == len(self.jobs) <= self.threads
+            plan = self.runner.shared.schedule
+            passed = self.db.execute("SELECT type, key FROM mailbox WHERE seq<=?", (plan.cursor,))
+            assert {actor for actor in passed if actor[0] in self.types} <= plan.behind, "mail is forgotten"
 
     def finish_a_job(self):
         job = self.jobs.pop(self.world.random.randrange(len(self.jobs)))

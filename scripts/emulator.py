@@ -154,12 +154,15 @@ def _serve(scratch: str) -> None:
     located = iam_actions.extract_resource_arn
 
     def resource_on_aws(
-        service: str, method: str, path: str, headers: object, body: bytes, *more: object
+        service: str, method: str, path: str, headers: dict[str, str], body: bytes, *more: object
     ) -> str:
         arn = located(service, method, path, headers, body, *more)
         if service == "scheduler" and method == "POST":
             group = json.loads(body).get("GroupName", "default")
             return arn.replace(":schedule/default/", f":schedule/{group}/")
+        # It takes the name in a DescribeEventBus to be that of a rule.
+        if service == "events" and headers.get("x-amz-target") == "AWSEvents.DescribeEventBus":
+            return arn.replace(":rule/default/", ":event-bus/")
         return arn
 
     iam_actions.extract_resource_arn = resource_on_aws

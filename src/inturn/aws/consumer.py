@@ -3,14 +3,13 @@
 import math
 from contextlib import suppress
 
-from inturn.aws import batch, items, table, unreadable, wire
+from inturn.aws import batch, unreadable, wire
 from inturn.aws.batch import Event, Record, Response
 from inturn.aws.cache import Cache
 from inturn.aws.delivery import Arrival, Delivery
-from inturn.aws.items import Kept
 from inturn.aws.post import Post
 from inturn.aws.settings import Settings
-from inturn.aws.table import ABSENT, Stale, Table
+from inturn.aws.table import Table
 from inturn.aws.telemetry import Telemetry
 from inturn.aws.visit import OnError, Tools
 from inturn.aws.wire import NewerFormat, Unreadable
@@ -31,6 +30,10 @@ class Consumer:
     ) -> None:
         self._world = world
         self._settings = settings
+        if catalog.outlets:
+            from inturn.aws.links.outbound import connect
+
+            catalog = connect(catalog, world, settings)
         self._catalog = catalog
         self._on_error = on_error
         self._cache = Cache(catalog)
@@ -121,10 +124,7 @@ def _set_aside(tools: Tools, record: Record, why: Unreadable) -> int:
         tools.telemetry.handed_back(record.group, why)
         return batch.NEWER_FORMAT_BACKOFF_SECONDS
     try:
-        for receipt in unreadable.as_dead_letters(record, str(why), now):
-            with suppress(Stale):  # stored by an earlier delivery
-                tools.table.commit([table.put(items.dump_receipt(Kept(receipt)), ABSENT)])
-            tools.telemetry.died(receipt.message)
+        unreadable.keep(tools.table, tools.telemetry, record, str(why), now)
     except Exception as error:
         tools.telemetry.handed_back(record.group, error)
         return record.backoff_seconds

@@ -1,8 +1,12 @@
 """A body that is not a pack is kept whole among the dead letters, where it blocks nobody."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from inturn.aws.batch import Record
+from inturn.aws.items import Kept, dump_receipt
+from inturn.aws.table import ABSENT, Stale, Table, put
+from inturn.aws.telemetry import Telemetry
 from inturn.core.codec import encode
 from inturn.core.outcomes import FailureRecord
 from inturn.core.records import Envelope, ReceiptRecord
@@ -12,6 +16,13 @@ TYPE = "inturn:unreadable"
 
 # SQS takes larger bodies than DynamoDB does items.
 _PART_CHARACTERS = 80_000
+
+
+def keep(table: Table, telemetry: Telemetry, record: Record, why: str, now: int) -> None:
+    for receipt in as_dead_letters(record, why, now):
+        with suppress(Stale):  # stored by an earlier delivery
+            table.commit([put(dump_receipt(Kept(receipt)), ABSENT)])
+        telemetry.died(receipt.message)
 
 
 def as_dead_letters(record: Record, why: str, now: int) -> Iterator[ReceiptRecord]:

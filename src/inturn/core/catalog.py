@@ -19,7 +19,7 @@ from inturn.core.records import Envelope, Json, OutcomeRecord
 class Catalog:
     def __init__(self, actors: Iterable[type[Actor]], resources: Callable[[], Any] | None = None) -> None:
         self.types: dict[str, ActorSpec] = {}
-        self.outlets: dict[str, Outlet] = {}
+        self.outlets: dict[str, Outlet] = {}  # by the type of their publishers
         for cls in actors:
             self.add(cls)
         if resources is not None and not callable(resources):

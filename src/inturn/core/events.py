@@ -1,7 +1,7 @@
 """Published events. Each is an ordinary send to a publisher actor, so it commits with its turn.
 
-There is one publisher for each outlet and source actor. So an actor's events keep their order, and an outlet
-that is down holds up neither the source nor another outlet.
+Each outlet has a type of publisher, with a key for each source actor. So an actor's events keep their order,
+and an outlet that is down holds up neither the source nor another outlet.
 """
 
 import dataclasses
@@ -18,7 +18,7 @@ from inturn.core.codec import Codec
 from inturn.core.errors import InvalidValue
 from inturn.core.records import Envelope, Json, as_datetime
 
-PUBLISHER = "inturn.Publisher"
+PUBLISHERS = "inturn.Publisher."  # with a link's name, the type of its publishers
 REFUSED = "refused"
 LINKS = limits.Limit("an app's links", 20, "links")
 
@@ -47,7 +47,7 @@ class Event(Struct, frozen=True, kw_only=True):
 class Outlet(Struct, frozen=True):
     """Where events go. With no `deliver`, the target does not exist on this engine."""
 
-    name: str
+    publisher: str
     types: frozenset[str]
     refusals: bool
     link: object
@@ -125,17 +125,8 @@ class Origin(Struct, frozen=True):
 
     def _sends(self, outlets: Sequence[Outlet], args: bytes) -> list[Envelope]:
         """A publisher sends nothing on, so these are no further hop of their chain."""
-        type, key, text = self.message.type, self.message.key, args.decode()
-        return [
-            Envelope(PUBLISHER, _publisher_key(outlet.name, type, key), "deliver", text, self.now)
-            for outlet in outlets
-        ]
-
-
-def outlet_name(publisher_key: str) -> str:
-    return publisher_key.partition("/")[0]
-
-
-def _publisher_key(outlet: str, type: str, key: str) -> str:
-    readable = f"{outlet}/{type}/{key}"
-    return readable if len(readable.encode()) <= limits.KEY.most else f"{outlet}/{type}#{ids.digest(key)}"
+        type, key = self.message.type, self.message.key
+        source = f"{type}/{key}"
+        if len(source.encode()) > limits.KEY.most:
+            source = f"{type}#{ids.digest(key)}"
+        return [Envelope(outlet.publisher, source, "deliver", args.decode(), self.now) for outlet in outlets]

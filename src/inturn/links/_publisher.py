@@ -11,16 +11,13 @@ from inturn.core.handlers import handler
 from inturn.links._declarations import Link, Target, ToFunction
 
 
-class Publisher(Actor, name=events.PUBLISHER, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
+class Publisher(Actor, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
     """Delivers one actor's events to one link."""
 
     @handler(blocking=True)
     def deliver(self, event: Event) -> None:
-        name, outlets = events.outlet_name(self.key), self.ctx._turns.catalog.outlets
-        if name not in outlets:
-            raise InturnError(f"this app has no link named {name!r}; declare it again, or skip its events")
         try:
-            if deliver := outlets[name].deliver:
+            if deliver := self.ctx._turns.catalog.outlets[self.__inturn__.name].deliver:
                 deliver(event)
         except Refused as refused:  # as an outcome, it would lose the event
             raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
@@ -37,9 +34,10 @@ def install(links: Sequence[Link], catalog: Catalog) -> None:
         raise DefinitionError(f"two links are named {twice!r}; rename one of them")
     if len(links) > events.LINKS.most:
         raise DefinitionError(str(events.LINKS.exceeded(len(links))))
-    catalog.outlets = {link.name: _outlet(link, catalog) for link in links if isinstance(link, Target)}
-    if catalog.outlets:
-        catalog.add(Publisher)
+    for outlet in [_outlet(link, catalog) for link in links if isinstance(link, Target)]:
+        catalog.outlets[outlet.publisher] = outlet
+        # A type of its own, since on a file a type runs in one process, and that must be one with this link.
+        catalog.add(type("Publisher", (Publisher,), {"__doc__": Publisher.__doc__}, name=outlet.publisher))
 
 
 def _outlet(link: Target, catalog: Catalog) -> Outlet:
@@ -48,6 +46,5 @@ def _outlet(link: Target, catalog: Catalog) -> Outlet:
         if cls not in known:
             raise DefinitionError(f"link {link.name} names {cls!r}, which is not an actor type of this app")
     types = frozenset(cls.__inturn__.name for cls in link.types or known)
-    return Outlet(
-        link.name, types, link.refusals, link, link.function if isinstance(link, ToFunction) else None
-    )
+    deliver = link.function if isinstance(link, ToFunction) else None
+    return Outlet(events.PUBLISHERS + link.name, types, link.refusals, link, deliver)

@@ -4,7 +4,7 @@ import re
 import sys
 from dataclasses import dataclass, field
 
-from inturn.aws.settings import ACTOR_TIMEOUT_SECONDS, FILES_URL_VARIABLE, VARIABLES
+from inturn.aws.settings import ACTOR_TIMEOUT_SECONDS, FILES_URL_VARIABLE, LINK_VARIABLE, VARIABLES
 from inturn.core.errors import InturnError, InvalidValue
 
 BUILT_IN_APP = "inturn.apps:app"
@@ -47,7 +47,9 @@ class Options:
         for name in self.env:
             if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]+", name):
                 raise BadOption(f"--env {name!r}: a name is a letter, then letters, digits or underscores.")
-            if name in (*VARIABLES.values(), FILES_URL_VARIABLE) or _LAMBDAS_OWN.fullmatch(name):
+            if name in (*VARIABLES.values(), FILES_URL_VARIABLE, LINK_VARIABLE) or _LAMBDAS_OWN.fullmatch(
+                name
+            ):
                 raise BadOption(f"--env {name}: the stack sets this variable itself. Choose another name.")
         for arn in self.policies:
             if not re.fullmatch(r"arn:[\w-]+:iam::\w+:policy/\S+", arn):

@@ -121,27 +121,27 @@ class Template:
         }
         self.add(dead, "SQS::Queue", common)
         self.add(queue, "SQS::Queue", common | own)
-        self.grant(
-            reader,
-            allow(
-                "sqs", "ReceiveMessage DeleteMessage ChangeMessageVisibility GetQueueAttributes", arn(queue)
-            ),
-        )
-        mapping = {
-            "EventSourceArn": arn(queue),
-            "FunctionName": ref(function),
-            "Enabled": True,
-            "BatchSize": batch_size,
-            "FunctionResponseTypes": ["ReportBatchItemFailures"],
-            "ScalingConfig": {"MaximumConcurrency": concurrency},
-        }
-        self.add(f"{name}Mapping", "Lambda::EventSourceMapping", mapping)
+        self.feed(name, arn(queue), reader=reader, batch_size=batch_size, concurrency=concurrency)
         self.alarm(
             dead,
             f"A message left the {name.lower()} queue after {MAX_RECEIVES} deliveries.",
             ("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", get(dead, "QueueName")),
             statistic="Maximum",
         )
+
+    def feed(self, name: str, queue: Json | str, *, reader: str, batch_size: int, concurrency: int) -> None:
+        """`{name}Mapping`, from the queue with this ARN to `{reader}Function`."""
+        actions = "ReceiveMessage DeleteMessage ChangeMessageVisibility GetQueueAttributes"
+        self.grant(reader, allow("sqs", actions, queue))
+        mapping = {
+            "EventSourceArn": queue,
+            "FunctionName": ref(f"{reader}Function"),
+            "Enabled": True,
+            "BatchSize": batch_size,
+            "FunctionResponseTypes": ["ReportBatchItemFailures"],
+            "ScalingConfig": {"MaximumConcurrency": concurrency},
+        }
+        self.add(f"{name}Mapping", "Lambda::EventSourceMapping", mapping)
 
     def alarm(
         self,

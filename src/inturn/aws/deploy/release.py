@@ -15,8 +15,9 @@ from inturn.aws.deploy.template import build_template, concurrency_needed
 class Release:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._folders = list(vocabularies(load_app(options.app)))
-        self.template = build_template(options, self._folders)
+        app = load_app(options.app)
+        self._folders, self._links = list(vocabularies(app)), app.links
+        self.template = build_template(options, self._folders, self._links)
 
     def template_text(self) -> str:
         return json.dumps(self.template, indent=2) + "\n"
@@ -42,4 +43,4 @@ class Release:
 
     def _needs(self, max_concurrency: int) -> int:
         options = dataclasses.replace(self.options, max_concurrency=max_concurrency)
-        return concurrency_needed(build_template(options, self._folders))
+        return concurrency_needed(build_template(options, self._folders, self._links))

@@ -1,8 +1,12 @@
 """The CloudFormation template of an App."""
 
+from collections.abc import Sequence
+
 from inturn.aws import settings, table
+from inturn.aws.deploy.links import add_link
 from inturn.aws.deploy.options import Options
 from inturn.aws.deploy.parts import KEPT, Json, Template, allow, arn, document, get, ref, sub
+from inturn.links import Link
 
 MAIL_AGE_ALARM_SECONDS = 600
 INTAKE_MEMORY_MB = 2048
@@ -43,7 +47,7 @@ SET_TIMERS = (
 )
 
 
-def build_template(options: Options, folders: list[str]) -> Json:
+def build_template(options: Options, folders: list[str], links: Sequence[Link] = ()) -> Json:
     """`folders` are those of the bucket that take files. With none, the stack has no bucket."""
     stack = Template(options)
     stack.outputs |= _settings(options)
@@ -54,6 +58,8 @@ def build_template(options: Options, folders: list[str]) -> Json:
     _add_caller_policy(stack)
     if folders:
         _add_intake(stack, env, folders)
+    for link in links:
+        add_link(stack, link, env, TABLE_ARN)
     _add_worker_policy(stack)
     return {
         "AWSTemplateFormatVersion": "2010-09-09",

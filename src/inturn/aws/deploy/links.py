@@ -1,0 +1,110 @@
+"""What each link adds to the template. The names of all its parts start with `{name}Link`."""
+
+from inturn.aws import settings, unreadable
+from inturn.aws.deploy.parts import Json, Template, allow, arn, document, ref, sub
+from inturn.aws.links.outbound import topic_name
+from inturn.aws.wire import group_id
+from inturn.links import FromBus, FromQueue, FromStepFunctions, FromTopic, Link, ToBus, ToTopic
+
+# No longer than the visibility time-out that a user's own queue has by default.
+TIMEOUT_SECONDS = 30
+_BUS_ARN = "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/"
+
+
+def add_link(stack: Template, link: Link, env: Json, table_arn: Json) -> None:
+    name = f"{link.name}Link"
+    if isinstance(link, FromQueue | FromTopic | FromBus | FromStepFunctions):
+        _add_function(stack, name, link, env, table_arn)
+    match link:
+        case FromQueue(arn=str(queue)):
+            stack.feed(name, queue, reader=name, batch_size=10, concurrency=stack.options.relay_concurrency)
+        case FromQueue():
+            _add_queue(stack, name, fifo=True)
+        case FromTopic():
+            _add_subscription(stack, name, link)
+        case FromBus():
+            _add_rule(stack, name, link)
+        case FromStepFunctions():
+            _add_queue(stack, name, fifo=False)
+            stack.grant(
+                name,
+                allow("dynamodb", "BatchGetItem", table_arn),
+                # IAM knows no resource for these. A token is needed to use them.
+                allow("states", "SendTaskSuccess SendTaskFailure", "*"),
+            )
+        case ToTopic():
+            stack.grant("Actor", allow("sns", "Publish", link.arn or _add_topic(stack, name, link)))
+        case ToBus():
+            actions = "PutEvents" if link.bus == "default" else "PutEvents DescribeEventBus"
+            stack.grant("Actor", allow("events", actions, sub(_BUS_ARN + link.bus)))
+
+
+def _add_function(stack: Template, name: str, link: Link, env: Json, table_arn: Json) -> None:
+    options = stack.options
+    stack.function(
+        name,
+        "inturn.aws.links.lambdas.inbound",
+        timeout=TIMEOUT_SECONDS,
+        memory=options.memory,
+        env=options.env | env | {settings.LINK_VARIABLE: link.name},
+    )
+    own_dead_letters = {"dynamodb:LeadingKeys": [group_id(unreadable.TYPE, link.name)]}
+    stack.grant(
+        name,
+        allow("sqs", "SendMessage", arn("MailboxQueue")),
+        allow("dynamodb", "PutItem", table_arn, Condition={"ForAllValues:StringEquals": own_dead_letters}),
+    )
+
+
+def _add_queue(stack: Template, name: str, *, fifo: bool) -> None:
+    stack.queue(name, fifo=fifo, reader=name, batch_size=10, concurrency=stack.options.relay_concurrency)
+    stack.outputs |= {f"{name}Url": ref(f"{name}Queue"), f"{name}Arn": arn(f"{name}Queue")}
+
+
+def _admit(stack: Template, name: str, service: str, source: Json | str) -> None:
+    """Let one topic or rule, and nothing else of its service, send to the link's queue."""
+    statement = allow(
+        "sqs",
+        "SendMessage",
+        arn(f"{name}Queue"),
+        Principal={"Service": f"{service}.amazonaws.com"},
+        Condition={"ArnEquals": {"aws:SourceArn": source}},
+    )
+    properties = {"Queues": [ref(f"{name}Queue")], "PolicyDocument": document(statement)}
+    stack.add(f"{name}QueuePolicy", "SQS::QueuePolicy", properties)
+
+
+def _add_subscription(stack: Template, name: str, link: FromTopic) -> None:
+    _add_queue(stack, name, fifo=link.arn.endswith(".fifo"))
+    _admit(stack, name, "sns", link.arn)
+    # Not raw: only the wrapper has the id by which a second delivery is known.
+    properties = {
+        "TopicArn": link.arn,
+        "Region": link.arn.split(":")[3],
+        "Protocol": "sqs",
+        "Endpoint": arn(f"{name}Queue"),
+    }
+    stack.add(f"{name}Subscription", "SNS::Subscription", properties, DependsOn=f"{name}QueuePolicy")
+
+
+def _add_rule(stack: Template, name: str, link: FromBus) -> None:
+    _add_queue(stack, name, fifo=False)
+    properties = {
+        "EventBusName": link.bus,
+        "EventPattern": link.pattern,
+        "Targets": [{"Id": "inturn", "Arn": arn(f"{name}Queue")}],
+    }
+    stack.add(f"{name}Rule", "Events::Rule", properties)
+    _admit(stack, name, "events", arn(f"{name}Rule"))
+
+
+def _add_topic(stack: Template, name: str, link: ToTopic) -> Json:
+    properties = {
+        "TopicName": sub(topic_name("${AWS::StackName}", link)),
+        "FifoTopic": True,
+        "FifoThroughputScope": "MessageGroup",
+        "KmsMasterKeyId": "alias/aws/sns",
+    }
+    stack.add(f"{name}Topic", "SNS::Topic", properties)
+    stack.outputs[f"{name}Arn"] = ref(f"{name}Topic")
+    return ref(f"{name}Topic")

@@ -1,0 +1,1 @@
+"""An App's links at work in a stack."""

@@ -1,0 +1,73 @@
+"""Passes a batch from a link's queue to the mailbox."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from inturn.aws import batch, unreadable
+from inturn.aws.batch import Event, Record, Response
+from inturn.aws.engine import AwsEngine
+from inturn.aws.errors import AwsError, describe
+from inturn.aws.settings import Settings
+from inturn.aws.table import Table
+from inturn.aws.telemetry import Telemetry, log
+from inturn.aws.world import World
+from inturn.core.catalog import Catalog
+from inturn.core.errors import InvalidValue
+from inturn.core.handlers import Message
+from inturn.core.records import Envelope
+from inturn.links._incoming import Mapper, to_messages, unwrap
+
+# The records that must come again, each with its back-off in seconds.
+Left = list[tuple[Record, int]]
+
+
+class Inbound:
+    def __init__(
+        self, world: World, settings: Settings, catalog: Catalog, link: str, map: Mapper | None = None
+    ) -> None:
+        self._world = world
+        self._settings = settings
+        self._catalog = catalog
+        self._link = link
+        self._map = map
+        self._engine = AwsEngine(world, settings, catalog)
+
+    def handle(self, event: Event) -> Response:
+        records = batch.read_records(event)
+        try:
+            left = self._take(list(zip(records, event["Records"], strict=True)))
+        except AwsError as error:
+            # All of it comes again, in its order. Each actor has got some first part of its messages, and
+            # drops the copies by their ids.
+            log(self._world, "ERROR", "handed_back", records=len(records), **describe(error))
+            left = [(record, record.backoff_seconds) for record in records]
+        return batch.hand_back(self._world, self._queue_url(event) if left else "", left)
+
+    def _take(self, records: list[tuple[Record, Mapping[str, Any]]]) -> Left:
+        messages: list[Envelope] = []
+        for record, raw in records:
+            try:
+                named = to_messages(unwrap(raw), self._link, self._map, self._catalog)
+            except InvalidValue as error:
+                self._set_aside(record, error)
+            else:
+                messages += [self._envelope(id, message) for id, message in named]
+        self._engine.submit(messages, eager=False)
+        return []
+
+    def _envelope(self, id: str, message: Message[Any]) -> Envelope:
+        return Envelope(message.type, message.key, message.handler, message._args, self._world.now(), id)
+
+    def _set_aside(self, record: Record, why: InvalidValue) -> None:
+        """Keep it among the dead letters, under the link's name: the one key that this function may write."""
+        world, settings = self._world, self._settings
+        text = str(why).encode(errors="backslashreplace").decode()
+        table, telemetry = Table(world, settings.table), Telemetry(world, settings.stack)
+        unreadable.keep(table, telemetry, replace(record, group=self._link), text, world.now())
+
+    def _queue_url(self, event: Event) -> str:
+        """A link's queue is in the mailbox's region, though maybe in another account."""
+        account, name = event["Records"][0]["eventSourceARN"].split(":")[-2:]
+        return f"{self._settings.mailbox_url.rsplit('/', 2)[0]}/{account}/{name}"

@@ -1,0 +1,78 @@
+"""Delivers events to SNS and EventBridge. Whatever is raised here, the publisher tries again."""
+
+import copy
+import json
+from collections.abc import Callable
+
+import msgspec
+from msgspec.structs import replace
+
+from inturn.aws.errors import AwsError, explained
+from inturn.aws.settings import Settings
+from inturn.aws.wire import group_id
+from inturn.aws.world import World
+from inturn.core.catalog import Catalog
+from inturn.core.events import Event
+from inturn.links import ToBus, ToTopic
+
+
+def topic_name(stack: str, link: ToTopic) -> str:
+    """That of a topic which the stack makes."""
+    return f"{stack}-{link.name}.fifo"
+
+
+def connect(catalog: Catalog, world: World, settings: Settings) -> Catalog:
+    """The catalog, with its topics and buses reachable. The app's own may be in use on a file too."""
+    connected = copy.copy(catalog)
+    connected.outlets = dict(catalog.outlets)
+    for name, outlet in catalog.outlets.items():
+        if isinstance(outlet.link, ToTopic):
+            connected.outlets[name] = replace(outlet, deliver=_to_topic(outlet.link, world, settings))
+        elif isinstance(outlet.link, ToBus):
+            connected.outlets[name] = replace(outlet, deliver=_to_bus(outlet.link, world, settings))
+    return connected
+
+
+def _to_topic(link: ToTopic, world: World, settings: Settings) -> Callable[[Event], None]:
+    _, partition, _, region, account, _ = settings.delay_arn.split(":")
+    arn = link.arn or f"arn:{partition}:sns:{region}:{account}:{topic_name(settings.stack, link)}"
+
+    def deliver(event: Event) -> None:
+        attributes = {"name": event.name, "type": event.type}
+        with explained():
+            world.client("sns").publish(
+                TopicArn=arn,
+                Message=_text(event),
+                MessageGroupId=group_id(event.type, event.key),
+                MessageDeduplicationId=event.id,
+                MessageAttributes={
+                    name: {"DataType": "String", "StringValue": value} for name, value in attributes.items()
+                },
+            )
+
+    return deliver
+
+
+def _to_bus(link: ToBus, world: World, settings: Settings) -> Callable[[Event], None]:
+    def deliver(event: Event) -> None:
+        entry = {
+            "EventBusName": link.bus,
+            "Source": f"inturn.{settings.stack}",
+            "DetailType": event.name,
+            "Detail": _text(event),
+        }
+        with explained():
+            client = world.client("events")
+            if link.bus != "default":  # EventBridge reports success for a bus that does not exist
+                client.describe_event_bus(Name=link.bus)
+            answer = client.put_events(Entries=[entry])
+        if answer["FailedEntryCount"]:
+            code = answer["Entries"][0].get("ErrorCode", "NoAnswer")
+            raise AwsError(f"EventBridge did not take the event: {code}", code)
+
+    return deliver
+
+
+def _text(event: Event) -> str:
+    """ASCII, which every queue behind a topic takes. That at most triples an event, so it stays below 256 KB."""
+    return json.dumps(msgspec.to_builtins(event), separators=(",", ":"))

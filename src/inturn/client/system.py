@@ -150,7 +150,7 @@ class System:
         backlog = self._engine.backlog()
         oldest = backlog.oldest_at and max(self._engine.now() - backlog.oldest_at, 0) / SECOND
         stuck = [self._describe(*actor) for actor in islice(self._engine.troubled(), _STUCK_SHOWN)]
-        dead = sum(1 for _ in self._engine.dead_letters())
+        dead = self._engine.count_dead_letters()
         return StoreStatus(backlog.waiting, oldest, backlog.timers, dead, stuck, backlog.notes)
 
     def dead_letters(self) -> Iterator[Receipt]:

@@ -89,7 +89,7 @@ class Engine(ABC):
     def history(
         self, type: str, key: str, *, newest_first: bool, after: str | None
     ) -> Iterator[ReceiptRecord]:
-        """Every turn up to the call, with no gap; or those that follow the id `after` in this order."""
+        """Every receipt with a turn up to the call; or those that follow the id `after` in this order."""
 
     @abstractmethod
     def mail(self, type: str, key: str, limit: int) -> list[Envelope]:
@@ -98,6 +98,9 @@ class Engine(ABC):
     @abstractmethod
     def dead_letters(self) -> Iterator[ReceiptRecord]:
         """Oldest first."""
+
+    def count_dead_letters(self) -> int:
+        return sum(1 for _ in self.dead_letters())
 
     @abstractmethod
     def revive(self, ref: Ref, *, skip: bool) -> None:

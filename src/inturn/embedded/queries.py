@@ -161,6 +161,9 @@ class Queries:
         )
         return dict(self._sql(sql, (starts.start, starts.step, *_array(list(seqs)), starts.start)))
 
+    def count_dead(self) -> int:
+        return int(self._one("SELECT count(*) FROM dead"))
+
     def dead_in_order(self) -> list[int]:
         return [
             seq for (seq,) in self._sql("SELECT seq FROM dead CROSS JOIN log USING (seq) ORDER BY at, seq")

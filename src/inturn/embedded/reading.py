@@ -17,7 +17,7 @@ from inturn.embedded.database import explained, snapshot
 from inturn.embedded.queries import Queries
 
 _PAGE = 500
-_SAMPLED_ROWS = 20_000
+_SAMPLED_ROWS = 10_000
 
 
 class FileReader(Engine):
@@ -97,6 +97,10 @@ class FileReader(Engine):
                 receipts = queries.receipts_at(seqs[at : at + _PAGE])
             yield from receipts
 
+    def count_dead_letters(self) -> int:
+        with self._snapshot() as queries:
+            return queries.count_dead()
+
     def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
         after = ("", "")
         while True:
@@ -120,7 +124,10 @@ class FileReader(Engine):
             first = max(min(first, last - _SAMPLED_ROWS + 1), 1)
             stride = (last - first) // _SAMPLED_ROWS + 1 if last else 1
             found = queries.turns_by_span(range(first, last + 1, stride), starts)
-            keys = {type: queries.count_actors(type) for type in types}
+        keys = {}
+        for type in types:  # a snapshot each, so that other reads get in between
+            with self._snapshot() as queries:
+                keys[type] = queries.count_actors(type)
         return Activity(keys, [found.get(span, 0) * stride for span in range(len(starts))], stride > 1)
 
     def is_idle(self) -> bool:

@@ -288,3 +288,10 @@ def test_signing_in_under_a_prefix(tab, system):
         expect(tab.locator("h1")).to_have_text("Overview")
         tab.reload()
         expect(tab.locator("h1")).to_have_text("Overview")
+
+
+def test_without_counts_the_overview_points_to_cloudwatch(visit, system, monkeypatch):
+    monkeypatch.setattr(system._engine, "activity", lambda types, starts: None)
+    main = visit()
+    expect(main).to_contain_text("Turns over time are in CloudWatch")
+    expect(main.get_by_role("link", name="Account")).to_be_visible()

@@ -81,7 +81,7 @@ def test_metrics(client, system, broken):
         assert samples[name] == "1"
 
 
-@pytest.mark.parametrize("sampled_rows", [20_000, 100])
+@pytest.mark.parametrize("sampled_rows", [10_000, 100])
 def test_turns_over_time_are_counted_or_sampled(tmp_path, monkeypatch, sampled_rows):
     start, minute = time.time_ns() // 1000, 0
     monkeypatch.setattr(Engine, "now", lambda _: start + minute * 60 * SECOND)

@@ -12,7 +12,15 @@ from starlette.responses import Response
 
 from inturn.client.waiting import DEFAULT_TIMEOUT
 from inturn.core import limits
-from inturn.core.errors import DeadLettered, IdConflict, InturnError, Refused, StoreError, Timeout
+from inturn.core.errors import (
+    DeadLettered,
+    IdConflict,
+    InturnError,
+    NotUnderstood,
+    Refused,
+    StoreError,
+    Timeout,
+)
 from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.records import Ref
 from inturn.web import shapes
@@ -90,13 +98,10 @@ async def _revive(exchange: Exchange, id: str, *, skip: bool) -> Response:
 
 def _public_handler(exchange: Exchange) -> HandlerSpec:
     exchange.check_type()
-    name = exchange.request.path_params["handler"]
-    handlers = exchange.system._catalog.actor(exchange.type).handlers
-    if name not in handlers or not handlers[name].options.public:
-        public = ", ".join(dict.fromkeys(spec.name for spec in handlers.values() if spec.options.public))
-        others = f"it has {public}" if public else "mark one with @handler(public=True)"
-        raise HTTPException(404, f"{exchange.type} has no public handler {name!r}; {others}")
-    return handlers[name]
+    try:
+        return exchange.system._catalog.public_handler(exchange.type, exchange.request.path_params["handler"])
+    except NotUnderstood as error:
+        raise HTTPException(404, str(error)) from None
 
 
 def _preferred_wait(prefer: str) -> float:

@@ -39,7 +39,7 @@ class Caller(AwsEngine):
         self._busy_at = self.now()
         self._accepted = [*self._accepted, *messages][-max(_REMEMBERED, len(messages)) :]
         if cloud.storm.draw("resend"):
-            again = [message for message in self._accepted * 2 if cloud.random.random() < 0.3]
+            again = cloud.random.choices(self._accepted, k=cloud.random.randint(1, len(self._accepted) + 1))
             cloud.loop.straggle(cloud.random.choice((0, SECOND, 6 * MINUTE)), partial(self._resend, again))
         return accepted
 
@@ -58,6 +58,6 @@ class Caller(AwsEngine):
     def _resend(self, messages: list[Envelope]) -> None:
         """As another process would that has the same ids."""
         cloud, name = self._cloud, f"{self.name}*"
-        cloud.trace.fault(name, f"sends {len(messages)} of the messages of {self.name} again")
+        cloud.trace.fault(name, f"sends again {trace.describe_all(messages)}")
         engine = AwsEngine(SimulatedWorld(cloud, "observer"), cloud.settings, cloud.catalog)
         engine.submit(messages, eager=False)

@@ -24,6 +24,7 @@ from inturn.testing.simulation.referee import Address, Referee, Violation
 from inturn.testing.simulation.schedules import Scheduler
 from inturn.testing.simulation.sdk import Call, Client, Network, Role
 from inturn.testing.simulation.sqs import DEDUPE_WINDOW, Queue, Sqs
+from inturn.testing.simulation.targets import Targets
 from inturn.testing.simulation.wire import BadRequest, Json, ServiceError
 
 T = TypeVar("T")
@@ -64,6 +65,7 @@ class Cloud:
         self.dynamodb = DynamoDb(loop, "table", table.DEFINITION, self._lag)
         self.dynamodb.on_commit = self._committed
         self.scheduler = Scheduler(loop, self.sqs, self._firings)
+        self.targets = Targets()
         self.consumers = self._function(
             "actor", "mailbox{}.fifo", settings.ACTOR_TIMEOUT_SECONDS, self._consumer
         )
@@ -189,9 +191,9 @@ class Cloud:
         who = self.network.serving.caller if self.network.serving else ""
         for receipt in receipts:
             self.trace.note(who, partial(trace.describe_receipt, receipt))
-        about = heads[0] if heads else receipts[0].message
-        address = about.type, about.key
-        if about.type != unreadable.TYPE:
+        about = heads[0] if heads else receipts[0].message if receipts else None
+        if about and about.type != unreadable.TYPE:
+            address = about.type, about.key
             self.referee.commit(address, heads[0].record if heads else None, receipts)
             if any(receipt.status == "done" for receipt in receipts):
                 self.on_state(address, self.referee.actors[address])
@@ -201,6 +203,7 @@ class SimulatedWorld(World):
     def __init__(self, cloud: Cloud, role: Role) -> None:
         self._cloud, self._loop = cloud, cloud.loop
         services = {"sqs": cloud.sqs, "dynamodb": cloud.dynamodb, "scheduler": cloud.scheduler}
+        services |= {"sns": cloud.targets, "events": cloud.targets}
         self._clients = {name: Client(cloud.network, service, role) for name, service in services.items()}
         self._is_observer = role == "observer"
 

@@ -62,11 +62,10 @@ class Storm:
             for kind in KINDS
             if kind in chosen
         }
-        self._left = random.choice(_BUDGETS) if faults.most is None else faults.most
-
-    @property
-    def is_over(self) -> bool:
-        return self._left <= 0
+        budget = random.choice(
+            _BUDGETS
+        )  # drawn even if unused, so that `most` changes nothing before its end
+        self._left = budget if faults.most is None else faults.most
 
     def heal(self) -> None:
         self._left = 0

@@ -84,7 +84,7 @@ class Mapping:
         while self._slots_taken < self.concurrency and (messages := self._receive()):
             fault = self._storm.draw("throttle", "zombie")
             if fault == "throttle":
-                self.on_fault(self.name, f"is throttled, and never runs {_ids(messages)}")
+                self._throttle(messages)
             elif fault == "zombie":
                 late = self.queue.visibility + self._storm.random.randrange(
                     -30 * MILLISECOND, 30 * MILLISECOND
@@ -92,6 +92,14 @@ class Mapping:
                 self.on_fault(self.invoke(messages, late).name, "will start as its delivery goes to another")
             else:
                 self.invoke(messages)
+
+    def _throttle(self, messages: list[Stored]) -> None:
+        """At times as if it had gone on for hours, which spends deliveries that no code has seen."""
+        is_fresh = all(message.receives < 10 for message in messages)
+        times = self._storm.random.choice((1, self.queue.most_receives // 2)) if is_fresh else 1
+        for message in messages:
+            message.receives += times - 1
+        self.on_fault(self.name, f"is throttled, and spends {times} deliveries of {_ids(messages)}")
 
     def _receive(self) -> list[Stored]:
         messages = self.queue.receive(self.batch_size, self.most_per_group, MOST_PAYLOAD_BYTES)

@@ -54,8 +54,6 @@ class Network:
         self.on_call: Callable[[Call, Json | ServiceError], None] = lambda call, outcome: None
         self.on_fault: Callable[[str, str], None] = lambda caller, text: None
         self.serving: Call | None = None
-        # Directed tests choose faults here, and may hold the caller up.
-        self.script: Callable[[Call], str | None] | None = None
 
     def attempt(self, call: Call) -> Json:
         """Raises ServiceError or ReadTimeoutError."""
@@ -240,11 +238,10 @@ class Client:
         while True:
             attempt += 1
             call = Call(operation, request, serve, network.loop.process.name)
+            self._spared_calls -= 1
             if outage:
                 call.fault = "throttle"
-            elif network.script:
-                call.fault = network.script(call)
-            elif self._may_fail():
+            elif self._spared_calls < 0:
                 call.fault = network.storm.draw(*kinds)
             if call.fault and self._sheltered:
                 self._spared_calls = _SPARED_CALLS
@@ -254,12 +251,8 @@ class Client:
                 if attempt == ATTEMPTS or not _is_retried(error):
                     raise
             # At times the retries fail too, so that the engine's own code has to cope.
-            outage = outage or (not (self._sheltered or network.script) and network.random.random() < 0.4)
+            outage = outage or bool(call.fault and not self._sheltered and network.random.random() < 0.4)
             network.loop.sleep(network.random.randrange(50 * MILLISECOND << attempt))
-
-    def _may_fail(self) -> bool:
-        self._spared_calls -= 1
-        return self._spared_calls < 0
 
 
 def _is_retried(error: ServiceError | ReadTimeoutError) -> bool:

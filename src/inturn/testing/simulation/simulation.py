@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
@@ -165,9 +166,9 @@ class Simulation:
     def _refuse_dead_letters(self) -> None:
         for receipt in self._cloud.referee.receipts.values():
             if receipt.status == "dead":
-                traceback = load_failure(receipt.result).traceback
+                where = load_failure(receipt.result).traceback
                 raise Violation(
-                    f"{dead_text(receipt)}\n{traceback}If that is meant, pass allow_dead_letters=True"
+                    f"{dead_text(receipt)}\n{where}If that is meant, pass allow_dead_letters=True"
                 )
 
     def _check_state(
@@ -195,7 +196,8 @@ class Simulation:
 def _reason(error: Exception) -> str:
     if isinstance(error, Violation):
         return str(error)
-    reason = f"{type(error).__name__}: {error}".removesuffix(": ")
+    # A bare `assert` has no text outside pytest, so its line stands in.
+    reason = f"{type(error).__name__}: {str(error) or traceback.extract_tb(error.__traceback__)[-1].line}"
     if isinstance(error, Timeout):
         return f"{reason}. After a crash a key waits for minutes: pass timeout=None, or catch Timeout"
     return reason

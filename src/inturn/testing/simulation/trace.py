@@ -1,5 +1,6 @@
 """What happened in a run, in words."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from inturn.aws import wire
@@ -9,6 +10,7 @@ from inturn.core.records import SECOND, Envelope, ReceiptRecord
 from inturn.testing.simulation.loop import START, Loop
 
 _MOST_NAMED = 6
+_MADE_ID = re.compile(f"({ids.INTERNAL})?[0-9a-f]{{32}}")
 
 
 class Trace:
@@ -34,7 +36,7 @@ class Trace:
 
 
 def describe(message: Envelope) -> str:
-    id = "~" + message.id[len(ids.INTERNAL) :][:6] if message.id.startswith(ids.INTERNAL) else message.id
+    id = f"~{message.id[-6:]}" if _MADE_ID.fullmatch(message.id) else message.id
     call = f"{message.type}({message.key!r:.40}).{message.handler} {clip(message.args)} [{clip(id)}]"
     return f"{call} due at {(message.due - START) / SECOND:.3f}" if message.due else call
 

@@ -1,0 +1,148 @@
+"""The simulated stack with no chance in it: a test makes each delivery, and says what goes wrong at which call."""
+
+from dataclasses import replace
+
+from inturn import System
+from inturn.aws import wire
+from inturn.core.records import SECOND
+from inturn.testing import Faults
+from inturn.testing.simulation.callers import PATIENCE, Caller
+from inturn.testing.simulation.cloud import Cloud
+from inturn.testing.simulation.loop import HOUR, MILLISECOND, Process
+from tests.simulation import actors
+
+OPERATIONS = {"batch_get_item": "read", "transact_write_items": "commit", "send_message_batch": "send"}
+
+
+class Director(Caller):
+    """The test's own caller. Its calls take no time, and its waits run the system."""
+
+    def __init__(self, stage):
+        super().__init__(stage.cloud, "test", "observer")
+        self.pause = stage.wait
+
+
+class Stage:
+    """The referee watches here too, so a broken promise fails a test at the commit that breaks it."""
+
+    def __init__(self, app=actors.app):
+        self.cloud = cloud = Cloud(app._catalog, 0, Faults(kinds=[]), latency=lambda operation: MILLISECOND)
+        self.loop, self.consumers = cloud.loop, cloud.consumers
+        self.consumers.concurrency, self.consumers.batch_size, self.consumers.most_per_group = 0, 10, 10
+        self.system = System(Director(self), cloud.catalog)
+        self._scripts, self._held = {}, {}
+        self._attempt, cloud.network.attempt = cloud.network.attempt, self._scripted
+        cloud.network._split = lambda things: (things[:1], things[1:])  # a partial failure hits the first
+        actors.outside.reset(self.loop)
+
+    def send(self, *messages):
+        """Each in a pack of its own."""
+        return [self.system.send(message) for message in messages]
+
+    def lines(self, key, cls=actors.Diary):
+        return self.system.state(cls, key).lines
+
+    def wait(self, seconds):
+        over = []
+        self.loop.after(seconds * SECOND + 1, lambda: over.append(True))
+        self.loop.run(until=lambda: over)
+
+    def deliver(self, most=10, seconds_left=None, **script):
+        """Run one invocation until it ends, dies or is held.
+
+        `read`, `commit` and `send` list what happens at each such call in turn: None, a fault's name, "hold"
+        (until `resume`; a fault's name may follow), or "tear" (read the receipts, hold, then read the actor).
+        """
+        messages = self.cloud.mailbox.receive(most)
+        assert messages, "nothing can be delivered"
+        invocation = self.consumers.invoke(messages)
+        if seconds_left is not None:
+            invocation.deadline = self.loop.now + seconds_left * SECOND
+        return self._play(invocation, script)
+
+    def call(self, action, **script):
+        """Run `action(system)` as a caller whose calls follow a script."""
+        process = Process("caller")
+
+        def run():
+            try:
+                action(System(Caller(self.cloud, process.name), self.cloud.catalog))
+            finally:
+                process.alive = False
+
+        self.loop.spawn(process, run)
+        return self._play(process, script)
+
+    def resume(self, process):
+        self.loop.after(0, self._held.pop(process))
+        self._run(process)
+
+    def expire(self):
+        """Let what is in flight become visible again."""
+        self.wait(self.cloud.mailbox.visibility / SECOND)
+
+    def let_run(self):
+        """From now on the poller delivers by itself."""
+        self.consumers.concurrency = 4
+        self.consumers.poll_soon()
+
+    def settle(self):
+        """Deliver until nothing that is due is left."""
+        cloud, now = self.cloud, self.loop.now
+        self.let_run()
+        self.loop.run(
+            lambda: (cloud.is_quiet and not cloud.referee.overdue(now)) or self.loop.now > now + PATIENCE
+        )
+        self.consumers.concurrency = 0
+        assert not cloud.referee.overdue(now), "a message was lost, or is stuck"
+        assert cloud.is_quiet
+
+    def revive(self, letter, *, skip=False):
+        """Send an operator's retry or skip, and do not wait for it."""
+        revive = System.skip if skip else System.retry
+        self.call(
+            lambda system: revive(system, letter.type, letter.key, letter.id),
+            read=[None, None, "crash_before"],
+        )
+
+    def handed_back(self, invocation):
+        """The lines of the records that an invocation reported as failures."""
+        failed = {failure["itemIdentifier"] for failure in invocation.response["batchItemFailures"]}
+        packs = [wire.load(record["body"]) for record in invocation.records if record["messageId"] in failed]
+        return [self.cloud.catalog.arguments(message)["line"] for pack in packs for message in pack.messages]
+
+    def _play(self, process, script):
+        self._scripts[process] = {name: iter(faults) for name, faults in script.items()}
+        self._run(process)
+        return process
+
+    def _run(self, process):
+        start = self.loop.now
+        self.loop.run(lambda: not process.alive or process in self._held or self.loop.now > start + HOUR)
+        self.wait(0.01)  # for a request that is on its way
+
+    def _scripted(self, call):
+        faults = self._scripts.get(self.loop.process, {}).get(OPERATIONS.get(call.operation), iter(()))
+        fault = next(faults, None)
+        if fault == "tear":
+            return self._tear(call)
+        if fault and fault.startswith("hold"):
+            self._hold()
+            fault = fault.removeprefix("hold").strip() or None
+        return self._attempt(replace(call, fault=fault))
+
+    def _hold(self):
+        process = self.loop.process
+        process.deadline += 24 * HOUR
+        self.loop.suspend(lambda wake: self._held.__setitem__(process, wake))
+
+    def _tear(self, call):
+        ((table, request),) = call.request["RequestItems"].items()
+        head, *receipts = request["Keys"]
+
+        def read(keys):
+            return call.serve(RequestItems={table: request | {"Keys": keys}})["Responses"][table]
+
+        found = read(receipts)
+        self._hold()
+        return {"Responses": {table: found + read([head])}}

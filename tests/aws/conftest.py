@@ -1,4 +1,5 @@
 import uuid
+from contextlib import contextmanager
 
 import pytest
 
@@ -16,6 +17,12 @@ def real_world(emulator):
 
 @pytest.fixture
 def stage(real_world):
+    with staged(real_world) as stage:
+        yield stage
+
+
+@contextmanager
+def staged(real_world):
     sqs, dynamodb, name = real_world.client("sqs"), real_world.client("dynamodb"), f"t{uuid.uuid4().hex}"
     dynamodb.create_table(TableName=name, BillingMode="PAY_PER_REQUEST", **table.DEFINITION)
     real_world.client("scheduler").create_schedule_group(Name=name)

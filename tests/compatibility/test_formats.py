@@ -1,0 +1,52 @@
+"""What a release stored opens whole in every later one.
+
+The folders `formatN` are never rewritten. To add one for a new format, run `python -m tests.compatibility.freeze FOLDER`.
+"""
+
+import base64
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from inturn.aws import batch, items, wire
+from inturn.aws.relay import Relay
+from inturn.embedded import database
+from tests.aws.conftest import real_world, stage  # noqa: F401
+from tests.compatibility import sample
+from tests.compatibility.freeze import system_on
+
+HERE = Path(__file__).parent
+FOLDERS = sorted(HERE.glob("format*"))
+
+
+def test_the_newest_folder_is_of_todays_formats():
+    assert FOLDERS[-1].name == f"format{max(database.FORMAT, items.FORMAT, wire.FORMAT)}"
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_sqlite_file_opens_whole(folder, tmp_path):
+    with sample.app.open(shutil.copy(folder / "store.sqlite", tmp_path)) as system:
+        sample.check(system)
+
+
+@pytest.mark.xdist_group("aws")
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_table_items_and_queued_messages_open_whole(folder, stage):  # noqa: F811
+    def lines(name):
+        return map(json.loads, (folder / name).read_text(encoding="utf-8").splitlines())
+
+    settings = stage.settings
+    for item in lines("items.jsonl"):
+        binary = {name: {"B": base64.b64decode(value["B"])} for name, value in item.items() if "B" in value}
+        stage.dynamodb.put_item(TableName=settings.table, Item=item | binary)
+    for number, message in enumerate(lines("mailbox.jsonl")):
+        stage.sqs.send_message(QueueUrl=settings.mailbox_url, MessageDeduplicationId=str(number), **message)
+    for message in lines("delayed.jsonl"):
+        stage.sqs.send_message(QueueUrl=settings.delay_url, **message)
+    stage.world.advance(3600)
+    assert Relay(stage.world, settings).handle(batch.receive(stage.caller, settings.delay_url, 0)) == {
+        "batchItemFailures": []
+    }
+    sample.check(system_on(stage))

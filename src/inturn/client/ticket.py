@@ -10,6 +10,7 @@ from inturn.client.waiting import DEFAULT_TIMEOUT, Patience, Waiting, wait
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
 from inturn.core.errors import DeadLettered, IdConflict, InturnError, Timeout
+from inturn.core.events import PUBLISHERS
 from inturn.core.outcomes import load_failure, load_refusal
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref, as_datetime
 from inturn.core.turns import why_waiting
@@ -18,8 +19,8 @@ R = TypeVar("R", covariant=True)
 
 
 def caused(receipt: ReceiptRecord) -> list[Ref]:
-    """The sends that must end before a message has settled: all but the delayed ones."""
-    return [sent.ref for sent in receipt.sends if not sent.due]
+    """The sends that must end before a message has settled: all but timers and published events."""
+    return [sent.ref for sent in receipt.sends if not sent.due and not sent.type.startswith(PUBLISHERS)]
 
 
 class Ticket(Generic[R]):
@@ -37,7 +38,7 @@ class Ticket(Generic[R]):
         return wait(self._engine, self._result(Patience(self._engine, timeout)))
 
     def settled(self, timeout: float | None = DEFAULT_TIMEOUT) -> R:
-        """Like `result`, but wait also for all that the turn caused, timers aside.
+        """Like `result`, but wait also for all that the turn caused, timers and events aside.
 
         Raises DeadLettered for a dead letter among those; their refusals are outcomes and raise nothing.
         """

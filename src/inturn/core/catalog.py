@@ -19,7 +19,7 @@ from inturn.core.records import Envelope, Json, OutcomeRecord
 class Catalog:
     def __init__(self, actors: Iterable[type[Actor]], resources: Callable[[], Any] | None = None) -> None:
         self.types: dict[str, ActorSpec] = {}
-        self.outlets: dict[str, Outlet] = {}  # by the type of their publishers
+        self.outlets: list[Outlet] = []
         for cls in actors:
             self.add(cls)
         if resources is not None and not callable(resources):
@@ -38,7 +38,7 @@ class Catalog:
             raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
 
     def outlets_of(self, type: str) -> list[Outlet]:
-        return [outlet for outlet in self.outlets.values() if type in outlet.types]
+        return [outlet for outlet in self.outlets if type in outlet.types]
 
     def resources(self) -> Any:
         if self._factory is None:

@@ -6,7 +6,7 @@ and an outlet that is down holds up neither the source nor another outlet.
 
 import dataclasses
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -20,12 +20,11 @@ from inturn.core.records import Envelope, Json, as_datetime
 
 PUBLISHERS = "inturn.Publisher."  # with a link's name, the type of its publishers
 REFUSED = "refused"
-LINKS = limits.Limit("an app's links", 20, "links")
 
 # Fit for an SNS attribute and an EventBridge detail type.
 _NAME = re.compile(rf"[\w.-]{{1,{limits.NAME.most}}}", re.ASCII)
 # A refusal cannot fail, so its event must fit a turn's sends once for every outlet.
-_LARGEST_REFUSAL = limits.SENDS_SIZE.most // LINKS.most - 2 * limits.KB
+_LARGEST_REFUSAL = limits.SENDS_SIZE.most // limits.LINKS.most - 2 * limits.KB
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -45,13 +44,12 @@ class Event(Struct, frozen=True, kw_only=True):
 
 
 class Outlet(Struct, frozen=True):
-    """Where events go. With no `deliver`, the target does not exist on this engine."""
+    """An outbound link, and which events go to it."""
 
     publisher: str
     types: frozenset[str]
     refusals: bool
     link: object
-    deliver: Callable[[Event], object] | None = None
 
 
 class _Arguments(Struct):

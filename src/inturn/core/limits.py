@@ -42,6 +42,7 @@ DELAYED_SENDS = Limit("a turn's delayed sends", 25, "messages")
 TIMERS = Limit("an actor's named timers", 200, "timers")
 HOPS = Limit("a chain of sends", 1000, "hops")
 DELAY = Limit("a delay", 3660 * 24 * 3600, "seconds")
+LINKS = Limit("an app's links", 20, "links")
 NESTING = Limit("the nesting of a value", 64, "levels")
 
 # What each send adds to SENDS_SIZE beyond its key, names and arguments: its id and its framing.

@@ -1,8 +1,8 @@
 """The actor that delivers events, and how an App's links come into its catalog."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from inturn.core import events
+from inturn.core import events, limits
 from inturn.core.actor import MOST_ATTEMPTS, Actor
 from inturn.core.catalog import Catalog
 from inturn.core.errors import DefinitionError, InturnError, Refused
@@ -11,16 +11,24 @@ from inturn.core.handlers import handler
 from inturn.links._declarations import Link, Target, ToFunction
 
 
-class Publisher(Actor, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
-    """Delivers one actor's events to one link."""
+def publisher(name: str, listener: Callable[[Event], object] | None) -> type[Actor]:
+    """A link's type of publisher. With no listener, the link's target does not exist on this engine.
 
-    @handler(blocking=True)
-    def deliver(self, event: Event) -> None:
-        try:
-            if deliver := self.ctx._turns.catalog.outlets[self.__inturn__.name].deliver:
-                deliver(event)
-        except Refused as refused:  # as an outcome, it would lose the event
-            raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+    Each link has its own, since on a file a type runs in one process, and that must be one with this link.
+    """
+
+    class Publisher(Actor, name=name, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
+        """Delivers one actor's events to one link."""
+
+        @handler(blocking=listener is not None)
+        def deliver(self, event: Event) -> None:
+            try:
+                if listener is not None:
+                    listener(event)
+            except Refused as refused:  # as an outcome, it would lose the event
+                raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+
+    return Publisher
 
 
 def install(links: Sequence[Link], catalog: Catalog) -> None:
@@ -32,12 +40,12 @@ def install(links: Sequence[Link], catalog: Catalog) -> None:
     names = [link.name.lower() for link in links]
     if twice := next((link.name for link in links if names.count(link.name.lower()) > 1), None):
         raise DefinitionError(f"two links are named {twice!r}; rename one of them")
-    if len(links) > events.LINKS.most:
-        raise DefinitionError(str(events.LINKS.exceeded(len(links))))
-    for outlet in [_outlet(link, catalog) for link in links if isinstance(link, Target)]:
-        catalog.outlets[outlet.publisher] = outlet
-        # A type of its own, since on a file a type runs in one process, and that must be one with this link.
-        catalog.add(type("Publisher", (Publisher,), {"__doc__": Publisher.__doc__}, name=outlet.publisher))
+    if len(links) > limits.LINKS.most:
+        raise DefinitionError(str(limits.LINKS.exceeded(len(links))))
+    catalog.outlets = [_outlet(link, catalog) for link in links if isinstance(link, Target)]
+    for outlet in catalog.outlets:
+        listener = outlet.link.function if isinstance(outlet.link, ToFunction) else None
+        catalog.add(publisher(outlet.publisher, listener))
 
 
 def _outlet(link: Target, catalog: Catalog) -> Outlet:
@@ -46,5 +54,4 @@ def _outlet(link: Target, catalog: Catalog) -> Outlet:
         if cls not in known:
             raise DefinitionError(f"link {link.name} names {cls!r}, which is not an actor type of this app")
     types = frozenset(cls.__inturn__.name for cls in link.types or known)
-    deliver = link.function if isinstance(link, ToFunction) else None
-    return Outlet(events.PUBLISHERS + link.name, types, link.refusals, link, deliver)
+    return Outlet(events.PUBLISHERS + link.name, types, link.refusals, link)

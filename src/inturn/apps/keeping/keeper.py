@@ -70,7 +70,7 @@ class Keeper(Actor, on_failure="halt"):
     @handler(skippable=False)
     def credit(self, source: str, amount: Decimal, date: dt.date | None = None) -> None:
         """The second half of a transfer. The first half has checked everything."""
-        self._book(amount)
+        self._book(amount, source)
 
     @handler(skippable=False)
     def expire(self, name: str) -> None:
@@ -85,9 +85,9 @@ class Keeper(Actor, on_failure="halt"):
         self._check(amount)
         return self._book(amount)
 
-    def _withdraw(self, amount: Decimal) -> Decimal:
+    def _withdraw(self, amount: Decimal, to: str = "") -> Decimal:
         self._need(amount)
-        return self._book(amount.copy_negate())
+        return self._book(amount.copy_negate(), to)
 
     def _transfer(self, to: str, amount: Decimal, date: dt.date | None) -> Decimal:
         total = self._debit_for(to, amount)
@@ -100,7 +100,7 @@ class Keeper(Actor, on_failure="halt"):
             raise self._refusal(f"same_{words.place_name}")
         if self._parts(to)[words.unit] != self._parts(self.key)[words.unit]:
             raise self._refusal(f"{words.unit_name}_mismatch")
-        return self._withdraw(amount)
+        return self._withdraw(amount, to)
 
     def _count(self, level: Decimal) -> Decimal:
         self._parts(self.key)
@@ -148,8 +148,12 @@ class Keeper(Actor, on_failure="halt"):
 
     # Where they end
 
-    def _book(self, change: Decimal) -> Decimal:
+    def _book(self, change: Decimal, counterparty: str = "") -> Decimal:
         self.total = total = add(self.total, change)
+        if ctx := self._ctx:  # a dry run has no turn
+            ctx.publish(
+                {"change": change, self._words.total: total, "counterparty": counterparty}, name="moved"
+            )
         return total
 
     def _end(self, name: str, how: Ending) -> None:

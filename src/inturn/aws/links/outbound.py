@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable
 
 import msgspec
-from msgspec.structs import replace
 
 from inturn.aws.errors import AwsError, explained
 from inturn.aws.settings import Settings
@@ -14,6 +13,7 @@ from inturn.aws.world import World
 from inturn.core.catalog import Catalog
 from inturn.core.events import Event
 from inturn.links import ToBus, ToTopic
+from inturn.links._publisher import publisher
 
 
 def topic_name(stack: str, link: ToTopic) -> str:
@@ -24,12 +24,15 @@ def topic_name(stack: str, link: ToTopic) -> str:
 def connect(catalog: Catalog, world: World, settings: Settings) -> Catalog:
     """The catalog, with its topics and buses reachable. The app's own may be in use on a file too."""
     connected = copy.copy(catalog)
-    connected.outlets = dict(catalog.outlets)
-    for name, outlet in catalog.outlets.items():
-        if isinstance(outlet.link, ToTopic):
-            connected.outlets[name] = replace(outlet, deliver=_to_topic(outlet.link, world, settings))
-        elif isinstance(outlet.link, ToBus):
-            connected.outlets[name] = replace(outlet, deliver=_to_bus(outlet.link, world, settings))
+    connected.types = dict(catalog.types)
+    for outlet in catalog.outlets:
+        if isinstance(link := outlet.link, ToTopic):
+            listener = _to_topic(link, world, settings)
+        elif isinstance(link, ToBus):
+            listener = _to_bus(link, world, settings)
+        else:
+            continue
+        connected.types[outlet.publisher] = publisher(outlet.publisher, listener).__inturn__
     return connected
 
 

@@ -1,6 +1,7 @@
 """What a release stored opens whole in every later one.
 
-The folders `formatN` are never rewritten. To add one for a new format, run `python -m tests.compatibility.freeze FOLDER`.
+The folders `formatN` are never rewritten. To add one for a new format, run
+`python -m tests.compatibility.freeze FOLDER`.
 """
 
 import base64

@@ -64,6 +64,11 @@ class Codec:
             raise InvalidValue(f"{self.what}: {error}") from None
 
 
+def check_finite(value: Any) -> None:
+    """Raise ValueError for a NaN or an infinity anywhere in a value that has no annotation."""
+    _compare(value, value, "$")
+
+
 def canonical(value: Any) -> bytes:
     """Bytes that are equal exactly when two decoded values are: 10 is 10.00, and sets have no order."""
 

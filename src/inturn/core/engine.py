@@ -45,6 +45,8 @@ class Engine(ABC):
 
     #: The shortest and the longest pause between two looks at a receipt.
     poll_seconds = (0.001, 0.05)
+    #: Whether every accepted message has a receipt at once, so that an id with none is unknown.
+    sees_waiting_mail = False
 
     def now(self) -> int:
         return time.time_ns() // 1000

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from inturn.core import ids, limits
-from inturn.core.codec import Codec
+from inturn.core.codec import Codec, check_finite
 from inturn.core.errors import InvalidValue
 from inturn.core.records import Envelope, Json, as_datetime
 
@@ -84,7 +84,8 @@ class Origin(Struct, frozen=True):
             )
         try:
             data = msgspec.to_builtins(event, str_keys=True)
-        except (TypeError, RecursionError) as error:
+            check_finite(event)
+        except (TypeError, ValueError, RecursionError) as error:
             raise InvalidValue(f"event {name} has no JSON form: {error}") from None
         args = self._args(name, index, data)
         limits.MESSAGE.check(len(args))

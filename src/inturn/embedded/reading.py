@@ -21,6 +21,8 @@ _SAMPLED_ROWS = 10_000
 
 
 class FileReader(Engine):
+    sees_waiting_mail = True
+
     def __init__(self, db: sqlite3.Connection, path: str, catalog: Catalog) -> None:
         self._reader, self._path, self._catalog = db, path, catalog
         self._reading = threading.RLock()

@@ -12,7 +12,6 @@ from inturn.client.asynchronous import AsyncSystem
 from inturn.client.system import System
 from inturn.core.errors import InvalidValue, LimitExceeded
 from inturn.core.limits import Limit
-from inturn.embedded.reading import FileReader
 
 Q = TypeVar("Q")
 
@@ -49,7 +48,7 @@ class Exchange:
 
     @property
     def sees_waiting_mail(self) -> bool:
-        return isinstance(self.system._engine, FileReader)
+        return self.system._engine.sees_waiting_mail
 
     @property
     def type(self) -> str:

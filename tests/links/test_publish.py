@@ -191,6 +191,17 @@ def test_the_longest_keys_publish_apart():
     assert sends[0].key != sends[1].key
 
 
+def test_an_event_cannot_hold_nan():
+    class Careless(Actor):
+        @handler
+        def tell(self) -> None:
+            self.ctx.publish({"amounts": [Decimal("NaN")]})
+
+    system, _ = listening(Careless)
+    with pytest.raises(InvalidValue, match="NaN is not a finite number"):
+        system.send(Careless.tell("c"))
+
+
 def test_the_last_hop_of_a_chain_may_publish():
     system, ear = listening(Bell)
     system.send(Bell.echo("b", 1000))

@@ -76,7 +76,8 @@ def test_sends_in_the_background_keep_their_order_and_report_their_failure(stage
         stage.caller.intercept("send_message_batch", throttled)
         with pytest.raises(StoreError, match="ThrottlingException"):
             system.send(Pad.note("a", "lost"))
-        accepted = [system._start(Pad.note("a", text), None, None, eager=False)[1] for text in texts]
+        envelopes = [system._prepare(Pad.note("a", text), None, None)[1] for text in texts]
+        accepted = [system._engine.submit([envelope], eager=False) for envelope in envelopes]
     assert [future.result(0) for future in accepted] == [[None]] * 50
     stage.run()
     assert stage.notes("a") == texts

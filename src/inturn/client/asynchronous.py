@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future
 from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
+from inturn.client.gathering import Gatherer
 from inturn.client.system import ActorType, Sendable, System, unconfirmed
 from inturn.client.ticket import Ticket
 from inturn.client.views import Receipt
@@ -54,6 +54,7 @@ class AsyncSystem:
     def __init__(self, open: Callable[[], System]) -> None:
         self._open = open
         self._system: System | None = None
+        self._gatherer = Gatherer()
 
     @property
     def sync(self) -> System:
@@ -79,18 +80,18 @@ class AsyncSystem:
     async def send(
         self, message: Message[T], id: str | None = None, after: Delay | None = None
     ) -> AsyncTicket[T]:
-        ticket, accepted = self.sync._start(message, id, after, eager=False)
-        await _confirmed(accepted)
+        ticket, envelope = self.sync._prepare(message, id, after)
+        await self._gatherer.submit(self.sync._engine, envelope, eager=False)
         return AsyncTicket(ticket)
 
     async def ask(
         self, message: Message[T], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT
     ) -> T:
         patience = Patience(self.sync._engine, timeout)
-        ticket, accepted = self.sync._start(message, id, None, eager=True)
+        ticket, envelope = self.sync._prepare(message, id, None)
         try:
             async with asyncio.timeout(timeout):
-                (record,) = await _confirmed(accepted)
+                record = await self._gatherer.submit(self.sync._engine, envelope, eager=True)
         except TimeoutError:
             error = unconfirmed(ticket, patience)
             error.ticket = AsyncTicket(ticket)
@@ -132,23 +133,6 @@ class AsyncSystem:
         self, type: ActorType, key: str, *, newest_first: bool = False, after: str | None = None
     ) -> AsyncIterator[Receipt]:
         return _paged(self.sync.history(type, key, newest_first=newest_first, after=after))
-
-
-def _confirmed(accepted: Future[T]) -> asyncio.Future[T]:
-    """Await an engine's future. Cancelling the wait does not take the message back."""
-    loop = asyncio.get_running_loop()
-    waiter: asyncio.Future[T] = loop.create_future()
-
-    def pass_on() -> None:
-        if waiter.cancelled():
-            return
-        if error := accepted.exception():
-            waiter.set_exception(error)
-        else:
-            waiter.set_result(accepted.result())
-
-    accepted.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(pass_on))
-    return waiter
 
 
 async def _wait(waiting: Waiting[T]) -> T:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
@@ -19,7 +18,7 @@ from inturn.core.context import Delay, due_time, not_a_message
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, NotUnderstood, Timeout
 from inturn.core.handlers import Message
-from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, Ref, as_datetime
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 
 A = TypeVar("A", bound=Actor)
@@ -53,14 +52,15 @@ class System:
 
     def send(self, message: Message[R], id: str | None = None, after: Delay | None = None) -> Ticket[R]:
         """Return once the message is durable. With an `id`, sending it again is safe."""
-        ticket, accepted = self._start(message, id, after, eager=False)
-        accepted.result()
+        ticket, envelope = self._prepare(message, id, after)
+        self._engine.submit([envelope], eager=False).result()
         return ticket
 
     def ask(self, message: Message[R], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT) -> R:
         """Send, and return the reply. Raises Refused, IdConflict, DeadLettered or Timeout."""
         patience = Patience(self._engine, timeout)
-        ticket, accepted = self._start(message, id, None, eager=True)
+        ticket, envelope = self._prepare(message, id, None)
+        accepted = self._engine.submit([envelope], eager=True)
         try:
             (record,) = accepted.result(timeout)
         except TimeoutError:
@@ -172,15 +172,14 @@ class System:
         self._engine.revive(ref, skip=skip)
         return Ticket(self._engine, self._catalog, ref)
 
-    def _start(
-        self, message: Message[R], id: str | None, after: Delay | None, *, eager: bool
-    ) -> tuple[Ticket[R], Future[Sequence[ReceiptRecord | None]]]:
+    def _prepare(
+        self, message: Message[R], id: str | None, after: Delay | None
+    ) -> tuple[Ticket[R], Envelope]:
         refuse_inside_a_turn()
         (envelope,) = self._envelopes([(self._engine.new_id() if id is None else id, message)])
         if after is not None and (due := due_time(envelope.sent_at, after)) > envelope.sent_at:
             envelope.due = due
-        ticket: Ticket[R] = Ticket(self._engine, self._catalog, envelope.ref, envelope)
-        return ticket, self._engine.submit([envelope], eager=eager)
+        return Ticket(self._engine, self._catalog, envelope.ref, envelope), envelope
 
     def _envelopes(self, messages: Iterable[Sendable], *, need_ids: bool = False) -> Iterator[Envelope]:
         types, now, check_id, trace = (

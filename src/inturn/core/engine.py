@@ -10,6 +10,9 @@ from msgspec import Struct
 from inturn.core import ids
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 
+# An engine that learns receipts as it accepts messages returns them for this many at once.
+MOST_ASKS = 1000
+
 
 class WaveStart(Struct):
     """A wave that an engine has accepted. The lists run parallel to its messages."""

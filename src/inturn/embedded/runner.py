@@ -3,11 +3,11 @@
 import math
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from inturn.core.codec import encode
-from inturn.core.engine import WaveStart
+from inturn.core.engine import MOST_ASKS, WaveStart
 from inturn.core.records import Envelope, ReceiptRecord, Step, Wait
 from inturn.core.turns import Turns
 from inturn.embedded.batch import Batch, Job, Shared
@@ -81,10 +81,11 @@ class Runner:
         if shared.types or self.finished:
             self._run_stored_mail(batch)
         responses: list[Response] = []
-        for lone, group in groupby(requests, _is_lone_ask):
-            if lone:
-                messages = [request.messages[0] for request in group if isinstance(request, Submission)]
-                responses += [[batch.ended.get(seq)] for seq in self._take_in(batch, messages, keep=True)]
+        for are_asks, group in groupby(requests, _are_asks):
+            if are_asks:
+                parts = [request.messages for request in group if isinstance(request, Submission)]
+                receipts = map(batch.ended.get, self._take_in(batch, [*chain(*parts)], keep=True))
+                responses += [[*islice(receipts, len(part))] for part in parts]
             else:
                 responses += [self._serve(batch, request) for request in group]
         batch.finish()
@@ -223,5 +224,6 @@ def size_of(request: Request) -> int:
     return len(request.messages) if isinstance(request, Submission) else sum(map(len, request.waves))
 
 
-def _is_lone_ask(request: Request) -> bool:
-    return isinstance(request, Submission) and request.eager and len(request.messages) == 1
+def _are_asks(request: Request) -> bool:
+    """Whether its caller gets the receipts. A bulk send's are not worth keeping until the commit."""
+    return isinstance(request, Submission) and request.eager and len(request.messages) <= MOST_ASKS

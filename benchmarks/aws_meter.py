@@ -3,6 +3,8 @@
 import math
 import threading
 
+from botocore import xform_name
+
 KB = 1024
 # Dollars per million in us-east-1, on demand, before free tiers.
 PRICES = {"sqs_requests": 0.50, "read_units": 0.125, "write_units": 0.625, "invocations": 0.20}
@@ -26,31 +28,42 @@ class Meter:
     def reset(self):
         self.dynamodb_calls = self.sqs_requests = self.read_units = self.write_units = self.invocations = 0
 
-    @property
-    def dollars_per_million(self):
-        return sum(getattr(self, name) * price for name, price in PRICES.items())
+    def totals(self):
+        return {name: getattr(self, name) for name in ("dynamodb_calls", *PRICES)}
+
+    def watch(self, client):
+        """Count what this boto3 client does from now on."""
+
+        def remember(params, context, **_):
+            context["metered"] = params
+
+        def count(model, parsed, context, **_):
+            self.count(xform_name(model.name), context["metered"], parsed)
+
+        client.meta.events.register("provide-client-params", remember)
+        client.meta.events.register("after-call", count)
+        return client
 
     def count(self, call, request, answer):
         with self._lock:
             if "message" in call:
-                sent = request.get("Entries", [request])
-                bodies = [entry.get("MessageBody", "") for entry in sent]
+                bodies = [entry.get("MessageBody", "") for entry in request.get("Entries", ())]
                 bodies += [message["Body"] for message in answer.get("Messages", ())]
-                self.sqs_requests += max(math.ceil(len("".join(bodies).encode()) / (64 * KB)), 1)
-            else:
+                # Empty polls are a fixed cost of any queue that feeds a Lambda.
+                if bodies:
+                    self.sqs_requests += max(math.ceil(len("".join(bodies).encode()) / (64 * KB)), 1)
+            elif "item" in call:
                 self.dynamodb_calls += 1
-                getattr(self, f"_{call}")(request, answer)
+                getattr(self, f"_{call}")(request)
 
-    def _batch_get_item(self, request, answer):
+    def _batch_get_item(self, request):
         """Each key is billed by itself, also one that has no item."""
         for table, wanted in request["RequestItems"].items():
             for key in wanted["Keys"]:
-                self._read(self._items.get(_name(table, key), {}))
+                item = self._items.get(_name(table, key), {})
+                self.read_units += max(math.ceil(item_bytes(item) / (4 * KB)), 1)
 
-    def _read(self, item):
-        self.read_units += max(math.ceil(item_bytes(item) / (4 * KB)), 1)
-
-    def _transact_write_items(self, request, answer):
+    def _transact_write_items(self, request):
         for action in request["TransactItems"]:
             ((kind, write),) = action.items()
             name = _name(write["TableName"], write.get("Item") or write["Key"])
@@ -61,10 +74,10 @@ class Meter:
                 before, after = ([item[key] for key in index if key in item] for item in (old, new))
                 self.write_units += (bool(before) + bool(after)) * (before != after)
 
-    def _put_item(self, request, answer):
+    def _put_item(self, request):
         self.write_units += math.ceil(item_bytes(request["Item"]) / KB)
 
-    def _update_item(self, request, answer):
+    def _update_item(self, request):
         """The plain Lambda's items are all far below 1 KB."""
         self.write_units += 1
 

@@ -72,6 +72,32 @@ def test_a_dry_run_makes_no_store():
     assert os.listdir() == []
 
 
+def test_a_dry_run_leaves_an_empty_file_empty_and_foretells_a_missing_folder():
+    Path("inturn.db").touch()
+    assert inturn("ledger", "apply", SAMPLE, "--dry-run").exit_code == 0
+    assert inturn("ledger", "apply", SAMPLE, "--dry-run", "--store", "no/inturn.db").exit_code == 1
+    assert (os.listdir(), os.path.getsize("inturn.db")) == (["inturn.db"], 0)
+
+
+def test_a_report_that_links_to_nowhere_is_found_before_any_row():
+    os.symlink("no/report.csv", "report.csv")
+    assert inturn("ledger", "apply", SAMPLE, "--report", "report.csv").exit_code == 2
+    assert os.listdir() == ["report.csv"]
+
+
+def test_a_report_may_not_be_the_file_behind_standard_input():
+    Path("in.csv").write_bytes(SAMPLE.read_bytes())
+    with open("in.csv") as file:
+        done = subprocess.run([*command("-"), "--report", "in.csv"], stdin=file, capture_output=True)
+    assert (done.returncode, Path("in.csv").read_bytes()) == (2, SAMPLE.read_bytes())
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_report_that_fails_late_says_that_the_run_has_ended():
+    done = inturn("ledger", "apply", SAMPLE, "--report", "/dev/full")
+    assert (done.exit_code, "the run has ended" in done.stderr) == (1, True)
+
+
 def test_a_conflict_is_exit_1_and_skipped_invalid_rows_are_0():
     inturn("ledger", "apply", SAMPLE)
     changed = SAMPLE.read_text().replace("70.00", "71")
@@ -90,6 +116,8 @@ def test_a_conflict_is_exit_1_and_skipped_invalid_rows_are_0():
         (["in.csv", "--report", "./in.csv"], "would overwrite the file"),
         (["in.csv", "--report", "inturn.db"], "would overwrite the store"),
         (["in.csv", "--report", "no/folder.csv"], "a folder that exists"),
+        (["in.csv", "--report", "inturn.db-wal"], "would overwrite the store"),
+        (["in.csv", "--report", "."], "Is a directory"),
     ],
 )
 def test_bad_input_is_exit_2_and_makes_nothing(arguments, says):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from inturn.apps.intake import Effect
 from inturn.apps.intake.order import plan_waves
+from inturn.apps.intake.vocabulary import Effect
 from inturn.apps.stock import STOCK
 from tests.intake.helpers import plan
 

@@ -27,7 +27,8 @@ from botocore.config import Config
 
 from inturn import App, System
 from inturn._app import AWS_SCHEME, load_app
-from inturn.apps.intake import ACTORS, BadFile, Options, Result, Vocabulary, apply_file
+from inturn.apps.intake import ACTORS, BadFile, Options, Result, apply_file
+from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.apps.ledger import LEDGER, Account
 from inturn.apps.stock import STOCK, Product
 from inturn.aws.errors import error_code

@@ -14,15 +14,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from inturn.apps.intake import BadFile, Options, Result, Vocabulary
+from inturn.apps.intake import BadFile, Options, Result
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.cli.common import (
     DEFAULT_STORE,
     AppOption,
     Format,
     JsonOption,
     StoreOption,
+    fail,
     open_store,
     print_json,
     print_rows,
@@ -131,8 +133,7 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
             with _open(store, app, dry_run) as system:
                 result = apply_plan(system, plan, progress)
         if report is not None:
-            with report.open("w", encoding="utf-8", newline="") as out:
-                result.write_report(out)
+            _write_report(result, report)
         if as_json:
             print_json(result.counts())
         else:
@@ -162,25 +163,56 @@ def _pairs(
 
 def _check_report(report: Path, file: str, store: str) -> None:
     """Find out before anything is applied that the report cannot, or must not, be written."""
-    for what, path in (("the file to apply", file), ("the store", store)):
-        both_exist = report.exists() and os.path.exists(path)
-        if report.samefile(path) if both_exist else report.resolve() == Path(path).resolve():
-            raise BadFile(f"--report {report} would overwrite {what}. Give it another name.")
-    if report.is_dir() or not report.parent.is_dir():
-        raise BadFile(f"--report {report} must be a file in a folder that exists.")
-    if not os.access(report if report.exists() else report.parent, os.W_OK):
-        raise BadFile(f"--report {report} cannot be written: permission denied.")
+    target, own = os.path.realpath(report), os.path.realpath(store)
+    if target in (own, f"{own}-wal", f"{own}-shm", f"{own}-locks") or _is_same(target, own):
+        raise BadFile(f"--report {report} would overwrite the store. Give it another name.")
+    if _is_same(target, 0 if file == "-" else file):
+        raise BadFile(f"--report {report} would overwrite the file to apply. Give it another name.")
+    try:
+        if not report.exists():
+            Path(target).touch()
+            os.remove(target)
+        elif not report.is_fifo():  # its reader would take the trial for the whole report
+            report.open("a").close()
+    except OSError as error:
+        raise BadFile(
+            f"--report {report} cannot be written: {error.strerror}. "
+            "Name a file in a folder that exists, and close it in other programs."
+        ) from None
+
+
+def _is_same(path: str, other: str | int) -> bool:
+    """Whether a path is the same regular file as another path or a descriptor."""
+    return os.path.isfile(path) and os.path.exists(other) and os.path.samefile(path, other)
+
+
+def _write_report(result: Result, report: Path) -> None:
+    try:
+        with report.open("w", encoding="utf-8", newline="") as out:
+            result.write_report(out)
+    except OSError as error:
+        fail(
+            f"the run has ended, but --report {report} cannot be written: {error.strerror}. "
+            "Repeat the command with another --report; no row is applied twice."
+        )
 
 
 @contextmanager
 def _open(store: str, app: str | None, dry_run: bool) -> Iterator[System]:
-    if dry_run and store and "://" not in store and not os.path.lexists(store):
+    if dry_run and _would_be_made(store):
         # A dry run makes no store. One that does not exist yet answers as an empty one does.
         with tempfile.TemporaryDirectory() as folder, open_store(f"{folder}/empty.db", app) as system:
             yield system
     else:
         with open_store(store, app, run=not dry_run) as system:
             yield system
+
+
+def _would_be_made(store: str) -> bool:
+    if not store or "://" in store:
+        return False
+    path = Path(os.path.realpath(store))
+    return path.stat().st_size == 0 if path.exists() else path.parent.is_dir()
 
 
 @contextmanager

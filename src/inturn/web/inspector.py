@@ -9,6 +9,7 @@ from msgspec import Struct
 from starlette.exceptions import HTTPException
 
 from inturn.apps import LEDGER, STOCK, Account, Entry, Product, intake
+from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.apps.keeping.keeper import Keeper
 from inturn.apps.keeping.reading import statement
 from inturn.core.actor import ActorSpec
@@ -34,7 +35,7 @@ class BalanceQuery(Struct):
     whole: bool = False
 
 
-def books(catalog: Catalog) -> dict[str, intake.Vocabulary]:
+def books(catalog: Catalog) -> dict[str, Vocabulary]:
     """The vocabularies whose files this app can apply."""
     classes = {actor.cls for actor in catalog.types.values()}
     return {book.name: book for book in (LEDGER, STOCK) if classes >= {_KEEPERS[book.name], *intake.ACTORS}}

@@ -20,7 +20,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from inturn.apps.intake import Options, Result, Vocabulary, apply_file
+from inturn.apps.intake import Options, Result, apply_file
+from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.client.system import System
 from inturn.core.codec import encode
 from inturn.core.errors import InturnError

@@ -5,17 +5,5 @@ from inturn.apps.intake.errors import BadFile
 from inturn.apps.intake.memory import ACTORS
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result, Total
-from inturn.apps.intake.safecsv import write_csv
-from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
-__all__ = [
-    "ACTORS",
-    "BadFile",
-    "Effect",
-    "Options",
-    "Result",
-    "Total",
-    "Vocabulary",
-    "apply_file",
-    "write_csv",
-]
+__all__ = ["ACTORS", "BadFile", "Options", "Result", "Total", "apply_file"]

@@ -6,7 +6,6 @@ import sys
 import time
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -142,11 +141,8 @@ class _Run:
                 return
 
     def _messages(self, start: int, end: int) -> Iterator[tuple[str, Message[Any]]]:
-        rows, message = self._plan.rows, self._plan.vocabulary.message
-        for row in self._plan.sequence[start:end]:
-            day = date.fromordinal(rows.days[row]) if rows.days[row] else None
-            amount = Decimal(rows.amounts[row])
-            yield rows.ids[row], message(rows.effects[row], rows.keys[row], amount, rows.targets[row], day)
+        ids, message = self._plan.rows.ids, self._plan.message
+        return ((ids[row], message(row)) for row in self._plan.sequence[start:end])
 
     def _note(self, place: int, answer: Answer) -> None:
         rows, row = self._plan.rows, self._plan.sequence[place]

@@ -45,6 +45,7 @@ class Layout:
     constants: dict[str, str]
     words: dict[str, Effect | None]  # by folded word; None passes a row over
     positive: Effect | None
+    sign_leads: bool  # a word in the type column counts only if it is known and says which way the row goes
 
     def has(self, role: str) -> bool:
         return role in self.columns or role in self.constants
@@ -117,8 +118,10 @@ class Mapper:
             if role and index not in taken and role not in self._given and role not in self._constants:
                 fitting.setdefault(role, []).append(index)
 
-        if self._positive and not self._own_words:
-            fitting.pop("type", None)  # the sign gives the kind; a bank's "Type" says POS or ATM
+        # The sign gives the kind, and a bank's "Type" says POS or ATM. But "withdrawal" is no deposit.
+        sign_leads = bool(self._positive and not self._own_words and "type" in fitting)
+        if sign_leads and len(fitting["type"]) > 1:
+            del fitting["type"]
         stated = columns.keys() | self._constants.keys()
         if vocabulary.amount in stated and stated & {"debit", "credit"}:
             raise BadFile(f"Give either {vocabulary.amount}, or debit and credit, and not both.")
@@ -126,7 +129,7 @@ class Mapper:
         if stated & {"debit", "credit"} or (
             vocabulary.amount not in stated
             and {"debit", "credit"} <= known
-            and not (vocabulary.amount in known and "type" in known)
+            and (sign_leads or not (vocabulary.amount in known and "type" in known))
         ):
             fitting.pop(vocabulary.amount, None)
         else:
@@ -145,7 +148,8 @@ class Mapper:
                 )
             columns[role] = (indexes[0],)
 
-        layout = Layout(header, columns, self._constants, {**self._kinds, **self._own_words}, self._positive)
+        words = {**self._kinds, **self._own_words}
+        layout = Layout(header, columns, self._constants, words, self._positive, sign_leads)
         self._check_complete(layout)
         return layout
 

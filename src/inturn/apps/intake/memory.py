@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # How long any step of a file may stand still. On AWS, a key whose Lambda crashed waits out a visibility time-out.
 WAIT_SECONDS = 300
+_SAMPLE_ROWS = 5  # looked up under each earlier name
 
 
 class FileName(Actor, name="intake.name"):
@@ -55,9 +56,14 @@ ACTORS: tuple[type[Actor], ...] = (FileName, FileRows, FileProgress)
 def admit(system: System, plan: Plan) -> None:
     """Raise `BadFile` if a file without ids may be one that was applied before; else remember it."""
     digest, batch, options = plan.rows_digest, plan.batch, plan.options
-    if digest is None or not plan.sequence:
+    if not plan.sequence:
         return
     name_key = f"{plan.vocabulary.name}:{blake2b(batch.encode(), digest_size=16).hexdigest()}"
+    known = system.state(FileName, name_key).digest
+    if digest is None:
+        if known:
+            _check_ids_are_not_new(plan, known)
+        return
     rows_key = f"{plan.vocabulary.name}:{digest}"
 
     def check_rows(first: str) -> None:
@@ -73,17 +79,50 @@ def admit(system: System, plan: Plan) -> None:
             raise BadFile(
                 f"{quoted(batch)} was applied before with other rows, so nothing was applied now.\n"
                 "If this is that file, corrected or extended, give --amend: only its new rows apply.\n"
-                "If all its rows are new, give --batch with a new name."
+                "If all its rows are new, give --batch with a new name.\n"
+                "If you have changed a flag such as --set, --column or --date-format, change it back: rows "
+                "that are read in another way count as new, and --amend would apply them a second time."
             )
 
-    known = system.state(FileName, name_key).digest
     if known == digest:
         return
     # Look before claiming, so that a file which is turned away leaves nothing behind.
     check_rows(system.state(FileRows, rows_key).batch)
     check_name(options.amend or not known)
+    if options.amend and not known and options.batch is None:
+        _check_not_renamed(system, plan)
     if not options.dry_run:
         # Each claim is one turn, so of two files that race only one gets through. The name's comes last,
         # since it is what lets a later run straight in.
         check_rows(system.ask(FileRows.claim(rows_key, batch), timeout=WAIT_SECONDS))
         check_name(system.ask(FileName.claim(name_key, digest, options.amend), timeout=WAIT_SECONDS))
+
+
+def _check_ids_are_not_new(plan: Plan, known: str) -> None:
+    """A file that was applied without ids would be applied again once it has them."""
+    from inturn.apps.intake.rows import name_rows
+
+    if name_rows(plan.rows, plan.batch)[1] == known:
+        raise BadFile(
+            f"{quoted(plan.batch)} was applied before without ids, so nothing was applied now.\n"
+            "If it is the same file, --column id= finishes or reports that run.\n"
+            "If the rows have really happened a second time, give --batch with a new name."
+        )
+
+
+def _check_not_renamed(system: System, plan: Plan) -> None:
+    """`--amend` promises that old rows are replays, but under a new name, such as "march (1).csv", none is."""
+    from inturn.apps.intake.rows import ids_under
+
+    prefix = f"{plan.vocabulary.name}:"
+    names = {each.batch for each in system.states(FileRows) if each.key.startswith(prefix)}
+    sample = list(ids_under(plan.rows, sorted(names - {plan.batch}), _SAMPLE_ROWS))
+    answers = system.recall((id, plan.message(row)) for _, row, id in sample)
+    for (name, _, _), answer in zip(sample, answers, strict=True):
+        if answer is not None:
+            raise BadFile(
+                f"--amend: no file was applied as {quoted(plan.batch)}, but some of its rows were as "
+                f"{quoted(name)}, so nothing was applied now.\n"
+                f"If this is that file, corrected or extended, add --batch {quoted(name)}.\n"
+                "If all its rows are new, give --batch with a new name."
+            )

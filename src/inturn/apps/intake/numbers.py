@@ -14,11 +14,14 @@ _CODES = (
 )
 # Only what is surely a currency: "5k", "5 DR" and "5 dozen" are not five.
 _CURRENCY = rf"[A-Z]{{0,2}}[$£¥€\u20a0-\u20c0฿￥]|{_CODES.replace(' ', '|')}|Kč|zł|kr\.?|Ft"
+_SIGNS = {"€": "EUR", "£": "GBP", "¥": "CNY JPY", "$": "AUD BRL CAD HKD MXN NZD SGD TWD USD"}
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<a>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<b>[-+(])? ?"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
     rf"(?P<c>[-)])? ?(?P<after>{_CURRENCY})?(?P<close>\))?"
 )
+_ONLY_A_DASH = re.compile(rf"(?:{_CURRENCY}) *-|- *(?:{_CURRENCY})").fullmatch
+_NO_CENTS = re.compile(r"(?<=[0-9][.,])--?(?![0-9])")
 _NEGATIVE = {"": False, "+": False, "-": True, "()": True}
 _LOOK_ALIKES = str.maketrans("\u00a0\u202f\u2009\u2019\u2212\u2013", "   '--")
 
@@ -33,6 +36,10 @@ _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
 _PLAIN = {mark: re.compile(rf"[0-9]+(?:[{mark}][0-9]+)?").fullmatch for mark in ".,"}
 _CLEAN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 _SURELY_POINT = re.compile(r"[0-9]+\.[0-9]{1,2}").fullmatch
+# A cell such as 12,50 or 25.03.2026, as written where a point groups thousands.
+_CONTINENTAL = re.compile(
+    r"\0\W{0,4}(?:[0-9.]+,[0-9]{1,2}\W{0,4}?\0|[0-9]{1,2}\.[0-9]{1,2}\.[0-9]{4})"
+).search
 
 
 class NumberSurvey:
@@ -42,22 +49,34 @@ class NumberSurvey:
         self._proof: dict[str, str] = {}  # a mark, and a cell that can be read with that mark alone
         self._doubt: dict[str, str] = {}  # a mark, and a cell like 1,200 in which it might be either
         self.currencies: dict[str, str] = {}  # each currency sign, and a cell that has it
+        self._whole = self._padded = self._continental = False
+
+    def see_rows(self, rows: Iterable[list[str]]) -> None:
+        """Look at all the columns for hints, as long as the amounts prove nothing."""
+        if not (self._proof or self._continental):
+            self._continental = bool(_CONTINENTAL("\0" + "\0".join(map("\0".join, rows)) + "\0"))
 
     def see(self, cells: Iterable[str]) -> None:
         for cell in cells:
-            if cell.isdigit() or ("." in self._proof and _SURELY_POINT(cell)):
+            if cell.isdigit():
+                self._whole |= cell != "0"
+                continue
+            if "." in self._proof and _SURELY_POINT(cell):
                 continue
             parts = _split(cell)
             if parts is None:
                 continue
-            if sign := parts["before"] or parts["after"]:
-                self.currencies.setdefault(unicodedata.normalize("NFKC", sign), cell)
+            if sign := _currency(parts):
+                self.currencies.setdefault(sign, cell)
             digits = parts["digits"]
             marks = [mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(digits)]
             if len(marks) == 1:
                 self._proof.setdefault(marks[0], cell)
             elif marks and ("," in digits or "." in digits):
                 self._doubt.setdefault("," if "," in digits else ".", cell)
+                self._padded |= digits.endswith("0")
+            else:
+                self._whole |= digits.isdigit() and digits != "0"
 
     def mark(self, column: str, point_is_decimal: bool) -> str:
         if len(self._proof) > 1:
@@ -68,7 +87,9 @@ class NumberSurvey:
             )
         if self._proof:
             return next(iter(self._proof))
-        doubt = self._doubt.get(",") or (None if point_is_decimal else self._doubt.get("."))
+        # Three fixed decimals would make 50 into 50.000, and free ones 1.200 into 1.2. Prices have two.
+        hinted = (self._whole and self._padded) or self._continental or self.currencies
+        doubt = self._doubt.get(",") or (None if point_is_decimal and not hinted else self._doubt.get("."))
         if doubt:
             point, comma = (f"{read_number(doubt, mark).normalize():f}" for mark in ".,")
             raise BadFile(
@@ -101,11 +122,34 @@ def read_number(cell: str, mark: str) -> Decimal:
     return number.copy_negate() if number and _NEGATIVE[_sign(parts)] else number
 
 
+def currency_of(cell: str) -> str:
+    """The currency sign or code in a number, or ""."""
+    parts = _split(cell)
+    return _currency(parts) if parts else ""
+
+
+def is_other_currency(sign: str, code: str) -> bool:
+    """Whether a sign is known not to stand for a code."""
+    codes, code = _CODES.split(), code.upper()
+    meant = [sign] if sign in codes else _SIGNS.get(sign[-1], _CODES).split()
+    return code in codes and code not in meant
+
+
+def _currency(parts: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", parts["before"] or parts["after"] or "")
+
+
 def _split(cell: str) -> re.Match[str] | None:
-    parts = _NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_LOOK_ALIKES))
+    text = cell if cell.isascii() else cell.translate(_LOOK_ALIKES)
+    parts = _NUMBER.fullmatch(_without_zero_dash(text) if "-" in text else text)
     if parts is None or _sign(parts) not in _NEGATIVE or (parts["before"] and parts["after"]):
         return None
     return parts
+
+
+def _without_zero_dash(text: str) -> str:
+    """A dash is no minus in 5,- (whole francs or euros), nor in the $- of Excel's accounting format."""
+    return "0" if _ONLY_A_DASH(text) else _NO_CENTS.sub("00", text)
 
 
 def _sign(parts: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from operator import itemgetter
 from inturn.apps.intake.columns import Layout, fold_kind
 from inturn.apps.intake.dates import read_date
 from inturn.apps.intake.errors import quoted
-from inturn.apps.intake.numbers import read_number
+from inturn.apps.intake.numbers import currency_of, is_other_currency, read_number
 from inturn.apps.intake.survey import Spelling
 from inturn.apps.intake.table import Broken, Table, Typed, Unusable
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
@@ -25,6 +25,8 @@ Values = tuple[str, Effect, str, str, str, Decimal, Moment]
 _CREDIT, _DEBIT, _TRANSFER = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER
 _SPLIT_THOUSANDS = re.compile(r"\D*[0-9]{1,3}\0[0-9]{3}\.[0-9]+").fullmatch
 _SPLIT_DIGITS = re.compile(r"[0-9]\0[0-9]").search
+_ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?E\+[1-9][0-9]").fullmatch
+_SERIAL = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?").fullmatch
 _MICROSECOND = timedelta(microseconds=1)
 _NOTHING = ("", "-", "–")
 
@@ -55,6 +57,8 @@ class RowParser:
         self._layout = layout
         self._vocabulary = vocabulary
         self._mark = spelling.decimal_mark
+        self._has_signs = spelling.has_signs and vocabulary.qualifier == "currency"
+        self._bare_sign = ""  # the first sign in a row without a currency
         self._is_text = bool(table.delimiter)
         self._width = len(layout.header)
         self._has_type, self._has_date = layout.has("type"), layout.has("date")
@@ -97,7 +101,7 @@ class RowParser:
         effect = None
         if self._has_type:
             effect = self._words[word] if word in self._words else self._learn(word)
-            if effect is None:
+            if effect is None and not self._layout.sign_leads:
                 return f"the kind {quoted(word)} is passed over"
 
         if self._two_sided:
@@ -112,6 +116,9 @@ class RowParser:
                 raise self._negative(role, number)
             elif effect is None:
                 effect = _TRANSFER
+
+        if self._has_signs:
+            self._check_sign(qualifier, {self._vocabulary.amount: number, "debit": debit, "credit": credit})
 
         key = self._key(holder, qualifier, self._vocabulary.holder)
         if effect is _TRANSFER:
@@ -181,12 +188,15 @@ class RowParser:
         return names + [cell if type(cell) is Typed else cell.strip() for cell in values]
 
     def _learn(self, word: str) -> Effect | None:
-        if fold_kind(word) not in self._layout.words:
+        effect = self._layout.words.get(fold_kind(word))
+        if self._layout.sign_leads:
+            effect = None if effect is _TRANSFER else effect
+        elif fold_kind(word) not in self._layout.words:
             if word:
                 self.unknown_kinds[word] = None
             raise Invalid("type", word, "is no known kind" if word else "is empty")
-        self._words[word] = self._layout.words[fold_kind(word)]
-        return self._words[word]
+        self._words[word] = effect
+        return effect
 
     def _number(self, role: str, cell: str) -> Decimal:
         try:
@@ -198,6 +208,17 @@ class RowParser:
         except ValueError as error:
             raise Invalid(role, cell, f"cannot be applied: {error}") from None
         return amount
+
+    def _check_sign(self, currency: str, cells: dict[str, str]) -> None:
+        for role, cell in cells.items():
+            if not (sign := currency_of(cell)):
+                continue
+            if is_other_currency(sign, currency):
+                raise Invalid(role, cell, f"is not in the row's currency, {quoted(currency)}")
+            if not currency:
+                self._bare_sign = first = self._bare_sign or sign
+                if sign != first:
+                    raise Invalid(role, cell, f"would be added to {first} amounts: the row has no currency")
 
     def _sided(self, stated: Effect | None, to: str, debit: str, credit: str) -> tuple[Effect, Decimal]:
         sides = [
@@ -227,9 +248,8 @@ class RowParser:
         if stated is None:
             return _TRANSFER if to and side is _DEBIT else side
         if amount and (amount < 0 if stated is Effect.COUNT else (stated is _CREDIT) != (side is _CREDIT)):
-            raise Invalid(
-                role, cell, f"goes the other way than the row's kind, {self._vocabulary.kind_of(stated)}"
-            )
+            why = f"goes the other way than the row's kind, {self._vocabulary.kind_of(stated)}"
+            raise Invalid(role, cell, why, "To disregard the type column, give --column type=")
         return stated
 
     def _negative(self, role: str, cell: str) -> Invalid:
@@ -251,6 +271,7 @@ class RowParser:
         except KeyError:
             if not holder:
                 raise Invalid(role, "", "is empty") from None
+        check_unrounded(role, holder)
         try:
             key = self._vocabulary.key(holder, qualifier)
         except ValueError as error:
@@ -260,6 +281,13 @@ class RowParser:
         return key
 
 
+def check_unrounded(role: str, cell: str) -> None:
+    """A spreadsheet saves a long account number or barcode as 4.00638E+12, the same for many of them."""
+    if "E+" in cell and _ROUNDED(cell):
+        hint = "Format that column as text in the spreadsheet, and export it again."
+        raise Invalid(role, cell, "is a long number that a spreadsheet has rounded", hint)
+
+
 def _moment(order: str, form: str | None, cell: str) -> Moment:
     try:
         when = read_date(cell, order, form)
@@ -267,6 +295,10 @@ def _moment(order: str, form: str | None, cell: str) -> Moment:
         hint = (
             'Say how dates are written, as in --date-format "%d/%m/%Y", or leave them out with --column date='
         )
+        if form is None and _SERIAL(cell):
+            hint = (
+                "That may be a spreadsheet's day number. Format the column as dates, or give --column date="
+            )
         raise Invalid("date", cell, str(error) if cell else "is empty", hint) from None
     day = when.toordinal()
     offset = 0 if when.tzinfo is None else (when.utcoffset() or timedelta()) // _MICROSECOND

@@ -4,10 +4,14 @@ import os
 import unicodedata
 from array import array
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from hashlib import blake2b
+from typing import Any
 
 import msgspec
 
+from inturn import Message
 from inturn.apps.intake.columns import Mapper
 from inturn.apps.intake.dates import check_format
 from inturn.apps.intake.errors import BadFile, listed, printable
@@ -35,6 +39,12 @@ class Plan:
     batch: str
     rows_digest: str | None
     """For a file whose rows have no ids of their own."""
+
+    def message(self, row: int) -> Message[Any]:
+        rows = self.rows
+        day = date.fromordinal(rows.days[row]) if rows.days[row] else None
+        amount = Decimal(rows.amounts[row])
+        return self.vocabulary.message(rows.effects[row], rows.keys[row], amount, rows.targets[row], day)
 
     def digest(self) -> str:
         """Equal for two plans only if they send the same messages in the same order."""
@@ -72,7 +82,9 @@ def plan_file(vocabulary: Vocabulary, source: Source, options: Options, name: st
         raise BadFile(
             "The rows have no ids and the file has no name to make them from. Give a name or a batch."
         )
-    digest = None if layout.has("id") else name_rows(rows, batch)
+    digest = None
+    if not layout.has("id"):
+        rows.ids, digest = name_rows(rows, batch)
 
     mapping = layout.describe(vocabulary.roles)
     if layout.positive:

@@ -3,23 +3,27 @@
 import re
 import sys
 from array import array
-from collections.abc import Iterator
-from decimal import Decimal, localcontext
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
 from hashlib import blake2b
-from itertools import compress, islice
+from itertools import chain, compress, islice, pairwise
 
 from inturn import InvalidValue, check_id
 from inturn.apps.intake.columns import SKIP, Layout
 from inturn.apps.intake.errors import BadFile, listed, printable
 from inturn.apps.intake.options import Options
-from inturn.apps.intake.parse import DAY, NO_MOMENT, Invalid, RowParser, Values
+from inturn.apps.intake.parse import DAY, NO_MOMENT, Invalid, RowParser, Values, check_unrounded
 from inturn.apps.intake.table import Table
 from inturn.apps.intake.texts import Texts
 from inturn.apps.intake.vocabulary import EXACT, Effect, Vocabulary
 
 _CHUNK_ROWS = 250
 _SHOWN_ROWS = 8
-_SUM_LABEL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum):?", re.IGNORECASE).fullmatch
+_SUM_WORDS = ("total", "totaal", "sum", "somme", "gesamt", "razem", "celkem", "итого", "合計", "balance")
+_SUM_LABEL = re.compile(
+    r"\b(?:(?:grand |sub-?|sous-)?total[es]?|totaal|suma?|(?:zwischen|gesamt|end)?summe|somme|gesamt(?:ergebnis)?"
+    r"|razem|celkem|итого|合計|(?:closing |ending )?balance)\b:?"
+)
 _NO_VALUES: Values = ("", Effect.CREDIT, "", "", "", Decimal(0), NO_MOMENT)
 _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.COUNT: "n"}
 
@@ -61,8 +65,12 @@ class Rows:
         self.reasons += reasons
 
     def days_for_order(self) -> "array[int]":
-        """Days as written; in UTC where offsets differ, since a later date may then be an earlier time."""
-        return array("i", (time // DAY for time in self.times)) if len(self.offsets) > 1 else self.days
+        """Days as written; in UTC if offsets differ so much that a later date has an earlier time."""
+        if len(self.offsets) > 1:
+            by_time = sorted(range(len(self)), key=self.times.__getitem__)
+            if any(one > other for one, other in pairwise(map(self.days.__getitem__, by_time))):
+                return array("i", (time // DAY for time in self.times))
+        return self.days
 
 
 def read_rows(
@@ -75,11 +83,19 @@ def read_rows(
     seen: set[str] = set()
     shown: list[tuple[int, int, Invalid]] = []
     hints: dict[str, None] = {}
-    line = 0
+    labelled: dict[int, int] = {}  # the rows that call themselves a total, and their lines
+    # A row with a date or a kind of its own looks like a payment, so there the label must be a whole cell.
+    is_bare = not layout.columns.keys() & {"type", "date"}
+    is_label = _SUM_LABEL.search if is_bare else _SUM_LABEL.fullmatch
 
     numbered = table.rows()
     while batch := list(islice(numbered, _CHUNK_ROWS)):
         chunk: list[tuple[Values, str, str]] = []
+        text = "\0".join(chain.from_iterable(cells for _, cells in batch)).lower()
+        if any(word in text for word in _SUM_WORDS):
+            for index, (line, cells) in enumerate(batch, len(rows)):
+                if any(is_label(cell.strip().lower()) for cell in cells):
+                    labelled[index] = line
         for line, cells in batch:
             try:
                 values = parser.parse(cells)
@@ -97,14 +113,17 @@ def read_rows(
                     shown.append((len(rows) + len(chunk), line, invalid))
         rows.extend(chunk, prefix)
 
-    if rows and not rows.statuses[-1] and _ends_in_a_sum(rows, cells[: len(layout.header)]):
+    for index in _sum_rows(rows, labelled, is_bare):
         footer = Invalid("", "", "is the total of the rows above it")
-        rows.statuses[-1], rows.reasons[-1] = "invalid", footer.explain(layout)
-        shown.append((len(rows), line, footer))
+        rows.statuses[index], rows.reasons[index] = "invalid", footer.explain(layout)
+        if len(shown) < _SHOWN_ROWS:
+            shown.append((index + 1, labelled[index], footer))
     if shown and not options.skip_invalid:
         if parser.unknown_kinds:
             hints[_kinds_hint(parser, layout, vocabulary)] = None
-        raise _invalid_rows(rows, layout, shown, [hint for hint in hints if hint])
+        raise _invalid_rows(
+            rows, layout, sorted(shown, key=lambda each: each[0]), [hint for hint in hints if hint]
+        )
     return rows
 
 
@@ -114,6 +133,7 @@ def _check_id(id: str, prefix: str, seen: set[str]) -> None:
     if id in seen:
         hint = "Ids must differ. Join columns with --column id=A+B, or do without ids with --column id="
         raise Invalid("id", id, "is the id of an earlier row too", hint)
+    check_unrounded("id", id)
     try:
         check_id(prefix + id)
     except InvalidValue as error:
@@ -121,16 +141,35 @@ def _check_id(id: str, prefix: str, seen: set[str]) -> None:
     seen.add(id)
 
 
-def _ends_in_a_sum(rows: Rows, last: list[str]) -> bool:
-    """Under `--type`, a spreadsheet's closing "Total" would pass for a row, and double the file."""
-    if len(rows) < 3 or not any(_SUM_LABEL(cell.strip()) for cell in last):
-        return False
-    with localcontext(EXACT):
-        sums = dict.fromkeys(Effect, Decimal(0))
-        for index in range(len(rows) - 1):
-            sums[rows.effects[index]] += Decimal(rows.amounts[index])
-        gross = sum(sums.values())
-        return Decimal(rows.amounts[len(rows) - 1]) in (gross, abs(2 * sums[Effect.CREDIT] - gross))
+def _sum_rows(rows: Rows, labelled: dict[int, int], is_bare: bool) -> Iterator[int]:
+    """The labelled rows that add up the rows above them: all, or those since the last such row. Under
+    `--type` or `--positive`, a spreadsheet's "Total" would pass for a row, and double the file."""
+    whole, part = _Sum(), _Sum()
+    fewest, has_gaps = 1 if is_bare else 2, False
+    for index in range(max(labelled, default=-1) + 1):
+        amount = Decimal(rows.amounts[index])
+        if rows.statuses[index]:
+            has_gaps |= rows.statuses[index] == "invalid" and index not in labelled
+        elif index in labelled and (
+            (is_bare and has_gaps)  # the sum cannot be checked
+            or any(
+                each.rows >= fewest and amount in (each.gross, each.net.copy_abs()) for each in (whole, part)
+            )
+        ):
+            yield index
+            part = _Sum()
+        else:
+            for each in (whole, part):
+                each.add(amount, rows.effects[index])
+
+
+class _Sum:
+    rows, gross, net = 0, Decimal(0), Decimal(0)
+
+    def add(self, amount: Decimal, effect: Effect) -> None:
+        self.rows += 1
+        self.gross = EXACT.add(self.gross, amount)
+        self.net = (EXACT.add if effect is Effect.CREDIT else EXACT.subtract)(self.net, amount)
 
 
 def _kinds_hint(parser: RowParser, layout: Layout, vocabulary: Vocabulary) -> str:
@@ -161,35 +200,48 @@ def _invalid_rows(
     return BadFile("\n".join(lines))
 
 
-def name_rows(rows: Rows, batch: str) -> str:
-    """Give each row that is to be applied an id made from `batch`, its values, and how many equal rows
-    precede it. Return a digest of those rows that does not depend on their order, spelling or batch.
+def name_rows(rows: Rows, batch: str) -> tuple[Texts, str]:
+    """An id for each row that is to be applied, made from `batch`, its values, and how many equal rows
+    precede it; and a digest of those rows that does not depend on their order, spelling or batch.
 
     Stores hold these ids and digests. Another formula would make every applied file new again.
     """
-    salt = blake2b(batch.encode(), digest_size=16, person=b"inturn batch 1").digest()
-    digest = 0
+    salt, digest = _salt(batch), 0
 
     def ids() -> Iterator[str]:
         nonlocal digest
         seen: dict[int, int] = {}
-        columns = zip(
-            rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, rows.times, strict=True
-        )
-        for status, effect, key, target, amount, time in columns:
-            if status:
+        for values in _values(rows):
+            if not values:
                 yield ""
                 continue
-            if "." in amount:
-                amount = amount.rstrip("0").rstrip(".")
-            values = f"{_LETTERS[effect]} {amount} {time} {len(key)} {key} {target}".encode()
             number = int.from_bytes(blake2b(values, digest_size=16).digest())
             digest += number
             before = seen[number] = seen.get(number, -1) + 1
             id = blake2b(salt + values, digest_size=16).hexdigest()
             yield f"{id}-{before}" if before else id
 
-    rows.ids, made = Texts(), ids()
+    texts, made = Texts(), ids()
     while chunk := list(islice(made, _CHUNK_ROWS)):
-        rows.ids.extend(chunk)
-    return f"{digest % 2**128:032x}"
+        texts.extend(chunk)
+    return texts, f"{digest % 2**128:032x}"
+
+
+def ids_under(rows: Rows, batches: Iterable[str], count: int) -> Iterator[tuple[str, int, str]]:
+    """(batch, row, id) for the first few rows, had they come under each of these names."""
+    first = list(islice(((row, values) for row, values in enumerate(_values(rows)) if values), count))
+    for batch in batches:
+        for row, values in first:
+            yield batch, row, blake2b(_salt(batch) + values, digest_size=16).hexdigest()
+
+
+def _salt(batch: str) -> bytes:
+    return blake2b(batch.encode(), digest_size=16, person=b"inturn batch 1").digest()
+
+
+def _values(rows: Rows) -> Iterator[bytes]:
+    columns = zip(rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, rows.times, strict=True)
+    for status, effect, key, target, amount, time in columns:
+        if "." in amount:
+            amount = amount.rstrip("0").rstrip(".")
+        yield b"" if status else f"{_LETTERS[effect]} {amount} {time} {len(key)} {key} {target}".encode()

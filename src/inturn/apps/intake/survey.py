@@ -18,6 +18,7 @@ _CHUNK_ROWS = 500  # so few that they are gone before the garbage collector look
 class Spelling:
     decimal_mark: str
     date_order: str
+    has_signs: bool  # of a currency, in amounts
     narrowest: int  # the cells in the shortest row: more than the header's if every row ends in a separator
 
 
@@ -43,6 +44,8 @@ def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Option
         widths.update([len(row) for _, row in chunk])
         for role in number_roles:
             numbers.see(texts(role))
+        if table.point_is_decimal:
+            numbers.see_rows(row for _, row in chunk)
         if "date" in layout.columns and options.date_format is None:
             dates.see(texts("date"))
         for role in list(empty):
@@ -51,10 +54,11 @@ def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Option
                 empty.remove(role)
 
     amounts = " and ".join(map(layout.title, number_roles)) or "--set"
-    if len(numbers.currencies) > 1 and vocabulary.qualifier not in layout.columns:
+    if len(numbers.currencies) > 1 and "currency" not in layout.columns:
         raise BadFile(
             f"Column {amounts} has several currencies ({listed(numbers.currencies.values())}), which would "
-            f"be added up as one. Split the file, or give it a {vocabulary.qualifier} column."
+            "be added up as one. Split the file"
+            + (", or give it a currency column." if "currency" in vocabulary.roles else ".")
         )
     if options.decimal_comma is None:
         mark = numbers.mark(amounts, table.point_is_decimal)
@@ -66,4 +70,6 @@ def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Option
         else dates.order(layout.title("date") if "date" in layout.columns else "--set")
     )
     columns = {role: indexes for role, indexes in layout.columns.items() if role not in empty}
-    return replace(layout, columns=columns), Spelling(mark, order, min(widths, default=0))
+    return replace(layout, columns=columns), Spelling(
+        mark, order, bool(numbers.currencies), min(widths, default=0)
+    )

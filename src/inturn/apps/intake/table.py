@@ -51,13 +51,14 @@ class Table:
 
 def find_header(rows: Iterable[list[str]], score: Score) -> tuple[tuple[int, int], int]:
     """How good the best header among a file's first rows is, and its index. Rows above it are a title."""
-    best, index = (0, 0), -1
+    best, index, names = (0, 0), -1, set[str]()
     for number, row in enumerate(rows):
         roles = score(row)
         # One familiar word may be a title or a cell of data. Then width decides, as titles are narrow.
         merit = (roles, 0) if roles > 1 else (0, sum(1 for cell in row if cell.strip()))
-        if merit > best:
-            best, index = merit, number
+        # The same header again with more columns starts a second table, and the first is no title.
+        if merit > best and not (best[0] > 2 and names <= set(row)):
+            best, index, names = merit, number, set(row) - {""}
     return best, index
 
 

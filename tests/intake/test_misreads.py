@@ -1,0 +1,125 @@
+"""Files and repeated runs that would move the wrong money without a word, were they taken at face value."""
+
+from decimal import Decimal
+
+import pytest
+
+from inturn.apps import STOCK, Account
+from inturn.apps.intake import BadFile
+from tests.intake.helpers import apply, plan, read, refusal, statuses
+
+MARCH = "ref,type,account,amount\nA1,deposit,a,10\nA2,withdrawal,a,3\n"
+
+
+def test_amend_under_a_new_name_does_not_apply_the_old_rows_again(store):
+    apply(store, MARCH, name="march.csv")
+    longer = MARCH + "A3,deposit,a,1\n"
+    for dry_run in (True, False):
+        with pytest.raises(BadFile, match=r'add --batch "march\.csv"'):
+            apply(store, longer, name="march (1).csv", amend=True, dry_run=dry_run)
+    apply(store, longer, name="march (1).csv", amend=True, batch="march.csv")
+    apply(store, "type,account,amount\ndeposit,a,100\n", name="april.csv", amend=True)
+    assert store.state(Account, "a").balance == 108
+
+
+def test_naming_the_id_column_later_does_not_apply_the_file_again(store):
+    apply(store, MARCH)
+    with pytest.raises(BadFile, match="before without ids"):
+        apply(store, MARCH, columns={"id": "ref"})
+    assert store.state(Account, "a").balance == 7
+    apply(store, MARCH, columns={"id": "ref"}, batch="again")
+    assert store.state(Account, "a").balance == 14
+
+
+def test_a_sign_does_not_overrule_a_known_kind():
+    content = "type,account,amount\ndeposit,a,10\nPOS,a,-1\nTransfer,a,-2\nwithdrawal,a,3\n"
+    assert 'row 4 (line 5), column "amount": "3" goes the other way' in refusal(content, positive="deposit")
+    kinds = [row[0] for row in read(content, positive="deposit", columns={"type": ""})]
+    assert kinds == ["deposit", "withdrawal", "withdrawal", "deposit"]
+    counted = read("type,sku,qty\nsale,x,-1\ncount,x,5\n", STOCK, positive="arrival")
+    assert counted == [("departure", "x", 1), ("count", "x", 5)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "account,amount\na,1.200\nb,50\n",
+        "account,amount\na,1.200 €\n",
+        'account,amount,price\na,1.234,"12,50 €"\n',
+        "date,account,amount\n25.03.2026,a,1.234\n",
+        '{"account": "a", "amount": "1.200"}\n{"account": "a", "amount": "50"}\n',
+    ],
+)
+def test_a_point_is_not_taken_for_decimal_against_a_hint(content):
+    assert "--decimal-comma" in refusal(content, type="deposit")
+    assert read(content, type="deposit", decimal_comma=True)[0][2] in (1200, 1234)
+
+
+@pytest.mark.parametrize("other", ["50.000", "0.125", "2.5", "0"])
+def test_three_decimals_need_no_flag(other):
+    assert read(f"account,amount\na,1.200\nb,{other}\n", type="deposit")[0][2] == Decimal("1.2")
+
+
+@pytest.mark.parametrize(
+    ("rows", "totals"),
+    [
+        ("a,1,\nb,2,\nTotal,3,\n,,Checked on Monday\n", [3]),
+        ("a,1,\nSumme,1,\n", [2]),
+        ("a,1,\na,2,\na Total,3,\nb,4,\nb,5,\nb Total,9,\nGrand Total,12,\n", [3, 6, 7]),
+        ("a,5,\nb,-2,\na,3,Closing balance\n", [3]),
+        ("a,1,\nb,2x,\nTotal,3,\n", [2, 3]),
+        ("a,1,\nb,2,\nTotal Energies,40,\n", []),
+    ],
+)
+def test_totals_are_not_applied(rows, totals):
+    planned = plan("account,amount,note\n" + rows, positive="deposit", skip_invalid=True)
+    assert [row for row, status in enumerate(planned.rows.statuses, 1) if status == "invalid"] == totals
+
+
+def test_a_payee_called_total_may_be_paid_the_same_twice():
+    content = "date,payee,amount\n2026-01-01,TOTAL,-50\n2026-01-08,TOTAL,-50\n"
+    assert len(read(content, positive="deposit", set={"account": "a"})) == 2
+
+
+def test_a_currency_sign_must_fit_the_currency():
+    head = "account,amount,currency\na,$1,usd\na,€1,EUR\na,$1,points\n"
+    assert len(read(head, type="deposit")) == 3
+    for row in ("a,€5,USD", "a,CHF 5,EUR", "a,$5,GBP"):
+        assert "is not in the row's currency" in refusal(head + row, type="deposit")
+    assert "has no currency" in refusal(head + "a,$1,\na,€1,\n", type="deposit")
+    assert "row's currency" in refusal("account,amount\na,€5\n", type="deposit", set={"currency": "USD"})
+
+
+@pytest.mark.parametrize("row", ["1;4,00638E+12;5", "1.2346E+15;x;5"])
+def test_a_key_or_id_that_a_spreadsheet_rounded_is_invalid(row):
+    assert "has rounded" in refusal(f"id;sku;qty\n{row}\n", STOCK, type="arrival")
+
+
+def test_a_day_number_is_named():
+    assert "day number" in refusal("date,account,amount\n46106,a,1\n", type="deposit")
+
+
+def test_summer_time_does_not_move_rows_to_other_days(store):
+    content = (
+        "date,type,account,amount\n2026-03-02T00:30+01:00,withdrawal,a,5\n"
+        "2026-03-02T09:00+01:00,deposit,a,5\n2026-04-01T09:00+02:00,deposit,a,1\n"
+    )
+    assert statuses(apply(store, content)) == ["applied"] * 3
+
+
+@pytest.mark.parametrize(
+    ("cell", "kind", "amount"),
+    [
+        ("5,-", "deposit", 5),
+        ("CHF 1'200.\u2013", "deposit", 1200),
+        ("-5,-- €", "withdrawal", 5),
+        ("5,00-", "withdrawal", 5),
+        ("$ -", "deposit", 0),
+    ],
+)
+def test_a_dash_that_stands_for_zeros_is_no_minus(cell, kind, amount):
+    assert read(f"account;amount\na;{cell}\n", positive="deposit") == [(kind, "a", amount)]
+
+
+def test_a_table_above_a_wider_one_is_no_title():
+    assert "invalid" in refusal("type,account,amount\ndeposit,a,5\nid,type,account,amount\n1,deposit,b,6\n")

@@ -90,8 +90,7 @@ class AsyncSystem:
         patience = Patience(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, None)
         try:
-            async with asyncio.timeout(timeout):
-                record = await self._gatherer.submit(self.sync._engine, envelope, eager=True)
+            record = await self._gatherer.submit(self.sync._engine, envelope, eager=True, timeout=timeout)
         except TimeoutError:
             error = unconfirmed(ticket, patience)
             error.ticket = AsyncTicket(ticket)

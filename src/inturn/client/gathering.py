@@ -4,10 +4,9 @@ Crossing between threads costs more than a turn does, so it is paid per group an
 """
 
 import asyncio
-from collections.abc import Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from inturn.core.engine import MOST_ASKS, Engine
@@ -16,9 +15,17 @@ from inturn.core.records import Envelope, ReceiptRecord
 Waiter = asyncio.Future[ReceiptRecord | None]
 
 
-class _Entry(NamedTuple):
-    message: Envelope
+class _Manner(NamedTuple):
+    """What the messages of one submission have in common."""
+
     eager: bool
+    timeout: float | None
+    delayed: bool  # on AWS these need other services, whose failure must not be the others'
+
+
+class _Entry(NamedTuple):
+    manner: _Manner
+    message: Envelope
     waiter: Waiter
 
 
@@ -26,41 +33,51 @@ class Gatherer:
     def __init__(self) -> None:
         self._gathered: dict[asyncio.AbstractEventLoop, list[_Entry]] = {}
 
-    def submit(self, engine: Engine, message: Envelope, *, eager: bool) -> Waiter:
-        """Ends when the message is durable, with its receipt if that is known. Cancelling takes nothing back."""
+    def submit(
+        self, engine: Engine, message: Envelope, *, eager: bool, timeout: float | None = None
+    ) -> Waiter:
+        """Ends when the message is durable, with its receipt if that is known, or with TimeoutError.
+
+        Neither the time-out nor cancelling takes the message back.
+        """
         loop = asyncio.get_running_loop()
         if loop not in self._gathered:
             self._gathered[loop] = []
             loop.call_soon(self._hand_over, engine, loop)
         waiter: Waiter = loop.create_future()
-        self._gathered[loop].append(_Entry(message, eager, waiter))
+        self._gathered[loop].append(_Entry(_Manner(eager, timeout, message.due > 0), message, waiter))
         return waiter
 
     def _hand_over(self, engine: Engine, loop: asyncio.AbstractEventLoop) -> None:
-        # Delayed messages go apart: on AWS they need other services, whose failure must not be the others'.
-        for (eager, _), alike in groupby(self._gathered.pop(loop), lambda e: (e.eager, e.message.due > 0)):
+        for manner, alike in groupby(self._gathered.pop(loop), attrgetter("manner")):
             while entries := list(islice(alike, MOST_ASKS)):
-                _submit(engine, loop, entries, eager)
+                _submit(engine, loop, manner, entries)
 
 
-def _submit(engine: Engine, loop: asyncio.AbstractEventLoop, entries: list[_Entry], eager: bool) -> None:
-    def answer(accepted: Future[Sequence[ReceiptRecord | None]]) -> None:
-        error = accepted.exception()
-        for at, entry in enumerate(entries):
-            if entry.waiter.cancelled():
-                continue
-            if error:
+def _submit(engine: Engine, loop: asyncio.AbstractEventLoop, manner: _Manner, entries: list[_Entry]) -> None:
+    def fail(error: BaseException) -> None:
+        for entry in entries:
+            if not entry.waiter.done():
                 entry.waiter.set_exception(error)
-            else:
-                entry.waiter.set_result(accepted.result()[at])
 
-    def pass_on(accepted: Future[Sequence[ReceiptRecord | None]]) -> None:
+    def answer() -> None:
+        if timer:
+            timer.cancel()
+        if error := accepted.exception():
+            return fail(error)
+        for entry, receipt in zip(entries, accepted.result(), strict=True):
+            if not entry.waiter.done():
+                entry.waiter.set_result(receipt)
+        return None
+
+    def pass_on(_: object) -> None:
         with suppress(RuntimeError):  # the loop was closed meanwhile
-            loop.call_soon_threadsafe(answer, accepted)
+            loop.call_soon_threadsafe(answer)
 
     try:
-        accepted = engine.submit([entry.message for entry in entries], eager=eager)
+        timer = None if manner.timeout is None else loop.call_later(manner.timeout, fail, TimeoutError())
+        accepted = engine.submit([entry.message for entry in entries], eager=manner.eager)
     except Exception as error:
-        accepted = Future()
-        accepted.set_exception(error)
-    accepted.add_done_callback(pass_on)
+        fail(error)
+    else:
+        accepted.add_done_callback(pass_on)

@@ -132,6 +132,9 @@ class Runner:
     def _scan(self, batch: Batch) -> None:
         """Queue the next slice of the mailbox."""
         schedule = self.shared.schedule
+        if schedule.cursor == batch.commit.first - 1:
+            batch.backlog = False
+            return
         mail, batch.backlog = self._queries.new_mail(self._types_json, schedule.cursor, SLICE)
         schedule.cursor = mail[-1][0][0] if batch.backlog else batch.commit.first - 1
         for (_, message, _, _), front in mail:

@@ -1,0 +1,26 @@
+import time
+
+import pytest
+
+import inturn
+from inturn import DeadLettered
+from inturn.core import turns
+from inturn.embedded import loop
+from tests.promises.actors import Account, Notes, app
+
+
+def test_mail_of_a_type_that_nobody_runs_ends_as_a_dead_letter_and_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "STRAYS_EVERY", 0.1)
+    monkeypatch.setattr(turns, "PUZZLED_PATIENCE", 100_000)
+    path = tmp_path / "store"
+    with app.open(path, run=False) as sender, inturn.App(Account).open(path):
+        sender.send_all([("first", Notes.add("n", "1")), ("second", Notes.add("n", "2"))])
+        with pytest.raises(DeadLettered, match="no actor type 'Notes'"):
+            sender.ticket(Notes, "n", "first").result()
+        with app.open(path) as owner:
+            while owner._engine._loop._runner.shared.types.keys() < {
+                "Notes"
+            } | owner._catalog.types.keys() - {"Account"}:
+                time.sleep(0.02)
+            owner.retry(Notes, "n", "first")
+            assert owner.ticket(Notes, "n", "second").result() == 2

@@ -1,5 +1,5 @@
 import io
-import tempfile
+import itertools
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -71,17 +71,24 @@ def one_by_one(rows, order):
     return [outcomes[number] for number in sorted(outcomes)], [levels[place] for place in "abc"]
 
 
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    """One store for all examples, each with a product of its own."""
+    with app.open(tmp_path_factory.mktemp("shared") / "store.db") as system:
+        yield system, map("x{}".format, itertools.count())
+
+
 @settings(max_examples=80)
 @given(movements, st.sampled_from(["credits-first", "file"]))
-def test_apply_equals_one_by_one_and_a_dry_run_foretells_it(rows, order):
+def test_apply_equals_one_by_one_and_a_dry_run_foretells_it(shared, rows, order):
+    store, product = shared[0], next(shared[1])
     content = "date,type,product,location,to,quantity\n" + "".join(
-        f"2026-01-0{day},{kind},x,{place},{to if kind == 'move' else ''},{quantity}\n"
+        f"2026-01-0{day},{kind},{product},{place},{to if kind == 'move' else ''},{quantity}\n"
         for day, kind, place, to, quantity in rows
     )
-    with tempfile.TemporaryDirectory() as folder, app.open(f"{folder}/store.db") as store:
-        foretold = apply(store, content, STOCK, order=order, dry_run=True)
-        result = apply(store, content, STOCK, order=order)
-        levels = [store.state(Product, STOCK.key("x", place)).total for place in "abc"]
+    foretold = apply(store, content, STOCK, product, order=order, dry_run=True)
+    result = apply(store, content, STOCK, product, order=order)
+    levels = [store.state(Product, STOCK.key(product, place)).total for place in "abc"]
     assert (statuses(result), levels) == one_by_one(rows, order)
     assert list(foretold.lines()) == list(result.lines())
 

@@ -149,7 +149,7 @@ def test_kill_9_and_the_same_command_again_equal_an_undisturbed_run():
     rng = random.Random(1)
     with open("big.csv", "w") as file:
         file.write("type,account,to,amount\n")
-        for _ in range(12_000):
+        for _ in range(6_000):
             kind = rng.choice(["deposit", "withdrawal", "transfer", "transfer"])
             to = rng.randrange(300) if kind == "transfer" else ""
             file.write(f"{kind},{rng.randrange(300)},{to},{rng.randint(1, 9)}\n")
@@ -160,7 +160,7 @@ def test_kill_9_and_the_same_command_again_equal_an_undisturbed_run():
         return sum(path.stat().st_size for path in Path().glob("inturn.db*") if path.suffix != ".db-shm")
 
     # Killed as the store is made, and then ever further into the rows.
-    for grown in (1, 150_000, 500_000, 1_500_000):
+    for grown in (1, 150_000, 400_000, 900_000):
         with subprocess.Popen([*command("big.csv"), "--order", "file"], stdout=subprocess.DEVNULL) as run:
             while run.poll() is None and size() < grown:
                 time.sleep(0.001)

@@ -64,7 +64,7 @@ def _records(file: BinaryIO, encoding: str, delimiter: str) -> Iterator[tuple[in
         for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True):
             if len(held) > 1 and not _well_quoted("".join(held), delimiter):
                 raise _open_quote(line)
-            if "".join(cells).strip():
+            if cells and (cells[0].strip() or "".join(cells).strip()):
                 yield line, cells
             line += len(held)
             held.clear()

@@ -27,7 +27,9 @@ def test_the_python_of_a_page_runs(page, tmp_path):
         if source:
             assert flush_left(code) in flush_left((ROOT / source).read_text(encoding="utf-8"))
     script = tmp_path / "page.py"
-    script.write_text("\n".join(textwrap.dedent(code) for source, code in blocks(page) if not source), "utf-8")
+    script.write_text(
+        "\n".join(textwrap.dedent(code) for source, code in blocks(page) if not source), "utf-8"
+    )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

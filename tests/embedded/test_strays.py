@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 import inturn
@@ -17,10 +15,6 @@ def test_mail_of_a_type_that_nobody_runs_ends_as_a_dead_letter_and_loses_nothing
         sender.send_all([("first", Notes.add("n", "1")), ("second", Notes.add("n", "2"))])
         with pytest.raises(DeadLettered, match="no actor type 'Notes'"):
             sender.ticket(Notes, "n", "first").result()
-        with app.open(path) as owner:
-            while owner._engine._loop._runner.shared.types.keys() < {
-                "Notes"
-            } | owner._catalog.types.keys() - {"Account"}:
-                time.sleep(0.02)
-            owner.retry(Notes, "n", "first")
-            assert owner.ticket(Notes, "n", "second").result() == 2
+    with app.open(path) as owner:
+        owner.retry(Notes, "n", "first")
+        assert owner.ticket(Notes, "n", "second").result() == 2

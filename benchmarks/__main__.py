@@ -31,6 +31,7 @@ ONCE = {
     "idle": (OURS, "embedded 10 --measure idle"),
     "scaling": (OURS, "scaling embedded"),
     "scaling on the emulator": (OURS, "scaling emulator"),
+    "scaling, simulated": (OURS, "simulated_scaling"),
 }
 # What is compared, with what, on which figure, and the target for the ratio.
 RATIOS = [
@@ -105,7 +106,10 @@ def main():
                 statistics.median(each[figure] for each in results[name]) for name in (ours, theirs)
             )
             print(f"| {figure} | {ours} | {one:,g} | {theirs} | {other:,g} | {one / other:.2f} | {target} |")
-    print(f"\nEvery run is in {BUILD / 'results.json'}")
+    print(f"\nEvery run is in {BUILD / 'results.json'}\n", flush=True)
+    if not arguments.names:
+        subprocess.run([THEIRS, "-m", "benchmarks.plot"], cwd=HERE.parent, check=True)
+        subprocess.run([OURS, "-m", "benchmarks.aws_cost"], cwd=HERE.parent, check=True)
 
 
 main()

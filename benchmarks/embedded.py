@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import csv
+import os
 import resource
 import subprocess
 import sys
@@ -30,7 +31,8 @@ def bulk(a, path):
         bank.drain(None)
         seconds = time.perf_counter() - start
         w.verify(ops, balances(bank))
-        return seconds, w.latency(lambda op: bank.ask(message(*op[1:]), id=op[0]))
+        latency = w.latency(lambda op: bank.ask(message(*op[1:]), id=op[0]))
+    return seconds, {**latency, "bytes_per_op": round(os.path.getsize(path) / a.n)}
 
 
 def callers(a, path):

@@ -11,7 +11,7 @@ from benchmarks import workload as w
 from benchmarks.bank import Account, app
 
 CONCURRENCIES = (1, 2, 4, 8, 16, 32)
-HOT_SHARE = 4
+HOT_SHARE = 10
 SPREADS = {
     "one key": lambda number: "only",
     "a key per account": lambda number: w.ACCOUNTS[number % len(w.ACCOUNTS)],

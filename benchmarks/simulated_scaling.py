@@ -4,11 +4,12 @@ These figures are simulated. The production consumer runs, but every duration is
 quota is enforced: the table shows what each rate would draw, beside AWS's default quotas.
 """
 
-import argparse
 import json
+import sys
 from typing import NamedTuple
 
 import inturn
+from benchmarks.scaling import HOT_SHARE, SPREADS
 from inturn import Actor, handler
 from inturn.core.records import SECOND
 from inturn.testing import Faults
@@ -24,17 +25,14 @@ ROUND_TRIP_MS = {
     "delete_message_batch": 10,
 }
 CONCURRENCIES = (1, 2, 4, 8, 16, 32, 100, 300, 1000)
-LAYOUTS = ("one key", "key per account", "one hot key")
 BATCH_SIZE = 10
-HOT_SHARE = 10  # in the hot layout, one message in this many is for one key
+ONE_KEY, _, HOT_KEY = SPREADS
 # The defaults in us-east-1.
 TABLE_WRITE_UNITS = 40_000
 SQS_CALLS = 70_000
 
 
 class Point(NamedTuple):
-    lambdas: int
-    layout: str
     messages_per_second: float
     write_units_per_second: float
     receives_per_second: float
@@ -52,9 +50,9 @@ class Account(Actor):
 def keys_of(layout: str, lambdas: int) -> list[str]:
     """The key of each message. Every account gets a full batch, so that no Lambda overlaps two turns."""
     batches = lambdas * (5 if lambdas <= 32 else 1)  # the rate is the same; many Lambdas are slow to simulate
-    if layout == "one key":
+    if layout == ONE_KEY:
         return ["all"] * (BATCH_SIZE * min(batches, 30))  # its rate does not depend on the count
-    hot = batches // HOT_SHARE if layout == "one hot key" else 0
+    hot = batches // HOT_SHARE if layout == HOT_KEY else 0
     return [
         "hot" if batch < hot else f"account {batch}" for batch in range(batches) for _ in range(BATCH_SIZE)
     ]
@@ -74,31 +72,31 @@ def measure(layout: str, lambdas: int) -> Point:
         raise SystemExit("the balances are wrong")
     seconds = (loop.now - start) / SECOND
     counts = len(keys), cloud.dynamodb.write_units, consumers.invocations
-    return Point(lambdas, layout, *(round(count / seconds, 3) for count in counts))
+    return Point(*(round(count / seconds, 3) for count in counts))
 
 
-def report(concurrencies: list[int]) -> None:
-    print(f"Simulated. Handler {HANDLER_MS} ms; round trips in ms: {ROUND_TRIP_MS}; batches of {BATCH_SIZE}.")
-    print(f"Quotas: {TABLE_WRITE_UNITS:,} write units/s per table, {SQS_CALLS:,} receives/s per queue.\n")
-    print("| Lambdas | One key | Key per account | Ratio | One hot key | Write units/s | Receives/s |")
-    print("|--:|--:|--:|--:|--:|--:|--:|")
-    for lambdas in concurrencies:
-        one, spread, hot = (measure(layout, lambdas) for layout in LAYOUTS)
+def main() -> None:
+    """A table for people on standard error, and the rates as one JSON object."""
+    lines = [
+        f"Simulated. Handler {HANDLER_MS} ms; round trips in ms: {ROUND_TRIP_MS}; batches of {BATCH_SIZE}.",
+        f"Quotas: {TABLE_WRITE_UNITS:,} write units/s per table, {SQS_CALLS:,} receives/s per queue.\n",
+        "| Lambdas | One key | Key per account | One hot key | Write units/s | Receives/s |",
+        "|--:|--:|--:|--:|--:|--:|",
+    ]
+    rates: dict[str, dict[int, float]] = {layout: {} for layout in SPREADS}
+    for lambdas in CONCURRENCIES:
+        points = one, spread, hot = [measure(layout, lambdas) for layout in SPREADS]
+        for layout, point in zip(SPREADS, points, strict=True):
+            rates[layout][lambdas] = point.messages_per_second
         over = " (over quota)" * (spread.write_units_per_second > TABLE_WRITE_UNITS)
-        print(
+        lines.append(
             f"| {lambdas:,} | {one.messages_per_second:,.0f} | {spread.messages_per_second:,.0f} "
-            f"| {spread.messages_per_second / one.messages_per_second:,.0f} | {hot.messages_per_second:,.0f} "
-            f"| {spread.write_units_per_second:,.0f}{over} | {spread.receives_per_second:,.0f} |",
-            flush=True,
+            f"| {hot.messages_per_second:,.0f} | {spread.write_units_per_second:,.0f}{over} "
+            f"| {spread.receives_per_second:,.0f} |"
         )
+    print(*lines, sep="\n", file=sys.stderr)
+    print(json.dumps(rates))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lambdas", type=int, nargs="*", default=CONCURRENCIES)
-    parser.add_argument("--json", action="store_true", help="one object per point")
-    options = parser.parse_args()
-    if options.json:
-        print(json.dumps([measure(one, count)._asdict() for count in options.lambdas for one in LAYOUTS]))
-    else:
-        report(options.lambdas)
+    main()

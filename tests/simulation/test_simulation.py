@@ -203,7 +203,7 @@ def test_misuse_is_named():
 
 
 def test_in_virtual_time_keys_scale_with_lambdas_and_one_key_does_not():
-    one, spread = (simulated_scaling.measure(layout, 4) for layout in ("one key", "key per account"))
+    one, spread = (simulated_scaling.measure(layout, 4) for layout in ("one key", "a key per account"))
     # A batch of ten takes 10 + 5 + 10 * 20 + 15 + 10 ms.
     assert (one.messages_per_second, spread.messages_per_second) == pytest.approx(
         (10 / 0.24, 40 / 0.24), 1e-3

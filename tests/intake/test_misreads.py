@@ -123,3 +123,91 @@ def test_a_dash_that_stands_for_zeros_is_no_minus(cell, kind, amount):
 
 def test_a_table_above_a_wider_one_is_no_title():
     assert "invalid" in refusal("type,account,amount\ndeposit,a,5\nid,type,account,amount\n1,deposit,b,6\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "totals"),
+    [
+        ("note,amount\npay,10\nrent,-3\n,7\n", [3]),
+        ("note,amount\npay,10\n,10\n", [2]),
+        ("note,amount,fee,currency\npay,10,1,EUR\ntip,3,1,EUR\n,13,2,EUR\n", [3]),
+        ("note,amount\npay,1\ntip,2\n,3\npay,4\ntip,5\n,9\n,12\n", [3, 6, 7]),
+        ("type,amount\nGIRO,10\nPOS,-3\n,7\n", [3]),
+        ("note,amount\npay,1\ntip,2x\n,3\n", [2, 3]),
+        ("amount\n10\n5\n15\n", [3]),
+        ("note,amount\npay,10\nrent,-3\nTotal in,10\nTotal out,-3\n", [3, 4]),
+        ("note,amount\npay,10\nrent,-3\n,-7\n", []),
+        ("note,amount\npay,10\n,10\ntip,1\n", []),
+        ("note,amount\npay,10\ntip,5\ngift,15\n", []),
+        ("amount\n10\n5\n15\n1\n", []),
+        ("amount\n5\n5\n", []),
+    ],
+)
+def test_a_total_needs_no_label_in_a_file_of_notes_and_amounts(content, totals):
+    planned = plan(content, positive="deposit", set={"account": "a"}, skip_invalid=True)
+    assert [row for row, status in enumerate(planned.rows.statuses, 1) if status == "invalid"] == totals
+
+
+def test_a_total_without_a_label_is_named():
+    said = refusal("note,amount\nfee,10\nfee,5\n,15\n", type="withdrawal", set={"account": "a"})
+    assert "row 3 (line 4), the row has no description, and looks like the total" in said
+
+
+@pytest.mark.parametrize(
+    ("content", "number"),
+    [
+        ("account,amount,note\na,1,200.50\n", "1,200.50"),
+        ("account,amount,currency\na,$1,200\n", "$1,200"),
+        ("account,amount,Notiz\na,5\nb,1,200\n", "1,200"),
+        ("account,amount,Notiz\na,5\nb,12,50\n", "12,50"),
+        ("account,amount,Notiz\na,5,Miete\nb,1,200.50\n", "1,200.50"),
+        ("account,amount,Notiz,Beleg\na,5\nb,1,200.50\n", "1,200.50"),
+    ],
+)
+def test_a_split_number_does_not_hide_in_a_short_row(content, number):
+    assert f'has "{number}" without quotes' in refusal(content, type="deposit")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "account,amount,balance\na,5,105.50\n",
+        "account,amount,balance\na,5,105.50\na,2.5,108.00\na,1\n",
+        "account,amount,size\na,5,42\na,1,XL\n",
+        "account,amount,note\na,5.0,105.50\n",
+        "account;amount;note\na;5;105.50\n",
+    ],
+)
+def test_a_number_beside_the_amount_is_no_part_of_it(content):
+    assert read(content, type="deposit")[0] == ("deposit", "a", 5)
+
+
+@pytest.mark.parametrize(
+    ("header", "into", "out"),
+    [
+        ("type", "CREDIT", "DEBIT"),
+        ("Transaction type", "Cr", "Dr"),
+        ("Debit/Credit", "C", "D"),
+        ("type,kind", "POS,deposit", "POS,withdrawal"),
+    ],
+)
+@pytest.mark.parametrize("flag", ["positive", "type"])
+def test_a_flag_does_not_overrule_a_word_for_the_direction(header, into, out, flag):
+    content, options = f"account,amount,{header}\na,10,{into}\na,3,{out}\n", {flag: "deposit"}
+    assert "1 of 2 rows" in (said := refusal(content, **options))
+    assert f"but --{flag} gives it the kind deposit" in said
+    assert len(read(content, columns={"type": ""}, **options)) == 2
+    assert read(content.replace("3", "-3"), positive="deposit")[1] == ("withdrawal", "a", 3)
+
+
+def test_one_kind_for_all_does_not_overrule_a_debit_column():
+    assert "goes the other way" in refusal("account,amount,debit,credit\na,3,3,\n", type="deposit")
+
+
+def test_a_value_for_all_does_not_overrule_a_column():
+    content = "client,amount,currency\na,1,eur\na,2,\n"
+    assert len(read(content, type="deposit", set={"account": "a", "currency": "EUR"})) == 2
+    said = refusal(content + "a,3,USD\n", type="deposit", set={"currency": "EUR"})
+    assert 'row 3 (line 4), the row has "USD" in column "currency", but --set gives it the currency' in said
+    assert "add --column account=" in refusal(content, type="deposit", set={"account": "b"})
+    assert read(content, type="deposit", set={"account": "b"}, columns={"account": ""})[1][1] == "b"

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from inturn.apps.intake.errors import BadFile, listed, printable, quoted
 from inturn.apps.intake.options import Options
@@ -22,6 +23,13 @@ _SYNONYMS = {
         *("transaction date", "booking date", "posting date", "movement date", "value date"),
     ),
 }
+# These say which way a row goes from the bank's side, and the opposite in a firm's own books. So they never
+# give a row its kind, but they may put a flag's in doubt.
+_DIRECTION_HEADER = re.compile(
+    r"(?:debit(?:or)?credit|credit(?:or)?debit|drcr|crdr|dc|cd|inout|cdtdbt)(?:ind|indicator|flag)?|direction"
+).fullmatch
+_DIRECTION_WORDS = {"credit": ("credit", "cr", "crdt", "in"), "debit": ("debit", "dr", "dbit", "out")}
+_WAYS = {"credit": {Effect.CREDIT}, "debit": {Effect.DEBIT, Effect.TRANSFER}}
 _UNIT = re.compile(r"[(\[](?:[a-z]{3}|kg|\W)[)\]]\s*\Z")  # "(EUR)", but not "(cents)"
 
 
@@ -36,6 +44,14 @@ def fold_kind(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).casefold().split())
 
 
+class Overruled(NamedTuple):
+    """A column that fits a role for which a flag gives the value."""
+
+    role: str
+    place: int
+    meanings: dict[str, set[Effect]]  # for the type: the effects that a folded word agrees with
+
+
 @dataclass(frozen=True)
 class Layout:
     """How to read the rows of one file. A role is in `columns` or in `constants`, or has no value."""
@@ -46,6 +62,16 @@ class Layout:
     words: dict[str, Effect | None]  # by folded word; None passes a row over
     positive: Effect | None
     sign_leads: bool  # a word in the type column counts only if it is known and says which way the row goes
+    overruled: list[Overruled]
+
+    @property
+    def indexes(self) -> set[int]:
+        """Those of the columns that are read."""
+        return {index for indexes in self.columns.values() for index in indexes}
+
+    @property
+    def named_width(self) -> int:
+        return max((number for number, name in enumerate(self.header, 1) if name), default=0)
 
     def has(self, role: str) -> bool:
         return role in self.columns or role in self.constants
@@ -129,7 +155,7 @@ class Mapper:
         if stated & {"debit", "credit"} or (
             vocabulary.amount not in stated
             and {"debit", "credit"} <= known
-            and (sign_leads or not (vocabulary.amount in known and "type" in known))
+            and (sign_leads or not (vocabulary.amount in known and "type" in columns | fitting))
         ):
             fitting.pop(vocabulary.amount, None)
         else:
@@ -149,9 +175,35 @@ class Mapper:
             columns[role] = (indexes[0],)
 
         words = {**self._kinds, **self._own_words}
-        layout = Layout(header, columns, self._constants, words, self._positive, sign_leads)
+        if not sign_leads:
+            taken.update(columns.get("type", ()))
+        overruled = [each for each in self._overruled(header) if each.place not in taken]
+        layout = Layout(header, columns, self._constants, words, self._positive, sign_leads, overruled)
         self._check_complete(layout)
         return layout
+
+    def _overruled(self, header: list[str]) -> Iterator[Overruled]:
+        for place, name in enumerate(header):
+            is_direction = bool(_DIRECTION_HEADER(fold(name)))
+            role = "type" if is_direction else self._fits(name)
+            if role is None or role in self._given:
+                continue
+            if role in self._constants or (role == "type" and self._positive):
+                yield Overruled(role, place, self._meanings(is_direction) if role == "type" else {})
+
+    def _meanings(self, with_initials: bool) -> dict[str, set[Effect]]:
+        """In a column of kinds, D may be a deposit. Beside a sign, a transfer may go either way."""
+        meanings = {
+            word: _WAYS[side]
+            for side, words in _DIRECTION_WORDS.items()
+            for word in (*words, *self._vocabulary.synonyms[side], *([side[0]] if with_initials else []))
+        }
+        for word, effect in self._kinds.items():
+            if not self._positive:
+                meanings[word] = {effect}
+            elif effect in (Effect.CREDIT, Effect.DEBIT):
+                meanings[word] = _WAYS["credit" if effect is Effect.CREDIT else "debit"]
+        return meanings
 
     def _check_complete(self, layout: Layout) -> None:
         vocabulary = self._vocabulary

@@ -23,8 +23,6 @@ NO_MOMENT = (0, 0, 0)
 Values = tuple[str, Effect, str, str, str, Decimal, Moment]
 
 _CREDIT, _DEBIT, _TRANSFER = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER
-_SPLIT_THOUSANDS = re.compile(r"\D*[0-9]{1,3}\0[0-9]{3}\.[0-9]+").fullmatch
-_SPLIT_DIGITS = re.compile(r"[0-9]\0[0-9]").search
 _ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?E\+[1-9][0-9]").fullmatch
 _SERIAL = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?").fullmatch
 _MICROSECOND = timedelta(microseconds=1)
@@ -78,18 +76,16 @@ class RowParser:
         places = {role: indexes[0] for role, indexes in layout.columns.items()}
         places |= {role: self._width + n for n, role in enumerate(unmapped + self._joined)}
         self._pick = itemgetter(*(places[role] for role in roles))
-        self._read = sorted({index for indexes in layout.columns.values() for index in indexes})
-        self._numbers = [
-            places[role] for role in (vocabulary.amount, "debit", "credit") if role in layout.columns
-        ]
-        self._usual_width = max(self._width, spelling.narrowest)
-        self._splits_at_commas = table.delimiter == ","
-        self._named_width = max((n for n, name in enumerate(layout.header, 1) if name), default=0)
+        self._read = layout.indexes
+        self._named_width = layout.named_width
+        self._splits, self._split_suspects = spelling.splits, spelling.splits.suspects()
 
     def parse(self, cells: list[str]) -> Values | str:
         """The row's values, or why it is passed over. Raises `Invalid`."""
         if not len(cells) == self._named_width == self._width:
             self._fit(cells)
+        for index in self._split_suspects:
+            self._check_whole(cells, index)
         cells += self._tail
         for role in self._joined:
             cells.append(self._join(role, cells))
@@ -117,6 +113,8 @@ class RowParser:
             elif effect is None:
                 effect = _TRANSFER
 
+        if self._layout.overruled:
+            self._check_overruled(cells, effect, amount)
         if self._has_signs:
             self._check_sign(qualifier, {self._vocabulary.amount: number, "debit": debit, "credit": credit})
 
@@ -144,7 +142,7 @@ class RowParser:
         """Bring a row to the header's width, unless its cells may have slipped."""
         if isinstance(cells, Broken):
             raise Invalid("", "", cells.why)
-        if "".join(cells[self._width :]).strip() or self._splits_a_number(cells):
+        if "".join(cells[self._width :]).strip() or self._splits.lengthens(cells):
             raise Invalid(
                 "",
                 "",
@@ -154,15 +152,38 @@ class RowParser:
         cells[self._width :] = []
         cells += [""] * (self._width - len(cells))
 
-    def _splits_a_number(self, cells: list[str]) -> bool:
-        """An unquoted 1,200.50 makes a row longer than the header, be it only by an empty last cell."""
-        if self._splits_at_commas and len(cells) > self._named_width:
-            for index in self._numbers:
-                pair = "\0".join(cells[index : index + 2])
-                out_of_place = len(cells) > self._usual_width or index + 1 >= self._named_width
-                if (_SPLIT_DIGITS if out_of_place else _SPLIT_THOUSANDS)(pair):
-                    return True
-        return False
+    def _check_whole(self, cells: list[str], index: int) -> None:
+        if self._splits.fills(cells, index):
+            number, rest = cells[index : index + 2]
+            raise Invalid(
+                "",
+                "",
+                f"has {quoted(f'{number},{rest}')} without quotes, which may be one number or two cells",
+                'One number must stand in quotes, as in "1,200.50". For two cells, write the first as 1.0.',
+            )
+
+    def _check_overruled(self, cells: list[str], effect: Effect, amount: Decimal) -> None:
+        """A flag does not silently win over a column that says otherwise."""
+        layout = self._layout
+        for role, index, meanings in layout.overruled:
+            if type(cells[index]) is Unusable or not (word := fold_kind(cells[index])):
+                continue
+            if role == "type":
+                if not amount or word not in meanings or effect in meanings[word]:
+                    continue
+                flag = "--positive" if layout.positive else "--type"
+                gives = f"{flag} gives it the kind {self._vocabulary.kind_of(effect)}"
+            elif word == fold_kind(layout.constants[role]):
+                continue
+            else:
+                gives = f"--set gives it the {role} {quoted(layout.constants[role])}"
+            column = quoted(layout.header[index])
+            raise Invalid(
+                "",
+                "",
+                f"has {quoted(cells[index].strip())} in column {column}, but {gives}",
+                f"To disregard column {column}, add --column {role}=",
+            )
 
     def _join(self, role: str, cells: list[str]) -> str:
         parts = [cells[index] for index in self._layout.columns[role]]

@@ -89,7 +89,7 @@ def plan_file(vocabulary: Vocabulary, source: Source, options: Options, name: st
     mapping = layout.describe(vocabulary.roles)
     if layout.positive:
         mapping["positive"] = vocabulary.kind_of(layout.positive)
-    read = {index for indexes in layout.columns.values() for index in indexes}
+    read = layout.indexes
     if others := [name for index, name in enumerate(layout.header) if name and index not in read]:
         mapping["ignored"] = listed(others)
     return Plan(vocabulary, options, mapping, rows, *_in_waves(rows, options), batch, digest)

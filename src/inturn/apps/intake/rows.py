@@ -1,29 +1,24 @@
 """A whole file, checked: its rows, their ids, and what is wrong with any of them."""
 
-import re
 import sys
 from array import array
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from hashlib import blake2b
-from itertools import chain, compress, islice, pairwise
+from itertools import compress, islice, pairwise
 
 from inturn import InvalidValue, check_id
 from inturn.apps.intake.columns import SKIP, Layout
 from inturn.apps.intake.errors import BadFile, listed, printable
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.parse import DAY, NO_MOMENT, Invalid, RowParser, Values, check_unrounded
+from inturn.apps.intake.sums import Sums
 from inturn.apps.intake.table import Table
 from inturn.apps.intake.texts import Texts
-from inturn.apps.intake.vocabulary import EXACT, Effect, Vocabulary
+from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 _CHUNK_ROWS = 250
 _SHOWN_ROWS = 8
-_SUM_WORDS = ("total", "totaal", "sum", "somme", "gesamt", "razem", "celkem", "итого", "合計", "balance")
-_SUM_LABEL = re.compile(
-    r"\b(?:(?:grand |sub-?|sous-)?total[es]?|totaal|suma?|(?:zwischen|gesamt|end)?summe|somme|gesamt(?:ergebnis)?"
-    r"|razem|celkem|итого|合計|(?:closing |ending )?balance)\b:?"
-)
 _NO_VALUES: Values = ("", Effect.CREDIT, "", "", "", Decimal(0), NO_MOMENT)
 _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.COUNT: "n"}
 
@@ -83,19 +78,12 @@ def read_rows(
     seen: set[str] = set()
     shown: list[tuple[int, int, Invalid]] = []
     hints: dict[str, None] = {}
-    labelled: dict[int, int] = {}  # the rows that call themselves a total, and their lines
-    # A row with a date or a kind of its own looks like a payment, so there the label must be a whole cell.
-    is_bare = not layout.columns.keys() & {"type", "date"}
-    is_label = _SUM_LABEL.search if is_bare else _SUM_LABEL.fullmatch
+    sums = Sums(layout, vocabulary)
 
     numbered = table.rows()
     while batch := list(islice(numbered, _CHUNK_ROWS)):
         chunk: list[tuple[Values, str, str]] = []
-        text = "\0".join(chain.from_iterable(cells for _, cells in batch)).lower()
-        if any(word in text for word in _SUM_WORDS):
-            for index, (line, cells) in enumerate(batch, len(rows)):
-                if any(is_label(cell.strip().lower()) for cell in cells):
-                    labelled[index] = line
+        sums.see(batch, len(rows))
         for line, cells in batch:
             try:
                 values = parser.parse(cells)
@@ -113,11 +101,11 @@ def read_rows(
                     shown.append((len(rows) + len(chunk), line, invalid))
         rows.extend(chunk, prefix)
 
-    for index in _sum_rows(rows, labelled, is_bare):
-        footer = Invalid("", "", "is the total of the rows above it")
+    for index, line, footer in sums.find(rows):
+        hints[footer.hint] = None
         rows.statuses[index], rows.reasons[index] = "invalid", footer.explain(layout)
         if len(shown) < _SHOWN_ROWS:
-            shown.append((index + 1, labelled[index], footer))
+            shown.append((index + 1, line, footer))
     if shown and not options.skip_invalid:
         if parser.unknown_kinds:
             hints[_kinds_hint(parser, layout, vocabulary)] = None
@@ -139,37 +127,6 @@ def _check_id(id: str, prefix: str, seen: set[str]) -> None:
     except InvalidValue as error:
         raise Invalid("id", id, f"makes no id: {error}") from None
     seen.add(id)
-
-
-def _sum_rows(rows: Rows, labelled: dict[int, int], is_bare: bool) -> Iterator[int]:
-    """The labelled rows that add up the rows above them: all, or those since the last such row. Under
-    `--type` or `--positive`, a spreadsheet's "Total" would pass for a row, and double the file."""
-    whole, part = _Sum(), _Sum()
-    fewest, has_gaps = 1 if is_bare else 2, False
-    for index in range(max(labelled, default=-1) + 1):
-        amount = Decimal(rows.amounts[index])
-        if rows.statuses[index]:
-            has_gaps |= rows.statuses[index] == "invalid" and index not in labelled
-        elif index in labelled and (
-            (is_bare and has_gaps)  # the sum cannot be checked
-            or any(
-                each.rows >= fewest and amount in (each.gross, each.net.copy_abs()) for each in (whole, part)
-            )
-        ):
-            yield index
-            part = _Sum()
-        else:
-            for each in (whole, part):
-                each.add(amount, rows.effects[index])
-
-
-class _Sum:
-    rows, gross, net = 0, Decimal(0), Decimal(0)
-
-    def add(self, amount: Decimal, effect: Effect) -> None:
-        self.rows += 1
-        self.gross = EXACT.add(self.gross, amount)
-        self.net = (EXACT.add if effect is Effect.CREDIT else EXACT.subtract)(self.net, amount)
 
 
 def _kinds_hint(parser: RowParser, layout: Layout, vocabulary: Vocabulary) -> str:

@@ -8,6 +8,7 @@ from inturn.apps.intake.dates import DateSurvey
 from inturn.apps.intake.errors import BadFile, listed
 from inturn.apps.intake.numbers import NumberSurvey
 from inturn.apps.intake.options import Options
+from inturn.apps.intake.splits import Splits
 from inturn.apps.intake.table import Table
 from inturn.apps.intake.vocabulary import Vocabulary
 
@@ -19,7 +20,7 @@ class Spelling:
     decimal_mark: str
     date_order: str
     has_signs: bool  # of a currency, in amounts
-    narrowest: int  # the cells in the shortest row: more than the header's if every row ends in a separator
+    splits: Splits
 
 
 def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Options) -> tuple[Layout, Spelling]:
@@ -38,10 +39,10 @@ def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Option
         cells = [row[index] for _, row in chunk if len(row) > index and type(row[index]) is str]
         return [cell.strip() for cell in dict.fromkeys(cells)]
 
-    widths: set[int] = set()
+    splits = Splits(layout, number_roles if table.delimiter == "," else ())
     rows = table.rows()
     while chunk := list(islice(rows, _CHUNK_ROWS)):
-        widths.update([len(row) for _, row in chunk])
+        splits.see([row for _, row in chunk])
         for role in number_roles:
             numbers.see(texts(role))
         if table.point_is_decimal:
@@ -70,6 +71,4 @@ def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Option
         else dates.order(layout.title("date") if "date" in layout.columns else "--set")
     )
     columns = {role: indexes for role, indexes in layout.columns.items() if role not in empty}
-    return replace(layout, columns=columns), Spelling(
-        mark, order, bool(numbers.currencies), min(widths, default=0)
-    )
+    return replace(layout, columns=columns), Spelling(mark, order, bool(numbers.currencies), splits)

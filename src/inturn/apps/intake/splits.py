@@ -1,0 +1,71 @@
+"""Numbers that an unquoted comma has cut in two, as 1,200.50 is in comma-separated text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from inturn.apps.intake.columns import Layout, fold
+
+# These take a number's cell and the next one, joined by NUL.
+_WITH_CENTS = re.compile(r"\D*[0-9]{1,3}\0[0-9]{3}\.[0-9]+").fullmatch
+_WITHOUT_POINT = re.compile(r"\D*(?:[1-9][0-9]{0,2}\0[0-9]{3}|[0-9]+\0[0-9]{2})").fullmatch
+_ANY_DIGITS = re.compile(r"[0-9]\0[0-9]").search
+
+_NUMBER = re.compile(r"\W{0,2}[0-9][0-9,]*(?:\.[0-9]+)?\W{0,2}").fullmatch
+_FOR_TEXT = re.compile(
+    r"(?:note|memo|comment|remark|description|detail|narrative|payee)s?|currency"
+).fullmatch
+
+
+class Splits:
+    """Learns from all of a file's rows where its cells belong. `roles` are those with a column of numbers."""
+
+    def __init__(self, layout: Layout, roles: Iterable[str]) -> None:
+        self._width = len(layout.header)
+        self._named_width = layout.named_width
+        self._header = layout.header
+        # For each column of numbers, what the rows have in the next one.
+        self._next: dict[int, Counter[str]] = {layout.columns[role][0]: Counter() for role in roles}
+        self._widths: set[int] = set()
+
+    def see(self, rows: Sequence[list[str]]) -> None:
+        self._widths.update(map(len, rows))
+        for index, found in self._next.items():
+            if index + 1 < self._named_width:
+                found.update(self._what_follows(row, index) for row in rows)
+
+    def lengthens(self, cells: list[str]) -> bool:
+        """Whether a split has made this row longer than the header, be it only by an empty last cell."""
+        if len(cells) > self._named_width:
+            # Every row may end in a separator.
+            is_too_long = len(cells) > max(self._width, min(self._widths))
+            for index in self._next:
+                out_of_place = is_too_long or index + 1 >= self._named_width
+                if (_ANY_DIGITS if out_of_place else _WITH_CENTS)(_pair(cells, index)):
+                    return True
+        return False
+
+    def suspects(self) -> list[int]:
+        """The columns in which `fills` finds something."""
+        return [index for index, found in self._next.items() if found["split"]]
+
+    def fills(self, cells: list[str], index: int) -> bool:
+        """Whether a split may hide in a row that left out its last cell.
+
+        5 beside a balance of 105.50 looks just the same, so the next column must not be one of numbers.
+        Beside text, a number without a point may well be a size or a code.
+        """
+        pair, found = _pair(cells, index), self._next[index]
+        doubt = found["short"] + bool(_FOR_TEXT(fold(self._header[index + 1]))) - found["number"]
+        return doubt + found["text"] > 0 if _WITH_CENTS(pair) else doubt > 0 and bool(_WITHOUT_POINT(pair))
+
+    def _what_follows(self, row: list[str], index: int) -> str:
+        cell = row[index + 1] if index + 1 < len(row) else ""
+        if _NUMBER(cell):
+            pair = _pair(row, index)
+            return "split" if _WITH_CENTS(pair) or _WITHOUT_POINT(pair) else "number"
+        return "short" if len(row) < self._named_width else "text" if cell else "empty"
+
+
+def _pair(cells: list[str], index: int) -> str:
+    return "\0".join(cells[index : index + 2])

@@ -28,6 +28,8 @@ class App:
     `links`, from `inturn.links`, connect the actors to topics, buses, queues, state machines and functions.
     """
 
+    actors: tuple[type[Actor], ...]
+
     def __init__(
         self, *actors: type[Actor], resources: Callable[[], Any] | None = None, links: Iterable[Link] = ()
     ) -> None:
@@ -61,11 +63,12 @@ class App:
             from inturn.aws.engine import open_stack
 
             return open_stack(url.removeprefix(AWS_SCHEME), self._catalog)
-        if "://" in url or url in ("", ":memory:"):
+        if url == ":memory:":
             raise InvalidValue(
-                f"a store is the path of a file or aws://STACK, not {url!r}. "
-                "For one in memory, use inturn.testing"
+                "a store is the path of a file or aws://STACK. For one in memory, use inturn.testing"
             )
+        if not is_path(url):
+            raise InvalidValue(f"a store is the path of a file or aws://STACK, not {url!r}")
         if threads < 1:
             raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
         from inturn.embedded.engine import EmbeddedEngine
@@ -73,28 +76,57 @@ class App:
         return EmbeddedEngine(url, self._catalog, run=run, threads=threads)
 
 
+def is_path(url: str) -> bool:
+    """Whether a store's URL names a file. A mistyped `aws://bank` must not become a new, empty one."""
+    return bool(url) and "://" not in url and not url.lower().startswith("aws:")
+
+
+class MissingExtra(InturnError, ImportError):
+    """An `ImportError` too, so that `except ImportError` around an optional import works."""
+
+
 def require_extra(extra: str, *modules: str) -> None:
-    for module in modules:
-        if importlib.util.find_spec(module) is None:
-            raise InturnError(
-                f"this needs the [{extra}] extra, since {module} is missing. Install inturn again with it, "
-                f'for example: pip install ".[{extra}]" in its folder'
-            )
+    if any(importlib.util.find_spec(module) is None for module in modules):
+        from importlib.metadata import requires
+
+        # The advice names the extra's packages, since a registry's "inturn" would be somebody else's.
+        declared = (need.partition(";") for need in requires("inturn") or ())
+        needs = " ".join(f'"{need}"' for need, _, marker in declared if extra in marker)
+        raise MissingExtra(f"this needs the [{extra}] extra. Add it with: pip install {needs}")
 
 
 def load_app(target: str) -> App:
     """Import `MODULE:APP`, looking in the current folder first."""
     module_name, _, attribute = target.partition(":")
-    if not (attribute and all(part.isidentifier() for part in module_name.split("."))):
-        raise InvalidValue(f"an app is named as MODULE:APP, such as shop.actors:app, not {target!r}")
+    if not (attribute and _is_module(module_name)):
+        meant = os.path.normpath(module_name).removesuffix(".py").replace(os.sep, ".")
+        example = f"{meant}:{attribute or 'app'}" if _is_module(meant) else "shop.actors:app"
+        raise InvalidValue(f"an app is named as MODULE:APP, such as {example}, not {target!r}")
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:
         module = importlib.import_module(module_name)
-    except ModuleNotFoundError as error:
-        raise InvalidValue(f"cannot import {module_name} from {os.getcwd()}: {error}") from None
+    except Exception as error:
+        raise InvalidValue(f"cannot import {module_name} from {os.getcwd()}:{_users_part(error)}") from error
     app = getattr(module, attribute, None)
     if not isinstance(app, App):
         apps = ", ".join(name for name, value in vars(module).items() if isinstance(value, App)) or "none"
         raise InvalidValue(f"{module_name} has no App named {attribute!r}; it has {apps}")
     return app
+
+
+def _is_module(name: str) -> bool:
+    """Whether this reads as a module's name, and not as a file's."""
+    return all(part.isidentifier() for part in name.split(".")) and not name.endswith(".py")
+
+
+def _users_part(error: Exception) -> str:
+    """A failed import's traceback, without the frames of inturn and of Python's importer."""
+    import traceback
+
+    ours = ("<frozen importlib", importlib.__file__, os.path.dirname(__file__) + os.sep)
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)
+    ]
+    text = "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
+    return f"\n{text}" if "\n" in text else f" {text}"

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from inturn._app import is_path
 from inturn.apps.intake import BadFile, Options, Result
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted
@@ -67,7 +68,7 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
         column: Annotated[
             list[str] | None,
             _option(
-                "--column", "ROLE=HEADER", "The column of a role. A+B joins two; nothing leaves the role out."
+                "--column", "ROLE=HEADER", "A role's column. id=A+B joins two, and date= leaves the role out."
             ),
         ] = None,
         kind: Annotated[
@@ -82,7 +83,7 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
             list[str] | None, _option("--set", "ROLE=VALUE", "The same value for every row.")
         ] = None,
         skip_invalid: Annotated[
-            bool, _option("--skip-invalid", None, "Apply the valid rows even so.")
+            bool, _option("--skip-invalid", None, "Apply the valid rows, and report the others.")
         ] = False,
         batch: Annotated[
             str | None, _option("--batch", "NAME", "Goes into the rows' ids: a new name makes them new rows.")
@@ -209,7 +210,7 @@ def _open(store: str, app: str | None, dry_run: bool) -> Iterator[System]:
 
 
 def _would_be_made(store: str) -> bool:
-    if not store or "://" in store:
+    if not is_path(store):
         return False
     path = Path(os.path.realpath(store))
     return path.stat().st_size == 0 if path.exists() else path.parent.is_dir()

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import msgspec
 import typer
 
-from inturn._app import App, load_app
+from inturn._app import App, is_path, load_app
 from inturn.core.errors import InturnError, InvalidValue
 
 if TYPE_CHECKING:
@@ -40,7 +40,12 @@ StoreOption = Annotated[
 ]
 AppOption = Annotated[
     str | None,
-    typer.Option("--app", metavar="MODULE:APP", help="Your own App.", show_default="ledger and stock"),
+    typer.Option(
+        "--app",
+        metavar="MODULE:APP",
+        help="Your own App, such as shop.actors:app.",
+        show_default="ledger and stock",
+    ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -57,7 +62,7 @@ def get_app(name: str | None = None) -> App:
 
 def open_store(store: str, app: str | None = None, *, run: bool = True, create: bool = True) -> System:
     """Open `--store` for `--app`. Use the result in a `with`."""
-    if not create and store and "://" not in store and not os.path.lexists(store):
+    if not create and is_path(store) and not os.path.lexists(store):
         raise InvalidValue(f"there is no store at {store}. Name yours with --store or $INTURN_STORE")
     return get_app(app).open(store, run=run)
 
@@ -122,6 +127,11 @@ def plain(text: str) -> str:
 def say(line: str) -> None:
     """Print one line that may hold users' text."""
     print(plain(line))
+
+
+def note(line: str) -> None:
+    """Print one line beside the output, where a program that reads the output does not meet it."""
+    typer.echo(plain(line), err=True)
 
 
 def print_json(value: object) -> None:

@@ -18,6 +18,7 @@ from inturn.cli.common import (
     JsonOption,
     StoreOption,
     as_text,
+    note,
     open_store,
     print_json,
     print_rows,
@@ -36,9 +37,9 @@ commands = typer.Typer(
     no_args_is_help=True, help="Inspect, retry or skip the messages that used up their attempts."
 )
 
-Type = Annotated[str | None, typer.Argument(metavar="[TYPE]", help="Only this actor type's.")]
-Key = Annotated[str | None, typer.Argument(metavar="[KEY]", help="Only this key's.")]
-Id = Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this one.")]
+Type = Annotated[str | None, typer.Argument(metavar="TYPE", help="Only this actor type's.")]
+Key = Annotated[str | None, typer.Argument(metavar="KEY", help="Only this key's.")]
+Id = Annotated[str | None, typer.Argument(metavar="ID", help="Only this one.")]
 HandlerOption = Annotated[str | None, typer.Option("--handler", metavar="NAME", help="Only this handler's.")]
 ErrorOption = Annotated[
     str | None, typer.Option("--error", metavar="TEXT", help="Only those whose error contains this.")
@@ -87,6 +88,8 @@ def list_(
     """List dead letters, oldest first."""
     with read_store(store, app) as system:
         found = Filter(type, key, None, handler, error).find(system, store)
+        if type and type not in system._catalog.types and not type.startswith(INTERNAL):
+            note(f"This app has no actor type {type!r}. Check its spelling, and --app.")
         if as_json:
             return show.print_array(dead.as_dict() for dead in found)
         rows = ((d.at, d.type, d.key, d.id, d.handler, show.clip(_error(d))) for d in found)
@@ -95,9 +98,9 @@ def list_(
 
 @commands.command("show")
 def show_(
-    type: Annotated[str, typer.Argument(metavar="TYPE")],
-    key: Annotated[str, typer.Argument(metavar="KEY")],
-    id: Annotated[str, typer.Argument(metavar="ID")],
+    type: Annotated[str, typer.Argument(metavar="TYPE", help="The actor type.")],
+    key: Annotated[str, typer.Argument(metavar="KEY", help="Which actor of that type.")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="The message's id.")],
     store: StoreOption = DEFAULT_STORE,
     app: AppOption = None,
     as_json: JsonOption = False,
@@ -123,8 +126,8 @@ def show_(
         say("It halts its key: later mail waits, in order, until this is retried or skipped.")
     else:
         say("It does not halt its key, so a retry runs after the mail that has come since.")
-    if note := _then_note(dead):
-        say(note)
+    if about_then := _then_note(dead):
+        say(about_then)
     say(f"Once the cause is mended: {hints.command('dead-letters retry', type, key, id)}")
     if spec and dead.handler in spec.handlers and not spec.handlers[dead.handler].options.skippable:
         return say("It may not be skipped.")

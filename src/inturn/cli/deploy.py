@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 StackName = Annotated[str, typer.Option("--stack", metavar="NAME", help="The CloudFormation stack.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 Python = Annotated[str, typer.Option(metavar="X.Y", help="The Lambda runtime.")]
 Arch = Annotated[str, typer.Option(metavar="arm64|x86_64", help="The Lambda architecture.")]
 MaxConcurrency = Annotated[
@@ -148,7 +148,9 @@ def deploy(
         if plan is None:
             typer.echo("Nothing to change.")
         else:
-            typer.echo(f"Changing {name}, in account {account.id}, {account.region}")
+            typer.echo(
+                f"{'Creating' if plan.creates else 'Changing'} {name}, in account {account.id}, {account.region}"
+            )
             for action, resource, kind in plan.changes:
                 typer.echo(f"  {action:8}{resource:26}{kind}")
             if not (yes or _agrees("Deploy?")):
@@ -170,7 +172,7 @@ def destroy(
         bool, typer.Option("--drop-waiting", help="Go on although messages or timers wait. They are lost.")
     ] = False,
 ) -> None:
-    """Delete a stack. Its table and its bucket are kept, unless you say otherwise."""
+    """Delete a stack, keeping its table and its bucket unless told otherwise."""
     require_extra("aws", "boto3")
     from inturn.aws.deploy.account import Account
     from inturn.aws.deploy.stack import Stack, check_name

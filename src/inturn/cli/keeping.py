@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 IdOption = Annotated[
     str | None,
-    typer.Option("--id", metavar="ID", help="Your id for it. Giving the same command again is safe."),
+    typer.Option("--id", metavar="ID", help="Your id for it, which makes the command safe to repeat."),
 ]
 DateOption = Annotated[
     str | None,
@@ -102,11 +102,13 @@ def duration_of(text: str | None) -> dt.timedelta | None:
 # Operations
 
 
-def operate(store: str, message: Message[Decimal], reply_is: str, id: str | None, as_json: bool) -> None:
+def operate(
+    store: str, app: str | None, message: Message[Decimal], reply_is: str, id: str | None, as_json: bool
+) -> None:
     """Run one operation and print its outcome. A refusal exits 1."""
     if id is not None:
         check_id(id)
-    with open_store(store) as system:
+    with open_store(store, app) as system:
         ticket = system.send(message, id=id)
         try:
             reply = ticket.result()

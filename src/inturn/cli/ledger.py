@@ -8,7 +8,15 @@ import typer
 from inturn.apps import LEDGER, Account, ledger
 from inturn.cli import keeping
 from inturn.cli.apply import apply_command
-from inturn.cli.common import DEFAULT_STORE, Format, FormatOption, JsonOption, StoreOption, read_store
+from inturn.cli.common import (
+    DEFAULT_STORE,
+    AppOption,
+    Format,
+    FormatOption,
+    JsonOption,
+    StoreOption,
+    read_store,
+)
 from inturn.cli.keeping import (
     DateOption,
     ExpiresOption,
@@ -26,7 +34,7 @@ from inturn.cli.keeping import (
 commands = typer.Typer(no_args_is_help=True, help="Accounts that never go below zero.")
 commands.command("apply")(apply_command(LEDGER))
 
-Holder = Annotated[str, typer.Argument(metavar="ACCOUNT")]
+Holder = Annotated[str, typer.Argument(metavar="ACCOUNT", help="Its name, which is any text.")]
 OneOrAll = Annotated[str | None, typer.Argument(metavar="ACCOUNT", help="Only this account.")]
 Amount = Annotated[str, typer.Argument(metavar="AMOUNT", help="Such as 1200.50.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the hold.")]
@@ -80,10 +88,11 @@ def deposit(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Add money to an account."""
     message = Account.deposit(_key(account, currency), amount_of(amount), date=day_of(date))
-    operate(store, message, "balance", id, as_json)
+    operate(store, app, message, "balance", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -95,28 +104,30 @@ def withdraw(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Take money out, if that much is available."""
     message = Account.withdraw(_key(account, currency), amount_of(amount), date=day_of(date))
-    operate(store, message, "balance", id, as_json)
+    operate(store, app, message, "balance", id, as_json)
 
 
 @commands.command(cls=Operation)
 def transfer(
-    account: Annotated[str, typer.Argument(metavar="FROM")],
-    to: Annotated[str, typer.Argument(metavar="TO")],
+    account: Annotated[str, typer.Argument(metavar="FROM", help="The account that pays.")],
+    to: Annotated[str, typer.Argument(metavar="TO", help="The account that gets it.")],
     amount: Amount,
     currency: Currency = "",
     date: DateOption = None,
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Move money from one account to another."""
     message = Account.transfer(
         _key(account, currency), _key(to, currency), amount_of(amount), date=day_of(date)
     )
-    operate(store, message, "balance", id, as_json)
+    operate(store, app, message, "balance", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -129,12 +140,13 @@ def hold(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Set money aside under a name."""
     message = Account.hold(
         _key(account, currency), name_of(name), amount_of(amount), expires_in=duration_of(expires_in)
     )
-    operate(store, message, "available", id, as_json)
+    operate(store, app, message, "available", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -150,6 +162,7 @@ def capture(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """End a hold by taking all or part of it."""
     message = Account.capture(
@@ -159,7 +172,7 @@ def capture(
         to=None if to is None else _key(to, currency),
         date=day_of(date),
     )
-    operate(store, message, "balance", id, as_json)
+    operate(store, app, message, "balance", id, as_json)
 
 
 @commands.command()
@@ -170,6 +183,7 @@ def release(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """End a hold and free its money."""
-    operate(store, Account.release(_key(account, currency), name_of(name)), "freed", id, as_json)
+    operate(store, app, Account.release(_key(account, currency), name_of(name)), "freed", id, as_json)

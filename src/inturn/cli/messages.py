@@ -31,9 +31,7 @@ def build_message(app: App, type: str, key: str, handler: str, words: list[str])
     try:
         spec = app._catalog.handler(type, handler)
     except NotUnderstood as error:
-        raise InvalidValue(
-            f"{error}" if type in app._catalog.types else f"{error}. {_NAME_YOUR_APP}"
-        ) from None
+        raise InvalidValue(f"{error}{_advice(app, type, key, handler)}") from None
     if len(words) == 1 and words[0].lstrip().startswith("{"):
         return spec.from_json(key, words[0])
     names = spec.arguments.__struct_fields__
@@ -48,6 +46,15 @@ def build_message(app: App, type: str, key: str, handler: str, words: list[str])
             raise InvalidValue(f"`{name}` is given twice")
         arguments[name] = _value(spec, name, text, is_json=left != name)
     return spec.from_json(key, msgspec.json.encode(arguments))
+
+
+def _advice(app: App, type: str, key: str, handler: str) -> str:
+    """The likely mend of a type or a handler that is unknown."""
+    types, form = app._catalog.types, ". A message is written TYPE KEY HANDLER NAME=VALUE..."
+    if type in types:
+        is_shifted = key in types[type].handlers or "=" in handler or handler.startswith("{")
+        return form if is_shifted else ""
+    return form if type.rpartition(".")[0] in types else f". {_NAME_YOUR_APP}"
 
 
 def _value(spec: HandlerSpec, name: str, text: str, *, is_json: bool) -> msgspec.Raw:

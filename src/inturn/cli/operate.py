@@ -24,6 +24,7 @@ from inturn.cli.common import (
     as_text,
     fail,
     get_app,
+    note,
     open_store,
     print_json,
     print_rows,
@@ -47,20 +48,24 @@ _MAIL_SHOWN = 10
 _SUSPICIOUS_WAIT_SECONDS = 5
 
 Type = Annotated[str, typer.Argument(metavar="TYPE", help="The actor type.")]
-Key = Annotated[str, typer.Argument(metavar="KEY")]
-HandlerName = Annotated[str, typer.Argument(metavar="HANDLER")]
+Key = Annotated[str, typer.Argument(metavar="KEY", help="Which actor of that type.")]
+HandlerName = Annotated[str, typer.Argument(metavar="HANDLER", help="The handler to call.")]
 Arguments = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[NAME=VALUE]...", help="NAME=TEXT, NAME:=JSON, or one JSON object."),
+    typer.Argument(metavar="NAME=VALUE", help="Its arguments: NAME=TEXT, NAME:=JSON, or one JSON object."),
 ]
-IdOption = Annotated[str | None, typer.Option("--id", help="The message's id, which makes a repeat safe.")]
+IdOption = Annotated[
+    str | None, typer.Option("--id", metavar="ID", help="The message's id, which makes a repeat safe.")
+]
 
 
 @commands.command()
 def run(
     store: StoreOption = DEFAULT_STORE,
     app: AppOption = None,
-    threads: Annotated[int, typer.Option(min=1, help="How many blocking handlers run at once.")] = 32,
+    threads: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How many blocking handlers run at once.")
+    ] = 32,
     until_idle: Annotated[
         bool, typer.Option("--until-idle", help="Stop once only future timers and halted keys are left.")
     ] = False,
@@ -132,7 +137,9 @@ def ask(
     handler: HandlerName,
     arguments: Arguments = None,
     id: IdOption = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0, max=86400)] = 30,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0, max=86400, help="How long to wait.")
+    ] = 30,
     settled: Annotated[bool, typer.Option("--settled", help="Wait also for all that it causes.")] = False,
     store: StoreOption = DEFAULT_STORE,
     app: AppOption = None,
@@ -217,6 +224,8 @@ def history(
         receipts = system.history(known_type(system, type, key), key, newest_first=last is not None)
         if last is not None:
             receipts = reversed(list(islice(receipts, last)))
+        if not system.describe(type, key).turns:
+            note(f"{type} {key!r} has had no turn.")
         if as_json:
             return show.print_array(receipt.as_dict() for receipt in receipts)
         rows = ((r.turn, r.at, r.id, show.call(r), show.outcome(r)) for r in receipts)
@@ -225,7 +234,7 @@ def history(
 
 @commands.command()
 def status(store: StoreOption = DEFAULT_STORE, app: AppOption = None, as_json: JsonOption = False) -> None:
-    """Show the backlog, the oldest wait, dead letters, and the keys that are held up, with why."""
+    """Show the backlog, dead letters, and the keys that are held up."""
     with read_store(store, app) as system:
         now = system.status()
         stuck = [(actor, _halted_by(system, actor)) for actor in now.stuck]
@@ -247,8 +256,8 @@ def status(store: StoreOption = DEFAULT_STORE, app: AppOption = None, as_json: J
         say(
             f"If the backlog does not shrink, no process runs these actors. Start one: {hints.command('run')}"
         )
-    for note in now.notes:
-        say(note)
+    for line in now.notes:
+        say(line)
     return None
 
 
@@ -256,14 +265,14 @@ def status(store: StoreOption = DEFAULT_STORE, app: AppOption = None, as_json: J
 def trace(
     type: Type,
     key: Key,
-    id: Annotated[str, typer.Argument(metavar="ID")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="The message's id.")],
     store: StoreOption = DEFAULT_STORE,
     app: AppOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print an array of receipts with depths.")] = False,
 ) -> None:
     """Show the tree of turns that one message caused."""
     with read_store(store, app) as system:
-        ticket = system.ticket(type, key, id)
+        ticket = system.ticket(known_type(system, type, key), key, id)
         if (root := ticket.receipt()) is None:
             raise show.unknown_message(store, type, key, id)
         if as_json:
@@ -284,7 +293,7 @@ def backup(
     """Copy a SQLite store as of one commit, while it is in use."""
     from inturn.embedded.backup import backup
 
-    if "://" in store:
+    if store.startswith(AWS_SCHEME):
         raise InvalidValue(
             "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
         )

@@ -101,6 +101,7 @@ def print_array(values: Iterable[object]) -> None:
 class _Lines(logging.Formatter):
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
+        self._last_traceback = ""
 
     def format(self, record: logging.LogRecord) -> str:
         at, text = as_text(datetime.fromtimestamp(record.created, UTC)), record.getMessage()
@@ -109,6 +110,9 @@ class _Lines(logging.Formatter):
             return json.dumps(
                 {"at": at, "level": record.levelname, "text": text, "traceback": traceback or None}
             )
+        is_repeat, self._last_traceback = traceback == self._last_traceback, traceback
+        if traceback and is_repeat:
+            traceback = "The same traceback again."
         # The indent keeps a line of a user's text from passing for an entry.
         lines = [f"{at} {record.levelname} {text}", *(f"  {line}" for line in traceback.splitlines())]
         return "\n".join(map(plain, lines))

@@ -13,6 +13,7 @@ from inturn.cli import keeping
 from inturn.cli.apply import apply_command
 from inturn.cli.common import (
     DEFAULT_STORE,
+    AppOption,
     Format,
     FormatOption,
     JsonOption,
@@ -40,7 +41,7 @@ from inturn.cli.keeping import (
 commands = typer.Typer(no_args_is_help=True, help="Stock that never goes below zero.")
 commands.command("apply")(apply_command(STOCK))
 
-Holder = Annotated[str, typer.Argument(metavar="PRODUCT")]
+Holder = Annotated[str, typer.Argument(metavar="PRODUCT", help="Its name, which is any text.")]
 OneOrAll = Annotated[str | None, typer.Argument(metavar="PRODUCT", help="Only this product.")]
 Quantity = Annotated[str, typer.Argument(metavar="QUANTITY", help="Such as 12 or 0.75.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Your name for the reservation.")]
@@ -94,10 +95,11 @@ def arrive(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Add stock."""
     message = Product.arrive(_key(product, location), amount_of(quantity), date=day_of(date))
-    operate(store, message, "level", id, as_json)
+    operate(store, app, message, "level", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -109,10 +111,11 @@ def depart(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Take stock out, if that much is available."""
     message = Product.depart(_key(product, location), amount_of(quantity), date=day_of(date))
-    operate(store, message, "level", id, as_json)
+    operate(store, app, message, "level", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -125,10 +128,11 @@ def move(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Move stock from one location to another."""
     message = Product.move(_key(product, location), _key(product, to), amount_of(quantity), date=day_of(date))
-    operate(store, message, "level", id, as_json)
+    operate(store, app, message, "level", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -140,10 +144,11 @@ def count(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Set the level to what was counted."""
     message = Product.count(_key(product, location), amount_of(quantity), date=day_of(date))
-    operate(store, message, "adjustment", id, as_json)
+    operate(store, app, message, "adjustment", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -156,12 +161,13 @@ def reserve(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Set stock aside under a name."""
     message = Product.reserve(
         _key(product, location), name_of(name), amount_of(quantity), expires_in=duration_of(expires_in)
     )
-    operate(store, message, "available", id, as_json)
+    operate(store, app, message, "available", id, as_json)
 
 
 @commands.command(cls=Operation)
@@ -180,6 +186,7 @@ def ship(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """End a reservation by taking all or part of it."""
     message = Product.ship(
@@ -189,7 +196,7 @@ def ship(
         to=None if to is None else _key(product, to),
         date=day_of(date),
     )
-    operate(store, message, "level", id, as_json)
+    operate(store, app, message, "level", id, as_json)
 
 
 @commands.command()
@@ -200,9 +207,10 @@ def release(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """End a reservation and free its stock."""
-    operate(store, Product.release(_key(product, location), name_of(name)), "freed", id, as_json)
+    operate(store, app, Product.release(_key(product, location), name_of(name)), "freed", id, as_json)
 
 
 @commands.command()
@@ -216,12 +224,13 @@ def order(
     id: IdOption = None,
     as_json: JsonOption = False,
     store: StoreOption = DEFAULT_STORE,
+    app: AppOption = None,
 ) -> None:
     """Ship several products, all or none."""
     number, quantities = name_of(number), _quantities(lines, location)
     stock.check_order(number, quantities)
     check_id(id := number if id is None else id)
-    with open_store(store) as system:
+    with open_store(store, app) as system:
         try:
             system.send(Order.place(number, quantities), id=id).settled()
         except IdConflict:

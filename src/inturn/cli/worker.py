@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from inturn._app import load_app, require_extra
+from inturn._app import AWS_SCHEME, load_app, require_extra
 
 commands = typer.Typer()
 
@@ -15,7 +15,7 @@ commands = typer.Typer()
 def worker(
     stack: Annotated[str, typer.Option("--stack", metavar="NAME", help="The CloudFormation stack.")],
     app: Annotated[
-        str | None, typer.Option(metavar="MODULE:APP", help="The actors. Default: those of the stack.")
+        str | None, typer.Option(metavar="MODULE:APP", help="The actors.", show_default="those of the stack")
     ] = None,
 ) -> None:
     """Take a stack's turns in this process, beside its Lambda or instead of it.
@@ -28,7 +28,7 @@ def worker(
     from inturn.aws.world import World
 
     world = World()
-    settings = find_stack(world, stack)
+    settings = find_stack(world, stack.removeprefix(AWS_SCHEME))
     catalog = load_app(app or settings.app)._catalog
     if app and app != settings.app:
         typer.echo(f"Note: the stack was deployed with {settings.app}.", err=True)

@@ -104,6 +104,19 @@ def test_an_operation_publishes_to_the_links_of_its_app(folder):
     assert sorted((folder / "events.txt").read_text().split()) == ["alice", "bolt", "bolt"]
 
 
+def test_an_app_without_file_intake_is_refused_before_any_row_is_applied(folder):
+    (folder / "mine.py").write_text("import inturn.apps\napp = inturn.App(inturn.apps.Account)\n")
+    (folder / "rows.csv").write_text("id,type,account,amount\n1,deposit,alice,5\n")
+    assert "inturn.apps.intake.ACTORS" in run("ledger apply rows.csv --app mine:app", code=2).stderr
+    assert not (folder / "inturn.db").exists()
+
+
+@pytest.mark.parametrize("group", ["", "ledger", "stock", "dead-letters"])
+def test_a_list_of_commands_fits_80_columns(group):
+    lines = run(f"{group} --help").stdout.partition("Commands:")[2].splitlines()
+    assert lines and [line for line in lines if line.endswith("...")] == []
+
+
 def commands(command):
     yield command
     for inner in getattr(command, "commands", {}).values():

@@ -33,9 +33,7 @@ from inturn.core.records import Ref
 if TYPE_CHECKING:
     from inturn import Receipt, System
 
-commands = typer.Typer(
-    no_args_is_help=True, help="Inspect, retry or skip the messages that used up their attempts."
-)
+commands = typer.Typer(no_args_is_help=True, help="Inspect, retry or skip the messages that kept failing.")
 
 Type = Annotated[str | None, typer.Argument(metavar="TYPE", help="Only this actor type's.")]
 Key = Annotated[str | None, typer.Argument(metavar="KEY", help="Only this key's.")]
@@ -105,7 +103,7 @@ def show_(
     app: AppOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show one dead letter whole, with its traceback and what can be done about it."""
+    """Show one dead letter, its traceback and what to do about it."""
     with read_store(store, app) as system:
         dead = _dead_letter(system, store, Ref(type, key, id))
         record = system._engine.actor(type, key)
@@ -171,9 +169,9 @@ def skip(
     app: AppOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Give up dead letters for good: one, those that match, or --all. A key that one halted goes on.
+    """Give up dead letters for good: one, those that match, or --all.
 
-    Exits with 1 if one could not be skipped.
+    A key that one halted goes on. Exits with 1 if one could not be skipped.
     """
     chosen = _checked(Filter(type, key, id, handler, error), everything)
     _revive(chosen, Hints(store, app), wait, as_json, skip=True, force=force)

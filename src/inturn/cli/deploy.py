@@ -79,7 +79,7 @@ def template(
     requirements: Requirements = None,
     include: Include = None,
 ) -> None:
-    """Print the CloudFormation template, or write it with its zip for your own pipeline."""
+    """Print the CloudFormation template, or write it with its zip."""
     require_extra("aws", "boto3", "uv")
     from inturn.aws.deploy.release import Release
 
@@ -172,7 +172,7 @@ def destroy(
         bool, typer.Option("--drop-waiting", help="Go on although messages or timers wait. They are lost.")
     ] = False,
 ) -> None:
-    """Delete a stack, keeping its table and its bucket unless told otherwise."""
+    """Delete a stack, but by default not its table or bucket."""
     require_extra("aws", "boto3")
     from inturn.aws.deploy.account import Account
     from inturn.aws.deploy.stack import Stack, check_name

@@ -178,7 +178,7 @@ def state(
     app: AppOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show an actor's state, timers and waiting mail, and why that waits."""
+    """Show an actor's state, timers and waiting mail."""
     with read_store(store, app) as system:
         actor = system.describe(known_type(system, type, key), key)
         fields = _fields(system, actor)
@@ -234,7 +234,7 @@ def history(
 
 @commands.command()
 def status(store: StoreOption = DEFAULT_STORE, app: AppOption = None, as_json: JsonOption = False) -> None:
-    """Show the backlog, dead letters, and the keys that are held up."""
+    """Show the backlog, dead letters and held-up keys."""
     with read_store(store, app) as system:
         now = system.status()
         stuck = [(actor, _halted_by(system, actor)) for actor in now.stuck]

@@ -18,7 +18,7 @@ def worker(
         str | None, typer.Option(metavar="MODULE:APP", help="The actors.", show_default="those of the stack")
     ] = None,
 ) -> None:
-    """Take a stack's turns in this process, beside its Lambda or instead of it.
+    """Take a stack's turns here, beside or instead of its Lambda.
 
     Ctrl-C or SIGTERM ends it once the batch in hand is through. A second one ends it at once, which is safe.
     """

@@ -25,3 +25,5 @@ printf '\n%s\n' "# The same for stock: 8 teapots cannot leave a shop that has 5,
 run cat examples/data/stock.csv
 run inturn stock apply examples/data/stock.csv
 run inturn stock levels
+
+printf '\n%s\n' "# To run these yourself: . $(dirname "$(command -v inturn)")/activate. To write an actor: docs/tutorial.md"

@@ -1,5 +1,6 @@
 """Deploy to a local emulator, put the sample files in the bucket, and print what they did."""
 
+import re
 import shlex
 
 from scripts.emulator import ROOT, running
@@ -9,8 +10,7 @@ from scripts.stacks import HOST_ARCH, Deployed, inturn
 def show(*arguments: str) -> None:
     print(f"\n$ inturn {shlex.join(arguments)}", flush=True)
     # The resources that deploy lists would push everything else off the screen.
-    lines = [line for line in inturn(*arguments).splitlines() if arguments[0] != "deploy" or line[:1] != " "]
-    print("\n".join(lines))
+    print(re.sub(r"(?m)(^  \S.*\n)+", "  ...\n", inturn(*arguments)), end="")
 
 
 def main() -> None:

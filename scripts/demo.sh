@@ -26,4 +26,5 @@ run cat examples/data/stock.csv
 run inturn stock apply examples/data/stock.csv
 run inturn stock levels
 
-printf '\n%s\n' "# To run these yourself: . $(dirname "$(command -v inturn)")/activate. To write an actor: docs/tutorial.md"
+printf '\n%s\n' "# To write an actor of your own, see docs/tutorial.md. To run these commands yourself:"
+echo "#   source $(dirname "$(command -v inturn)")/activate"

@@ -97,3 +97,13 @@ def test_the_largest_refusal_is_stored_for_the_most_links_beside_its_then():
     simulation.run(workload, check=lambda system: system.state(Bell, "a").heard == ["cracked"])
     sent = [(one["TopicArn"], json.loads(one["Message"])) for one in simulation._cloud.targets.published]
     assert len({(topic, event["id"]) for topic, event in sent if event["data"]["args"]}) == 40
+
+
+@pytest.mark.parametrize("character", ["\x7f", "é", "\uffff"])
+def test_the_largest_event_fits_a_topic_and_the_queues_behind_it(character):
+    simulation = Simulation(App(Bell, links=[ToTopic("Topic")]), seed=1)
+    text = character * (64_000 // len(character.encode()))
+    simulation.run(lambda system: system.send(Bell.say("a", {"text": text})))
+    body = simulation._cloud.targets.published[0]["Message"]
+    assert json.loads(body)["data"] == {"text": text}
+    assert "\uffff" not in body

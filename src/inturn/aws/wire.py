@@ -1,7 +1,6 @@
 """What travels through SQS. One SQS message is a pack: messages for one actor, or one control."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -79,8 +78,9 @@ def split(messages: Iterable[Envelope]) -> Iterator[list[Envelope]]:
         yield piece
 
 
-def dump(pack: Pack) -> str:
-    return _escaped(pack).decode()
+def dump(value: Struct) -> str:
+    """JSON that SQS takes, also behind a topic. Its escapes at most double the size."""
+    return _escaped(value).decode()
 
 
 def load(body: str) -> Pack:
@@ -96,7 +96,7 @@ def load(body: str) -> Pack:
     raise Unreadable(f"there is no pack format {version}")
 
 
-def _escaped(value: Any) -> bytes:
+def _escaped(value: Struct) -> bytes:
     data = encode(value)
     for text, escape in _ESCAPES:
         data = data.replace(text, escape)

@@ -1,14 +1,11 @@
 """Delivers events to SNS and EventBridge. Whatever is raised here, the publisher tries again."""
 
 import copy
-import json
 from collections.abc import Callable
-
-import msgspec
 
 from inturn.aws.errors import AwsError, explained
 from inturn.aws.settings import Settings
-from inturn.aws.wire import group_id
+from inturn.aws.wire import dump, group_id
 from inturn.aws.world import World
 from inturn.core.catalog import Catalog
 from inturn.core.events import Event
@@ -45,7 +42,7 @@ def _to_topic(link: ToTopic, world: World, settings: Settings) -> Callable[[Even
         with explained():
             world.client("sns").publish(
                 TopicArn=arn,
-                Message=_text(event),
+                Message=dump(event),
                 MessageGroupId=group_id(event.type, event.key),
                 MessageDeduplicationId=event.id,
                 MessageAttributes={
@@ -62,7 +59,7 @@ def _to_bus(link: ToBus, world: World, settings: Settings) -> Callable[[Event], 
             "EventBusName": link.bus,
             "Source": f"inturn.{settings.stack}",
             "DetailType": event.name,
-            "Detail": _text(event),
+            "Detail": dump(event),
         }
         with explained():
             client = world.client("events")
@@ -74,8 +71,3 @@ def _to_bus(link: ToBus, world: World, settings: Settings) -> Callable[[Event], 
             raise AwsError(f"EventBridge did not take the event: {code}", code)
 
     return deliver
-
-
-def _text(event: Event) -> str:
-    """ASCII, which every queue behind a topic takes. That at most triples an event, so it stays below 256 KB."""
-    return json.dumps(msgspec.to_builtins(event), separators=(",", ":"))

@@ -1,6 +1,7 @@
 import pytest
 
 from inturn.apps.intake import BadFile, Options
+from inturn.apps.intake.options import load_options
 from inturn.apps.ledger import LEDGER
 from inturn.apps.stock import STOCK
 from tests.intake.helpers import plan, read, refusal
@@ -126,9 +127,9 @@ def test_errors_name_the_cause_and_the_mend(content, options, says):
 
 
 def test_options_from_json():
-    assert Options.from_json('{"kinds": {"Sold": "departure"}, "amend": true}') == Options(
+    assert load_options('{"kinds": {"Sold": "departure"}, "amend": true}') == Options(
         kinds={"Sold": "departure"}, amend=True
     )
     for text in ('{"ammend": true}', '{"order": "random"}', "[]", "{", '{"type": "a", "positive": "b"}'):
         with pytest.raises(BadFile):
-            Options.from_json(text)
+            load_options(text)

@@ -18,7 +18,7 @@ from inturn.apps.keeping.reading import Entry
 if TYPE_CHECKING:
     from inturn import System
 
-__all__ = ["LEDGER", "Account", "audit", "balances", "history", "key"]
+__all__ = ["audit", "balances", "history", "key"]
 
 
 def key(account: str, currency: str = "") -> str:

@@ -18,7 +18,7 @@ from inturn.apps.keeping.reading import Entry
 if TYPE_CHECKING:
     from inturn import System
 
-__all__ = ["STOCK", "Order", "Product", "audit", "history", "key", "levels"]
+__all__ = ["audit", "history", "key", "levels"]
 
 MOST_LINES = 100  # an order ships them all in one turn's sends
 
@@ -119,20 +119,20 @@ class Product(Keeper):
         """End a reservation, or bar one that has not come yet. Replies with the quantity freed."""
         return self._release(name)
 
-    @handler
-    def order_reserve(self, order: str, quantity: Decimal) -> None:
+    @handler(name="order_reserve")
+    def _order_reserve(self, order: str, quantity: Decimal) -> None:
         self._need(quantity)
         self.ordered = values.add(self.ordered, quantity)
         # Success is not left to `then`, which does not follow a dead letter's retry.
-        self.send(Order.line_reserved(order, self.key))
+        self.send(Order._line_reserved(order, self.key))
 
-    @handler(skippable=False)
-    def order_ship(self, order: str, quantity: Decimal) -> None:
-        self.order_release(order, quantity)
+    @handler(name="order_ship", skippable=False)
+    def _order_ship(self, order: str, quantity: Decimal) -> None:
+        self._order_release(order, quantity)
         self._book(quantity.copy_negate())
 
-    @handler(skippable=False)
-    def order_release(self, order: str, quantity: Decimal) -> None:
+    @handler(name="order_release", skippable=False)
+    def _order_release(self, order: str, quantity: Decimal) -> None:
         self.ordered = values.subtract(self.ordered, quantity) or values.ZERO
 
     def _held(self) -> Decimal:
@@ -165,13 +165,13 @@ class Order(Actor, on_failure="halt"):
         except InvalidValue as error:
             raise Refused("invalid_order", why=str(error)) from None
         self.status, self.lines = "reserving", lines
-        self.ctx.set_timer("timeout", Order.time_out(self.key), patience)
+        self.ctx.set_timer("timeout", Order._time_out(self.key), patience)
         self._reserve_next()
 
-    @handler(skippable=False)
-    def line_reserved(self, line: str) -> None:
+    @handler(name="line_reserved", skippable=False)
+    def _line_reserved(self, line: str) -> None:
         if self.status != "reserving":  # too late
-            self.send(Product.order_release(line, self.key, self.lines[line]))
+            self.send(Product._order_release(line, self.key, self.lines[line]))
             return
         self.reserved_lines += 1
         if self.reserved_lines < len(self.lines):
@@ -179,21 +179,23 @@ class Order(Actor, on_failure="halt"):
         else:
             self._end("shipped")
 
-    @handler(skippable=False)
-    def line_answered(self) -> None:
+    @handler(name="line_answered", skippable=False)
+    def _line_answered(self) -> None:
         outcome = self.ctx.outcome
         if outcome.refusal:
             self._give_up(outcome.refusal.code, outcome.refusal.details.get("short_by"))
         elif not outcome.ok:
             self._give_up("failed")
 
-    @handler(skippable=False)
-    def time_out(self) -> None:
+    @handler(name="time_out", skippable=False)
+    def _time_out(self) -> None:
         self._give_up("timed_out")
 
     def _reserve_next(self) -> None:
         line = sorted(self.lines)[self.reserved_lines]
-        self.send(Product.order_reserve(line, self.key, self.lines[line]), then=Order.line_answered(self.key))
+        self.send(
+            Product._order_reserve(line, self.key, self.lines[line]), then=Order._line_answered(self.key)
+        )
 
     def _give_up(self, reason: str, short_by: Decimal | None = None) -> None:
         if self.status == "reserving":
@@ -203,7 +205,7 @@ class Order(Actor, on_failure="halt"):
     def _end(self, status: Literal["shipped", "refused"]) -> None:
         self.status = status
         self.ctx.cancel_timer("timeout")
-        finish = Product.order_ship if status == "shipped" else Product.order_release
+        finish = Product._order_ship if status == "shipped" else Product._order_release
         for line in sorted(self.lines)[: self.reserved_lines]:
             self.send(finish(line, self.key, self.lines[line]))
 

@@ -27,10 +27,10 @@ from botocore.config import Config
 
 from inturn import App, System
 from inturn._app import AWS_SCHEME, load_app
-from inturn.apps.intake import ACTORS, BadFile, Options, Result, apply_file
+from inturn.apps.books import books
+from inturn.apps.intake import BadFile, Options, Result, apply_file
+from inturn.apps.intake.options import load_options
 from inturn.apps.intake.vocabulary import Vocabulary
-from inturn.apps.ledger import LEDGER, Account
-from inturn.apps.stock import STOCK, Product
 from inturn.aws.errors import error_code
 from inturn.aws.settings import FILES_URL_VARIABLE, REPORTS_FOLDER, Settings
 
@@ -43,9 +43,8 @@ MAX_FAILURES = 5
 RETRY_SECONDS = 10
 FILE_LIMIT_BYTES = 256 * 1024 * 1024
 OPTIONS_LIMIT_BYTES = 64 * 1024
-KEY_LIMIT_BYTES = (
-    900  # S3 allows 1,024, and the keys of the options and the report are longer than the file's
-)
+# S3 allows 1,024, and the keys of the options and the report are longer than the file's.
+KEY_LIMIT_BYTES = 900
 
 _CONFIG = Config(connect_timeout=5, read_timeout=60, retries={"mode": "standard", "total_max_attempts": 6})
 
@@ -81,8 +80,7 @@ class Status(msgspec.Struct, kw_only=True):
 
 def vocabularies(app: App) -> dict[str, Vocabulary]:
     """The folders whose files this App can apply."""
-    known = ((LEDGER, Account), (STOCK, Product))
-    return {words.name: words for words, actor in known if {actor, *ACTORS} <= set(app.actors)}
+    return books(app.actors)
 
 
 def intake(event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
@@ -214,7 +212,7 @@ class Intake:
                 if len(text) > OPTIONS_LIMIT_BYTES:
                     raise BadFile(f"{key} is larger than {OPTIONS_LIMIT_BYTES >> 10} KB.")
                 try:
-                    return Options.from_json(text.removeprefix(codecs.BOM_UTF8))
+                    return load_options(text.removeprefix(codecs.BOM_UTF8))
                 except BadFile as error:
                     raise BadFile(f"{key}: {error}") from None
         return Options()

@@ -10,6 +10,7 @@ from starlette.requests import Request
 
 from inturn.client.asynchronous import AsyncSystem
 from inturn.client.system import System
+from inturn.core.actor import Actor
 from inturn.core.errors import InvalidValue, LimitExceeded
 from inturn.core.limits import Limit
 
@@ -45,6 +46,10 @@ class Exchange:
     @property
     def system(self) -> System:
         return self.awaitable.sync
+
+    @property
+    def actors(self) -> list[type[Actor]]:
+        return [spec.cls for spec in self.system._catalog.types.values()]
 
     @property
     def sees_waiting_mail(self) -> bool:

@@ -8,18 +8,16 @@ from typing import Any, Literal
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 
-from inturn.apps import LEDGER, STOCK, Account, Entry, Product, intake
-from inturn.apps.intake.vocabulary import Vocabulary
+from inturn.apps import Entry, intake
+from inturn.apps.books import KEEPERS, books
 from inturn.apps.keeping.keeper import Keeper
 from inturn.apps.keeping.reading import statement
 from inturn.core.actor import ActorSpec
-from inturn.core.catalog import Catalog
 from inturn.core.records import SECOND, as_datetime
 from inturn.web.exchange import Exchange, NoQuery
 
 Json = dict[str, Any]
 
-_KEEPERS = {LEDGER.name: Account, STOCK.name: Product}
 # For each period, how many spans it has and how many seconds each lasts.
 _PERIODS = {"hour": (60, 60), "day": (48, 1800), "month": (30, 86400)}
 # A balance is worked out from a whole history, so a long one is read only when someone asks.
@@ -35,12 +33,6 @@ class BalanceQuery(Struct):
     whole: bool = False
 
 
-def books(catalog: Catalog) -> dict[str, Vocabulary]:
-    """The vocabularies whose files this app can apply."""
-    classes = {actor.cls for actor in catalog.types.values()}
-    return {book.name: book for book in (LEDGER, STOCK) if classes >= {_KEEPERS[book.name], *intake.ACTORS}}
-
-
 def app(exchange: Exchange, _: NoQuery) -> Json:
     catalog = exchange.system._catalog
     return {
@@ -48,11 +40,11 @@ def app(exchange: Exchange, _: NoQuery) -> Json:
         "books": [
             {
                 "name": book.name,
-                "type": _KEEPERS[book.name].__name__,
+                "type": KEEPERS[book.name].__name__,
                 "roles": book.roles,
                 "kinds": list(book.kinds),
             }
-            for book in books(catalog).values()
+            for book in books(exchange.actors).values()
         ],
     }
 

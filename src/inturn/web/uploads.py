@@ -20,14 +20,15 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
+from inturn.apps.books import books
 from inturn.apps.intake import Options, Result, apply_file
+from inturn.apps.intake.options import load_options
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.client.system import System
 from inturn.core.codec import encode
 from inturn.core.errors import InturnError
 from inturn.core.limits import KB, Limit
 from inturn.web.exchange import Exchange
-from inturn.web.inspector import books
 
 FILE = Limit("a file in the inspector", 100 * KB * KB, "bytes")
 _ROWS_SHOWN = 100
@@ -45,9 +46,9 @@ class Uploads:
 
     async def upload(self, exchange: Exchange, query: UploadQuery) -> Response:
         name = exchange.request.path_params["book"]
-        if (book := books(exchange.system._catalog).get(name)) is None:
+        if (book := books(exchange.actors).get(name)) is None:
             raise HTTPException(404, f"this app has no {name!r} to apply files to")
-        options = Options.from_json(query.options)
+        options = load_options(query.options)
         with ExitStack() as held:
             file = held.enter_context(tempfile.TemporaryFile())
             async for chunk in exchange.body(FILE):

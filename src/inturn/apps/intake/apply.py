@@ -44,9 +44,8 @@ def apply_file(
     part. `progress(done, total)` is told as rows settle. `should_stop` is asked between waves, and ends the
     run with `Result.stopped`. Raises `BadFile`, before anything is applied, for a fault in the input.
     """
-    from inturn.apps.intake.plan import (
-        plan_file,  # a Lambda that only takes turns imports this package, and needs no readers
-    )
+    # A Lambda that only takes turns imports this package, and needs no readers.
+    from inturn.apps.intake.plan import plan_file
 
     return apply_plan(system, plan_file(vocabulary, file, options or Options(), name), progress, should_stop)
 

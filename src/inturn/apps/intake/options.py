@@ -1,6 +1,6 @@
 """The choices that go with a file."""
 
-from typing import Literal, Self
+from typing import Literal
 
 import msgspec
 
@@ -34,13 +34,13 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         if self.batch is not None and not (self.batch.strip() and self.batch.isprintable()):
             raise BadFile("--batch needs a name of printable characters.")
 
-    @classmethod
-    def from_json(cls, text: bytes | str) -> Self:
-        """Options from a JSON object whose members are named as the fields are."""
-        try:
-            return msgspec.json.decode(text, type=cls)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            fields = ", ".join(cls.__struct_fields__)
-            raise BadFile(
-                f"The options cannot be read: {error}. Give a JSON object with any of {fields}."
-            ) from None
+
+def load_options(text: bytes | str) -> Options:
+    """Options from a JSON object whose members are named as the fields are."""
+    try:
+        return msgspec.json.decode(text, type=Options)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        fields = ", ".join(Options.__struct_fields__)
+        raise BadFile(
+            f"The options cannot be read: {error}. Give a JSON object with any of {fields}."
+        ) from None

@@ -33,16 +33,20 @@ class Total(NamedTuple):
 class Result:
     """The outcome of every row of a file. After a dry run, the outcome that it would have."""
 
+    mapping: dict[str, str]
+    """For each role, the column or the value that it was read from; under "ignored", the other columns."""
+    dry_run: bool
+    stopped: bool
+    """`should_stop` ended the run, and this is no whole report. Apply the same file again to go on."""
+
     def __init__(self, plan: Plan, replayed: int, stopped: bool) -> None:
         self._rows = plan.rows
         self._vocabulary = plan.vocabulary
         self._counts = Counter(plan.rows.statuses)
         self._replayed = replayed
         self.mapping = plan.mapping
-        """For each role, the column or the value that it was read from; under "ignored", the other columns."""
         self.dry_run = plan.options.dry_run
         self.stopped = stopped
-        """`should_stop` ended the run, and this is no whole report. Apply the same file again to go on."""
 
     @property
     def ok(self) -> bool:

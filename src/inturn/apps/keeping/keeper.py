@@ -1,7 +1,8 @@
 """The machine under accounts and products: a total, and holds on parts of it.
 
-These actors halt on a failure, so whatever a caller can get wrong is a refusal. Every refusal is made by
-`_refusal`, every change of the total by `_book`, and every hold ends in `_end`.
+These actors halt on a failure, so whatever a caller can get wrong is a refusal. Its details never repeat
+unchecked input, which could be too large to store. Every change of the total is made by `_book`, and every
+hold ends in `_end`.
 """
 
 import datetime as dt
@@ -67,13 +68,13 @@ class Keeper(Actor, on_failure="halt"):
         """The total, less what is held."""
         return subtract(self.total, self._held())
 
-    @handler(skippable=False)
-    def credit(self, source: str, amount: Decimal, date: dt.date | None = None) -> None:
+    @handler(name="credit", skippable=False)
+    def _credit(self, source: str, amount: Decimal, date: dt.date | None = None) -> None:
         """The second half of a transfer. The first half has checked everything."""
         self._book(amount, source)
 
-    @handler(skippable=False)
-    def expire(self, name: str) -> None:
+    @handler(name="expire", skippable=False)
+    def _expire(self, name: str) -> None:
         """A hold's timer."""
         if name in self.holds:
             self._end(name, "expired")
@@ -91,22 +92,22 @@ class Keeper(Actor, on_failure="halt"):
 
     def _transfer(self, to: str, amount: Decimal, date: dt.date | None) -> Decimal:
         total = self._debit_for(to, amount)
-        self.send(type(self).credit(to, self.key, amount, date))
+        self.send(type(self)._credit(to, self.key, amount, date))
         return total
 
     def _debit_for(self, to: str, amount: Decimal) -> Decimal:
         words = self._words
         if to == self.key:
-            raise self._refusal(f"same_{words.place_name}")
+            raise Refused(f"same_{words.place_name}")
         if self._parts(to)[words.unit] != self._parts(self.key)[words.unit]:
-            raise self._refusal(f"{words.unit_name}_mismatch")
+            raise Refused(f"{words.unit_name}_mismatch")
         return self._withdraw(amount, to)
 
     def _count(self, level: Decimal) -> Decimal:
         self._parts(self.key)
         self._check(level)
         if level < (held := self._held()):
-            raise self._refusal(f"below_{self._words.held}", short_by=subtract(held, level))
+            raise Refused(f"below_{self._words.held}", short_by=subtract(held, level))
         adjustment = subtract(level, self.total)
         self._book(adjustment)
         return adjustment
@@ -116,27 +117,27 @@ class Keeper(Actor, on_failure="halt"):
         try:
             life = None if expires_in is None else as_duration(expires_in)
         except InvalidValue as error:
-            raise self._refusal("invalid_expiry", why=str(error)) from None
+            raise Refused("invalid_expiry", why=str(error)) from None
         if name in self.holds:
-            raise self._refusal(f"{self._words.hold}_exists")
+            raise Refused(f"{self._words.hold}_exists")
         if name in self.ended:
             raise self._over(*self.ended[name])
         self._need(amount)
         if len(self.holds) >= MOST_HOLDS:
-            raise self._refusal(f"too_many_{self._words.hold}s", limit=MOST_HOLDS)
+            raise Refused(f"too_many_{self._words.hold}s", limit=MOST_HOLDS)
         self.holds[name] = (amount, None if life is None else self.ctx.now + life)
         if life is not None:
-            self.ctx.set_timer(name, type(self).expire(self.key, name), life)
+            self.ctx.set_timer(name, type(self)._expire(self.key, name), life)
         return self.available
 
     def _capture(self, name: str, amount: Decimal | None, to: str | None, date: dt.date | None) -> Decimal:
         held = self._open_hold(name)
         if held is None:
-            raise self._refusal(f"unknown_{self._words.hold}")
+            raise Refused(f"unknown_{self._words.hold}")
         amount = held if amount is None else amount
         self._check(amount)
         if amount > held:
-            raise self._refusal(f"exceeds_{self._words.hold}", over_by=subtract(amount, held))
+            raise Refused(f"exceeds_{self._words.hold}", over_by=subtract(amount, held))
         self._end(name, "captured")
         return self._withdraw(amount) if to is None else self._transfer(to, amount, date)
 
@@ -162,14 +163,10 @@ class Keeper(Actor, on_failure="halt"):
         if len(alike) >= (EARLY_RELEASES_KEPT if early else ENDINGS_KEPT):
             _, at = self.ended.pop(alike[0])
             if early and now - at < EARLY_RELEASE_KEPT_FOR:
-                raise self._refusal("too_many_early_releases", limit=EARLY_RELEASES_KEPT)
+                raise Refused("too_many_early_releases", limit=EARLY_RELEASES_KEPT)
         self.ended[name] = (how, now)
         self.holds.pop(name, None)
         self.ctx.cancel_timer(name)
-
-    def _refusal(self, code: str, **details: object) -> Refused:
-        """`details` never repeat unchecked input, which could be too large to store."""
-        return Refused(code, **details)
 
     # Checks
 
@@ -181,25 +178,25 @@ class Keeper(Actor, on_failure="halt"):
         held = self._held()
         available = subtract(self.total, held) if held else self.total
         if amount > available:
-            raise self._refusal(self._words.short, short_by=subtract(amount, available))
+            raise Refused(self._words.short, short_by=subtract(amount, available))
 
     def _check(self, amount: Decimal) -> None:
         try:
             check_amount(amount)
         except InvalidValue as error:
-            raise self._refusal(f"invalid_{self._words.amount}", why=str(error)) from None
+            raise Refused(f"invalid_{self._words.amount}", why=str(error)) from None
 
     def _parts(self, key: str) -> tuple[str, str]:
         try:
             return split_key(key)
         except InvalidValue as error:
-            raise self._refusal("invalid_key", why=str(error)) from None
+            raise Refused("invalid_key", why=str(error)) from None
 
     def _check_name(self, name: str) -> None:
         try:
             check_name(name)
         except InvalidValue as error:
-            raise self._refusal("invalid_name", why=str(error)) from None
+            raise Refused("invalid_name", why=str(error)) from None
 
     def _open_hold(self, name: str) -> Decimal | None:
         """The amount of an open hold, or None for an unknown name. One that is over is refused."""
@@ -215,4 +212,4 @@ class Keeper(Actor, on_failure="halt"):
 
     def _over(self, how: Ending, at: dt.datetime) -> Refused:
         word = {"captured": self._words.captured, "expired": "expired"}.get(how, "released")
-        return self._refusal(f"{self._words.hold}_{word}", at=at.isoformat())
+        return Refused(f"{self._words.hold}_{word}", at=at.isoformat())

@@ -62,9 +62,8 @@ class Storm:
             for kind in KINDS
             if kind in chosen
         }
-        budget = random.choice(
-            _BUDGETS
-        )  # drawn even if unused, so that `most` changes nothing before its end
+        # Drawn even if unused, so that `most` changes nothing before its end.
+        budget = random.choice(_BUDGETS)
         self._left = budget if faults.most is None else faults.most
 
     def heal(self) -> None:

@@ -36,6 +36,10 @@ MOST_CALLS = 1_000_000
 class SimulationFailed(AssertionError):
     """A promise or an invariant was broken. `seed` replays it, and `trace` has every line of the run."""
 
+    seed: int
+    reason: str
+    trace: list[str]
+
     def __init__(self, seed: int, reason: str, trace: list[str]) -> None:
         super().__init__(seed, reason, trace)
         self.seed, self.reason, self.trace = seed, reason, trace
@@ -52,11 +56,14 @@ class Simulation:
     With `previous`, the run starts in the middle of a deploy, and some Lambdas still have that app's code.
     """
 
+    seed: int
+    random: Random
+    """For the workloads' own choices, so that the seed replays those too."""
+
     def __init__(
         self, app: App, *, seed: int, faults: Faults | None = None, previous: App | None = None
     ) -> None:
         self.seed = seed
-        #: For the workloads' own choices, so that the seed replays those too.
         self.random = Random(f"workload {seed}")
         self._cloud = Cloud(app._catalog, seed, faults or Faults(), previous._catalog if previous else None)
         self._callers: dict[Process, Caller] = {}  # those that are still at work

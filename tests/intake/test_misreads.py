@@ -211,3 +211,11 @@ def test_a_value_for_all_does_not_overrule_a_column():
     assert 'row 3 (line 4), the row has "USD" in column "currency", but --set gives it the currency' in said
     assert "add --column account=" in refusal(content, type="deposit", set={"account": "b"})
     assert read(content, type="deposit", set={"account": "b"}, columns={"account": ""})[1][1] == "b"
+
+
+@pytest.mark.parametrize("header", ["Amount (GBP)", "Amount（£）"])
+def test_a_currency_for_all_does_not_overrule_a_header(header):
+    content = f"account,{header}\na,1\n"
+    assert "names another currency" in refusal(content, type="deposit", set={"currency": "EUR"})
+    assert read(content, type="deposit", set={"currency": "GBP"}) == [("deposit", "a|GBP", 1)]
+    assert read("account,Amount (net)\na,1\n", type="deposit", set={"currency": "EUR"})[0][1] == "a|EUR"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inturn.apps.intake.errors import BadFile, listed, printable, quoted
+from inturn.apps.intake.numbers import is_other_currency
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
@@ -30,7 +31,7 @@ _DIRECTION_HEADER = re.compile(
 ).fullmatch
 _DIRECTION_WORDS = {"credit": ("credit", "cr", "crdt", "in"), "debit": ("debit", "dr", "dbit", "out")}
 _WAYS = {"credit": {Effect.CREDIT}, "debit": {Effect.DEBIT, Effect.TRANSFER}}
-_UNIT = re.compile(r"[(\[](?:[a-z]{3}|kg|\W)[)\]]\s*\Z")  # "(EUR)", but not "(cents)"
+_UNIT = re.compile(r"[(\[]([a-z]{3}|kg|\W)[)\]]\s*\Z")  # "(EUR)", but not "(cents)"
 
 
 def fold(word: str) -> str:
@@ -173,6 +174,7 @@ class Mapper:
                     f'--column "{role}={printable(names[0])}"{both}, or none with --column {role}='
                 )
             columns[role] = (indexes[0],)
+            self._check_unit(role, header[indexes[0]])
 
         words = {**self._kinds, **self._own_words}
         if not sign_leads:
@@ -181,6 +183,14 @@ class Mapper:
         layout = Layout(header, columns, self._constants, words, self._positive, sign_leads, overruled)
         self._check_complete(layout)
         return layout
+
+    def _check_unit(self, role: str, name: str) -> None:
+        unit, currency = _UNIT.search(fold_kind(name)), self._constants.get("currency", "")
+        if unit and is_other_currency(unit[1].upper(), currency):
+            raise BadFile(
+                f"Column {quoted(name)} names another currency than --set gives, {quoted(currency)}. "
+                f'If that is meant, add --column "{role}={printable(name)}"'
+            )
 
     def _overruled(self, header: list[str]) -> Iterator[Overruled]:
         for place, name in enumerate(header):
@@ -251,7 +261,7 @@ class Mapper:
         return tuple(found)
 
     def _fits(self, name: str) -> str | None:
-        return self._roles.get(fold(_UNIT.sub("", name.casefold())))
+        return self._roles.get(fold(_UNIT.sub("", fold_kind(name))))
 
     def _role(self, flag: str, role: str) -> str:
         if fold(role) not in self._vocabulary.roles:

@@ -20,8 +20,7 @@ from tests.faults.scripted import TYPES, Script, check_histories
 SEEDS = int(os.environ.get("RUNNER_SEEDS", 40))
 MOST_STEPS_TO_IDLE = 5000
 LIMITS = [
-    (batch, "STEP_TURNS", [1, 2, 7, 1000]),
-    (batch, "STEP_BYTES", [300, 10**6, 10**6]),
+    (batch, "STEP_BYTES", [0, 300, 1000, 5000, 10**6, 10**6]),
     (commit, "_PARAMETERS_PER_STATEMENT", [16, 999]),
     (runner, "SLICE", [1, 3, 500]),
     (runner, "CATCH_UP_PER_STEP", [1, 1000]),

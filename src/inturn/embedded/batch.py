@@ -18,8 +18,8 @@ from inturn.embedded.schedule import Cache, Schedule
 STEP_TIME = SECOND // 20
 TIME_PER_TURN = SECOND // 2000
 LONGEST_STEP = 5 * SECOND
-STEP_TURNS = 100_000
 STEP_BYTES = 64 * 1024 * 1024
+BYTES_PER_TURN = 640  # beside its JSON, so that a step has at most about 100,000 turns
 # After this many deaths a message runs apart from others like it, so that only the guilty one is charged.
 SUSPECT_STARTS = 2
 # A blocking turn's last start runs with no other beside it, for this long at most.
@@ -73,12 +73,13 @@ class Batch:
         self.flushed = False
         #: Counts the messages that were left waiting or died.
         self.unsettled = 0
-        #: The receipts of callers' messages, by seq, until the runner clears them.
+        #: While `keeps_receipts`, those of callers' messages, by seq, until the runner clears them.
         self.ended: dict[int, ReceiptRecord] = {}
+        self.keeps_receipts = False
         self.started = shared.clock()
         self.deadline = self.started + STEP_TIME
         self._cutoff = self.started + LONGEST_STEP
-        self._turns_left, self._bytes_left = STEP_TURNS, STEP_BYTES
+        self._bytes_left = STEP_BYTES
         self._jobs: list[Job] = []
         self._failure: BaseException | None = None
 
@@ -94,7 +95,7 @@ class Batch:
         shared = self._shared
         self.commit.finish()
         shared.last_written = self.commit.next - 1
-        shared.cache.weigh(self.commit.actors.items())
+        shared.cache.weigh(self.commit.changed)
         jobs, self._jobs = self._jobs, []
         for job in jobs:
             shared.running[job.address] = job
@@ -143,7 +144,7 @@ class Batch:
             letter = queue.popleft()
             message = letter[1]
             address = message.type, message.key
-            if address in behind or not deliver(letter, address):
+            if (behind and address in behind) or not deliver(letter, address):
                 self._leave(letter)
         self.backlog |= self.spent
         if queue:
@@ -157,21 +158,20 @@ class Batch:
         slot = shared.cache[address]
         now = shared.clock()
         self._current = letter
-        self._turns_left -= 1
         self.deadline += TIME_PER_TURN
-        if now > self.deadline or now > self._cutoff or self._turns_left <= 0 or self._bytes_left <= 0:
+        if now > self.deadline or now > self._cutoff or self._bytes_left <= 0:
             self.spent = True
         blocks = message.handler in shared.types[message.type]
         if blocks or shared.careful_turns or slot.record.trouble:
             if step := shared.turns.without_running(slot.record, message, now):
-                return self.apply(letter, address, slot, step)
-            if not self._start_with_care(letter, address, slot, blocks):
+                return self.apply(letter, slot, step)
+            if not self._start_with_care(letter, slot, blocks):
                 return False
-        return self.apply(letter, address, slot, shared.turns.take(slot.record, message, now, self._flush))
+        return self.apply(letter, slot, shared.turns.take(slot.record, message, now, self._flush))
 
-    def _start_with_care(self, letter: Letter, address: Address, slot: Slot, blocks: bool) -> bool:
+    def _start_with_care(self, letter: Letter, slot: Slot, blocks: bool) -> bool:
         """Write the start first, where the handler blocks or may be what killed a process. True to run it here."""
-        shared, now = self._shared, self._shared.clock()
+        shared, now, address = self._shared, self._shared.clock(), slot.address
         is_suspect = _starts(slot.record) >= SUSPECT_STARTS
         jobs = [*shared.running.values(), *self._jobs] if is_suspect or shared.careful_turns else []
         if any(
@@ -184,7 +184,7 @@ class Batch:
             return False
         if blocks or shared.careful_turns or _starts(slot.record):
             slot.record = shared.turns.charge(slot.record, letter[1])
-            self.commit.actors[address] = slot
+            self.commit.changed[slot] = None
             shared.careful_turns = max(shared.careful_turns - 1, 0)
             if blocks:
                 shared.schedule.sleep(address, None)
@@ -195,22 +195,22 @@ class Batch:
             self._flush()
         return True
 
-    def apply(self, letter: Letter, address: Address, slot: Slot, step: Step) -> bool:
+    def apply(self, letter: Letter, slot: Slot, step: Step) -> bool:
         """Record what came of a turn. False if its message stays in the mailbox."""
         record, receipt = step
         commit = self.commit
         if record is not slot.record:
             slot.record = record
-            commit.actors[address] = slot
+            commit.changed[slot] = None
         if type(receipt) is Wait:
-            self._shared.schedule.sleep(address, receipt.until)
+            self._shared.schedule.sleep(slot.address, receipt.until)
             return False
         cause = letter[0]
-        if not letter[2]:
+        if self.keeps_receipts and not letter[2]:
             self.ended[cause] = receipt
         if receipt.status == "dead":
             self.unsettled += 1
-        self._bytes_left -= len(receipt.message.args) + len(receipt.result) + len(record.state)
+        self._bytes_left -= BYTES_PER_TURN + len(letter[1].args) + len(receipt.result) + len(record.state)
         seq = commit.end(letter, receipt, slot)
         for sent in receipt.sends:
             sent.id = f"{INTERNAL}{seq}"

@@ -18,11 +18,12 @@ from inturn.embedded.rows import CODES, DEAD, MOVED, WAITING, Address, Letter
 # Many rows per statement cost a third of what `executemany` does. Old SQLites allow 999 parameters.
 _PARAMETERS_PER_STATEMENT = 999
 
+# Any error rolls the whole commit back, so OR FAIL spares SQLite a journal for undoing one statement.
 _INSERT_LOG = "INSERT OR REPLACE INTO log VALUES {}", 16
-_INSERT_IDS = "INSERT INTO ids VALUES {}", 2
-_INSERT_MAIL = "INSERT INTO mailbox VALUES {}", 4
-_INSERT_TIMERS = "INSERT INTO timers VALUES {}", 3
-_INSERT_DEAD = "INSERT INTO dead VALUES {}", 1
+_INSERT_IDS = "INSERT OR FAIL INTO ids VALUES {}", 2
+_INSERT_MAIL = "INSERT OR FAIL INTO mailbox VALUES {}", 4
+_INSERT_TIMERS = "INSERT OR FAIL INTO timers VALUES {}", 3
+_INSERT_DEAD = "INSERT OR FAIL INTO dead VALUES {}", 1
 _UPSERT_ACTORS = (
     "INSERT INTO actors VALUES {} ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, "
     "version=excluded.version, held=excluded.held, extra=excluded.extra, state=excluded.state",
@@ -33,9 +34,10 @@ _UPSERT_ACTORS = (
 class Slot:
     """An actor as the runner holds it: its record, and the seq of its latest turn."""
 
-    __slots__ = ("head", "record")
+    __slots__ = ("address", "head", "record")
 
-    def __init__(self, head: int, record: ActorRecord) -> None:
+    def __init__(self, address: Address, head: int, record: ActorRecord) -> None:
+        self.address = address
         self.head = head
         self.record = record
 
@@ -47,7 +49,7 @@ class Commit:
         self._db = db
         patiently(db, "BEGIN IMMEDIATE")
         self.first = self.next = (db.execute("SELECT max(seq) FROM log").fetchone()[0] or 0) + 1
-        self.actors: dict[Address, Slot] = {}
+        self.changed: dict[Slot, None] = {}  # a set, in a steady order
         self._given: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
         self._ids: list[tuple[int, int]] = []
         self._log: list[Any] = []
@@ -116,16 +118,18 @@ class Commit:
     def end(self, letter: Letter, receipt: ReceiptRecord, slot: Slot) -> int:
         """Record a turn, and return the first of the seqs that are set aside for its sends."""
         seq, m, cause, id = letter
-        status, sends, first_send = CODES[receipt.status], len(receipt.sends), self.next
-        self.next += sends
-        previous = 0
+        status, sends = CODES[receipt.status], len(receipt.sends)
+        first_send = previous = 0
+        if sends:
+            first_send = self.next
+            self.next += sends
         if receipt.turn:
             previous, slot.head = slot.head, seq
         extra = rows.message_extra(m) if m.due or status == DEAD else ""
         # fmt: off
         self._log += (
             seq, m.type, m.key, id, cause, m.sent_at, status, receipt.turn, receipt.at, previous,
-            sends and first_send, sends, m.handler, m.args, receipt.result, extra,
+            first_send, sends, m.handler, m.args, receipt.result, extra,
         )
         # fmt: on
         if seq < self.first:
@@ -165,7 +169,7 @@ class Commit:
         self.write()
         self._ids.sort(key=itemgetter(0))
         self._insert(_INSERT_IDS, [*chain.from_iterable(self._ids)])
-        actors = [rows.actor_row(address, slot.head, slot.record) for address, slot in self.actors.items()]
+        actors = [rows.actor_row(slot.address, slot.head, slot.record) for slot in self.changed]
         self._insert(_UPSERT_ACTORS, [*chain.from_iterable(actors)])
         self._db.execute("COMMIT")
 

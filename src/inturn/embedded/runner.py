@@ -112,7 +112,7 @@ class Runner:
             self._fire_timers(batch)
         batch.deadline += shared.clock() - batch.started
         for job, step in ended:
-            batch.apply(job.letter, job.address, shared.cache[job.address], step)
+            batch.apply(job.letter, shared.cache[job.address], step)
         for page in pages:
             self._catch_up(batch, *page)
         batch.run_queue()
@@ -189,14 +189,13 @@ class Runner:
         Returns each one's seq: a new one, or that of the first message with its id.
         """
         seqs: list[int] = []
+        batch.keeps_receipts = keep
         for at in range(0, len(messages), SLICE):
             if batch.commit.is_long:
                 batch.write()
             for letter in batch.commit.accept(self._queries, messages[at : at + SLICE], seqs):
                 batch.admit(letter, letter[1].due != 0)
             batch.run_queue()
-            if not keep:
-                batch.ended.clear()
         return seqs
 
     def _run_waves(self, batch: Batch, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:

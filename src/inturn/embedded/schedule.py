@@ -25,15 +25,15 @@ class Cache(dict[Address, Slot]):
         self._bytes = 0
 
     def __missing__(self, address: Address) -> Slot:
-        slot = self[address] = Slot(*(self._queries.actor(address) or (0, NEW_ACTOR)))
+        slot = self[address] = Slot(address, *(self._queries.actor(address) or (0, NEW_ACTOR)))
         return slot
 
-    def weigh(self, changed: Iterable[tuple[Address, Slot]]) -> None:
-        for address, slot in changed:
+    def weigh(self, changed: Iterable[Slot]) -> None:
+        for slot in changed:
             if (size := len(slot.record.state)) > CACHED_BYTES // CACHED_ACTORS or slot.record.timers:
                 size += 200 * len(slot.record.timers or ())
-                self._bytes += size - self._largest.get(address, 0)
-                self._largest[address] = size
+                self._bytes += size - self._largest.get(slot.address, 0)
+                self._largest[slot.address] = size
 
     def trim(self) -> None:
         """Between steps: past either bound, start afresh. Loading an actor costs about one turn."""

@@ -3,6 +3,7 @@
 A line of surface.txt is a promise: lines are added, never removed or changed. `python -m` this module prints today's.
 """
 
+import dis
 import importlib
 import inspect
 from pathlib import Path
@@ -14,12 +15,23 @@ from starlette.testclient import TestClient
 import inturn
 from inturn import apps
 from inturn.cli.main import cli
+from inturn.client.views import ActorStatus, Sent, StoreStatus
 from inturn.core.context import Context
-from inturn.core.outcomes import Outcome
+from inturn.core.handlers import Handler
+from inturn.core.outcomes import FailureRecord, Outcome
 from inturn.testing import Sandbox
 from inturn.web import create_app
 
 MODULES = ["", ".apps", ".apps.intake", ".apps.ledger", ".apps.stock", ".links", ".testing", ".web"]
+# Classes that users never import, but are handed.
+RETURNED = {
+    "ctx": Context,
+    "ctx.outcome": Outcome,
+    "receipt.failure": FailureRecord,
+    "system.describe": ActorStatus,
+    "system.status": StoreStatus,
+    "system.mail": Sent,
+}
 
 
 def parameters(function):
@@ -30,6 +42,13 @@ def parameters(function):
             yield f"({place}{each.name}{'' if each.default is each.empty else '='})"
 
 
+def set_by_init(cls):
+    init = vars(cls).get("__init__")
+    if not inspect.isfunction(init):
+        return []
+    return [step.argval for step in dis.get_instructions(init) if step.opname == "STORE_ATTR"]
+
+
 def describe(name, value):
     yield name
     if inspect.isfunction(value):
@@ -38,15 +57,20 @@ def describe(name, value):
         ours = [base for base in value.__mro__ if base.__module__.startswith("inturn")]
         ours = [base for base in ours if base is value or base.__name__ not in inturn.__all__]
         members = {member for base in ours for member in (*vars(base), *inspect.get_annotations(base))}
+        members |= {member for base in ours for member in set_by_init(base)}
         if issubclass(value, msgspec.Struct):
             members |= set(value.__struct_fields__)
         for member in sorted(member for member in members if not member.startswith("_")):
             inner = getattr(value, member, None)
-            yield from describe(f"{name}.{member}", inner if inspect.isfunction(inner) else None)
+            is_method = inspect.isfunction(inner) and not isinstance(
+                inspect.getattr_static(value, member), Handler
+            )
+            yield from describe(f"{name}.{member}", inner if is_method else None)
         if value.__name__ in ("App", "Sandbox", "Simulation"):
             yield from (name + parameter for parameter in parameters(value.__init__))
         for handler in getattr(vars(value).get("__inturn__"), "handlers", {}).values():
-            yield from (f"{name}.{handler.name}{parameter}" for parameter in parameters(handler.function))
+            if not handler.function.__name__.startswith("_"):
+                yield from (f"{name}.{handler.name}{parameter}" for parameter in parameters(handler.function))
 
 
 def commands(name, command):
@@ -73,7 +97,7 @@ def routes():
 
 
 def surface():
-    lines = {*describe("ctx", Context), *describe("ctx.outcome", Outcome)}
+    lines = {line for name, value in RETURNED.items() for line in describe(name, value)}
     seen = []
     for suffix in MODULES:
         module = importlib.import_module(f"inturn{suffix}")

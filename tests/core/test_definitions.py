@@ -129,4 +129,13 @@ def test_common_slips_are_named(inturn_sandbox):
         with pytest.raises(InvalidValue, match="a key must be"):
             Slips.nothing(key)
     with pytest.raises(InturnError, match="made by its first message"):
-        Slips()
+        Slips("a")
+    with pytest.raises(TypeError, match=r"^Slips.nothing\(\) missing .* 'key'"):
+        Slips.nothing()
+    for read in (
+        lambda: system.state("Slips", "a"),
+        lambda: system.states("Slips"),
+        lambda: system.keys(int),
+    ):
+        with pytest.raises(TypeError, match="expected an actor's class"):
+            read()

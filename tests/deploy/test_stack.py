@@ -60,6 +60,12 @@ def buckets():
     return [bucket["Name"] for bucket in boto3.client("s3").list_buckets()["Buckets"]]
 
 
+def test_a_template_too_long_for_a_request_deploys(run, monkeypatch):
+    """CloudFormation takes 51,200 bytes inline. An app with six links has more."""
+    edit_template(monkeypatch, lambda resources: resources["Table"].update(Metadata={"pad": "x" * 52_000}))
+    assert "Table create complete" in run("deploy", "--yes")
+
+
 def test_deploy_shows_its_changes_and_waits_for_a_yes(run, name):
     for answer in ("n\n", ""):
         output = run("deploy", answer=answer, code=1)

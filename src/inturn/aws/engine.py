@@ -14,7 +14,7 @@ from inturn.aws.settings import MAX_RECEIVES, Settings
 from inturn.aws.table import Stale, Table
 from inturn.aws.wire import Control, group_id
 from inturn.aws.world import World, token, tries
-from inturn.core import limits, turns
+from inturn.core import ids, limits, turns
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError, Timeout
@@ -53,7 +53,7 @@ class AwsEngine(Engine):
         self._world.sleep(seconds)
 
     def new_id(self) -> str:
-        return f"{self.now():014x}{self._world.random(9).hex()}"
+        return ids.generate(self.now(), self._world.random)
 
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
         if self._closed:
@@ -105,9 +105,7 @@ class AwsEngine(Engine):
         return self._listing.dead_letters()
 
     def revive(self, ref: Ref, *, skip: bool) -> None:
-        (dead,) = self.receipts([ref])
-        if dead is None:
-            raise InvalidValue(f"{ref} is not a dead letter: nothing is known of it")
+        dead = turns.dead_letter(ref, self.receipts([ref])[0])
         turns.revive(self._catalog, dead, self.now(), skip=skip)
         if ref.type == unreadable.TYPE and not skip:
             raise InvalidValue(f"{ref} cannot be read, so it can only be skipped")

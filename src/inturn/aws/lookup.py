@@ -13,11 +13,15 @@ from inturn.core.errors import InvalidValue, StoreError
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,127}")
 
 
-def find_stack(world: World, name: str) -> Settings:
+def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise InvalidValue(
-            f"a stack's name is a letter and then letters, digits and hyphens, as in aws://bank, not {name!r}"
+            f"a stack's name is a letter, then up to 127 letters, digits or hyphens, as in aws://bank, not {name!r}"
         )
+
+
+def find_stack(world: World, name: str) -> Settings:
+    check_name(name)
     try:
         with explained():
             client = world.client("cloudformation")

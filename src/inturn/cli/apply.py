@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from inturn._app import is_path
-from inturn.apps.intake import ACTORS, BadFile, Options, Result
+from inturn.apps.intake import BadFile, Options, Result
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.vocabulary import Vocabulary
@@ -26,7 +26,6 @@ from inturn.cli.common import (
     JsonOption,
     StoreOption,
     fail,
-    get_app,
     open_store,
     print_json,
     print_rows,
@@ -124,8 +123,6 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
             date_format=date_format,
             sheet=sheet,
         )
-        if not {*ACTORS} <= {*get_app(app).actors}:
-            raise BadFile(f"--app {app} cannot apply files. Add *inturn.apps.intake.ACTORS to its App(...).")
         if report is not None:
             _check_report(report, file, store)
         with _progress_bar() as progress:

@@ -141,7 +141,7 @@ def deploy(
         code = Path(scratch, "code.zip")
         release.write_zip(code, requirements, include or ())
         typer.echo(f"Uploading {code.stat().st_size / 2**20:.1f} MB to s3://{account.code_bucket}")
-        key = account.upload(name, code)
+        key = account.upload(name, code.read_bytes(), ".zip")
         parameters = {"CodeBucket": account.code_bucket, "CodeKey": key, "ExistingTable": table or ""}
 
         plan = stack.plan(found, release.template, parameters)

@@ -115,7 +115,7 @@ class System:
 
     def state(self, type: type[A], key: str) -> A:
         """A copy of an actor's state; the defaults, for a key that has had no message."""
-        return self._instance(type, key, self._engine.actor(*_address(type, key)) or NEW_ACTOR)
+        return self._instance(_a_class(type), key, self._engine.actor(*_address(type, key)) or NEW_ACTOR)
 
     def keys(self, type: ActorType, *, after: str = "") -> Iterator[str]:
         """The keys of a type, in order."""
@@ -123,7 +123,8 @@ class System:
 
     def states(self, type: type[A], *, after: str = "") -> Iterator[A]:
         """The state of every key of a type, in the order of the keys."""
-        return (self._instance(type, key, record) for key, record in self._engine.actors(_name(type), after))
+        records = self._engine.actors(_name(_a_class(type)), after)
+        return (self._instance(type, key, record) for key, record in records)
 
     def history(
         self, type: ActorType, key: str, *, newest_first: bool = False, after: str | None = None
@@ -167,8 +168,6 @@ class System:
 
     def _revive(self, ref: Ref, *, skip: bool) -> Ticket[Any]:
         refuse_inside_a_turn()
-        if self._engine.receipts([ref])[0] is None:
-            raise InvalidValue(f"{ref} is not a dead letter: nothing is known of it")
         self._engine.revive(ref, skip=skip)
         return Ticket(self._engine, self._catalog, ref)
 
@@ -242,7 +241,13 @@ def _name(type: ActorType) -> str:
     if isinstance(type, str):
         limits.NAME.check_text(type)
         return type
-    return type.__inturn__.name
+    return _a_class(type).__inturn__.name
+
+
+def _a_class(given: type[A]) -> type[A]:
+    if not (isinstance(given, type) and hasattr(given, "__inturn__")):
+        raise TypeError(f"expected an actor's class, not {given!r:.80}")
+    return given
 
 
 def _address(type: ActorType, key: str) -> tuple[str, str]:

@@ -59,7 +59,7 @@ class Actor:
     _ctx: Context | None
     __inturn__: ClassVar[ActorSpec]
 
-    def __init__(self) -> None:
+    def __init__(self, *args: object, **kwargs: object) -> None:
         raise InturnError(
             f"an actor is made by its first message: send {type(self).__name__}.HANDLER(key, ...). "
             "To test one, use inturn.testing"

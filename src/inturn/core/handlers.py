@@ -148,6 +148,7 @@ class HandlerSpec:
         self.reply = Codec(self.reply_type, f"the reply of {self.title}")
         self.returns_none = self.reply_type is type(None)
         self.build = update_wrapper(self._builder(type_name), function, ("__name__", "__doc__"), ())
+        self.build.__qualname__ = self.title
         del self.build.__wrapped__  # it takes a key where the function takes `self`
 
     def _arguments_struct(self) -> type[Struct]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 
 from inturn.core import limits
 from inturn.core.codec import encode
@@ -20,9 +21,9 @@ def check_id(id: str) -> None:
         raise InvalidValue(f"ids that start with {INTERNAL!r} are inturn's own; choose another than {id!r}")
 
 
-def generate(now: int) -> str:
+def generate(now: int, random: Callable[[int], bytes] = os.urandom) -> str:
     """A fresh id, ordered by time, that a caller may give again to repeat the message safely."""
-    return f"{now:014x}{os.urandom(9).hex()}"
+    return f"{now:014x}{random(9).hex()}"
 
 
 def name_sends(receipt: ReceiptRecord) -> None:

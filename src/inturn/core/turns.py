@@ -38,6 +38,7 @@ from inturn.core.records import (
     Json,
     OutcomeRecord,
     ReceiptRecord,
+    Ref,
     Status,
     Step,
     Trouble,
@@ -104,14 +105,10 @@ class Turns:
         trouble = _trouble(record, message)
         if now < (until := max(message.due, trouble.retry_at)):
             return record, Wait(until)
-        if message.skip and (
-            why_not := _why_not_skip(self.catalog, message)
-        ):  # its operator's code did not know
-            return self._end(record, message, now, "dead", _failure(FailureRecord(why_not)))
         if message.skip:
-            return self._end(
-                record, message, now, "skipped", _failure(FailureRecord("skipped by an operator"))
-            )
+            why_not = _why_not_skip(self.catalog, message)  # the operator's code may not have known
+            failure = _failure(FailureRecord(why_not or "skipped by an operator"))
+            return self._end(record, message, now, "dead" if why_not else "skipped", failure)
         if trouble.starts > self.most_starts(message.type):
             error = f"its process died or timed out {trouble.starts - 1} times while it ran"
             return self._end(
@@ -226,14 +223,20 @@ def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
     ]
 
 
+def dead_letter(ref: Ref, receipt: ReceiptRecord | None) -> ReceiptRecord:
+    """`receipt`, which is what is stored of `ref`, if an operator may revive it."""
+    if receipt is None or receipt.status != "dead":
+        why = f"it is {receipt.status}" if receipt else "nothing is known of it"
+        raise InvalidValue(f"{ref} is not a dead letter: {why}")
+    return receipt
+
+
 def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> Envelope:
     """The message to deliver, ahead of a halted actor's mail, to retry or skip a dead letter.
 
     Its `then` was sent when it died and is not sent again: a second refund would be worse than none.
     """
     message = dead.message
-    if dead.status != "dead":
-        raise InvalidValue(f"{message.ref} is not a dead letter: it is {dead.status}")
     if skip and (why_not := _why_not_skip(catalog, message)):
         raise InvalidValue(why_not)
     return replace(message, then=None, timer=None, due=0, revived_at=now, skip=skip)

@@ -142,12 +142,10 @@ class FileReader(Engine):
         with self._reading, explained(self._path):
             try:
                 commit, queries = Commit(self._reader), Queries(self._reader)
-                (found,) = queries.find([ref])
-                if found is None:
-                    raise InvalidValue(f"{ref} is not a dead letter: nothing is known of it")
-                message = turns.revive(self._catalog, found[1], self.now(), skip=skip)
+                seq, receipt = queries.find([ref])[0] or (0, None)
+                message = turns.revive(self._catalog, turns.dead_letter(ref, receipt), self.now(), skip=skip)
                 _, record = queries.actor((ref.type, ref.key)) or (0, NEW_ACTOR)
-                letter = commit.move(queries.letters([found[0]])[0], message)
+                letter = commit.move(queries.letters([seq])[0], message)
                 commit.store(letter, front=record.halted == ref.id)
                 commit.finish()
             finally:

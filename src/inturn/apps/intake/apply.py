@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from inturn import Refused
-from inturn.apps.intake.memory import WAIT_SECONDS, FileProgress, admit
+from inturn.apps.intake.memory import WAIT_SECONDS, FileProgress, admit, check_app
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result
 from inturn.apps.intake.vocabulary import Vocabulary
@@ -56,6 +56,7 @@ def apply_plan(
     progress: Progress | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Result:
+    check_app(system)
     admit(system, plan)
     run = _Run(system, plan, progress or (lambda done, total: None), should_stop or (lambda: False))
     if plan.options.dry_run:

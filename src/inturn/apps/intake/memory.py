@@ -5,7 +5,7 @@ from __future__ import annotations
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
-from inturn import Actor, handler
+from inturn import Actor, InvalidValue, handler
 from inturn.apps.intake.errors import BadFile, quoted
 
 if TYPE_CHECKING:
@@ -51,6 +51,16 @@ class FileProgress(Actor, name="intake.progress"):
 
 
 ACTORS: tuple[type[Actor], ...] = (FileName, FileRows, FileProgress)
+
+
+def check_app(system: System) -> None:
+    """Without ACTORS, a run would fail only once its rows were applied."""
+    try:
+        next(system.recall([("-", FileProgress.advance("-", 0))]))  # sends nothing
+    except InvalidValue:
+        raise BadFile(
+            "This app cannot apply files. Add *inturn.apps.intake.ACTORS to its App(...)."
+        ) from None
 
 
 def admit(system: System, plan: Plan) -> None:

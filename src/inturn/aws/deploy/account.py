@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import boto3
@@ -43,16 +42,18 @@ class Account:
         limits = self._session.client("lambda", config=_CONFIG).get_account_settings()["AccountLimit"]
         return limits["UnreservedConcurrentExecutions"]
 
-    def upload(self, stack: str, zip_file: Path) -> str:
-        """Put the zip in the code bucket, under a key that changes with its content."""
-        content = zip_file.read_bytes()
-        key = f"{stack}/{hashlib.sha256(content).hexdigest()}.zip"
+    def upload(self, stack: str, content: bytes, suffix: str) -> str:
+        """Put a zip or a template in the code bucket, under a key that changes with its content."""
+        key = f"{stack}/{hashlib.sha256(content).hexdigest()}{suffix}"
         self._make_code_bucket()
         # The name can be guessed, so every call insists on the owner: we run what this bucket holds.
         listed = self._s3.list_objects_v2(Bucket=self.code_bucket, Prefix=key, ExpectedBucketOwner=self.id)
         if not listed["KeyCount"]:
             self._s3.put_object(Bucket=self.code_bucket, Key=key, Body=content, ExpectedBucketOwner=self.id)
         return key
+
+    def url_of(self, key: str) -> str:
+        return f"{self._s3.meta.endpoint_url}/{self.code_bucket}/{key}"
 
     def _make_code_bucket(self) -> None:
         try:

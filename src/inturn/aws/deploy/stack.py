@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,8 +11,9 @@ from uuid import uuid4
 
 from botocore.exceptions import ClientError
 
+from inturn.aws import lookup
 from inturn.aws.deploy.account import Account
-from inturn.aws.deploy.options import BadOption, DeployError
+from inturn.aws.deploy.options import DeployError
 from inturn.aws.deploy.parts import Json
 from inturn.aws.settings import FORMAT
 
@@ -63,6 +63,7 @@ class Plan:
 class Stack:
     def __init__(self, account: Account, name: str) -> None:
         self.name = name
+        self._account = account
         self._api = account.cloudformation
 
     def find(self) -> Found | None:
@@ -96,11 +97,13 @@ class Stack:
             # What is left of a failed first attempt holds nothing, and CloudFormation can only delete it.
             list(self.delete(found))
         creates = not (found and found.is_live)
+        # By way of S3, since a template in the request may have 51,200 bytes, which six links pass.
+        key = self._account.upload(self.name, json.dumps(template, indent=1).encode(), ".json")
         made = self._api.create_change_set(
             StackName=self.name,
             ChangeSetName=f"inturn-{uuid4().hex}",
             ChangeSetType="CREATE" if creates else "UPDATE",
-            TemplateBody=json.dumps(template, separators=(",", ":")),
+            TemplateURL=self._account.url_of(key),
             Parameters=[{"ParameterKey": key, "ParameterValue": value} for key, value in parameters.items()],
             Capabilities=["CAPABILITY_IAM"],
         )
@@ -176,10 +179,7 @@ class Stack:
 def check_name(name: str) -> str:
     """A stack's name, given alone or as a store's URL."""
     name = name.removeprefix("aws://")
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,127}", name):
-        raise BadOption(
-            f"A stack's name is a letter, then up to 127 letters, digits or hyphens, not {name!r}."
-        )
+    lookup.check_name(name)
     return name
 
 

@@ -65,7 +65,8 @@ _SETTINGS = (
     "PRAGMA secure_delete=OFF",
     "PRAGMA temp_store=MEMORY",
     "PRAGMA cache_size=-65536",
-    "PRAGMA wal_autocheckpoint=16384",
+    # Pages. Rare checkpoints suit bulk; but until the first, the WAL grows, and each fsync costs half more.
+    "PRAGMA wal_autocheckpoint=4096",
     "PRAGMA journal_size_limit=134217728",
 )
 

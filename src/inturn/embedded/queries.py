@@ -1,7 +1,7 @@
 """Every read of the file, on one connection, inside whatever transaction the caller has open."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from inturn.core.codec import encode
@@ -69,15 +69,13 @@ class Queries:
     def last_seq(self) -> int:
         return self._one("SELECT max(seq) FROM log") or 0
 
-    def given_ids(self, hashes: Iterable[int]) -> dict[str, int]:
+    def given_ids(self, hashes: Sequence[int]) -> dict[str, int]:
         """The seq of each caller's id that has one of these hashes, by `rows.id_name`."""
         sql = (
             f"SELECT l.type, l.key, l.id, l.seq FROM {_EACH} ids ON hash = each.value "
             "CROSS JOIN log AS l USING (seq)"
         )
-        return {
-            rows.id_name(type, key, id): seq for type, key, id, seq in self._sql(sql, _array(sorted(hashes)))
-        }
+        return {rows.id_name(type, key, id): seq for type, key, id, seq in self._sql(sql, _array(hashes))}
 
     def find(self, refs: Sequence[Ref]) -> list[tuple[int, ReceiptRecord] | None]:
         """Each message's present seq and receipt."""

@@ -15,6 +15,10 @@ from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 CHUNK_MESSAGES = 20_000
 CHUNK_BYTES = 16 * 1024 * 1024
 _HALT_CHECK_SECONDS = 1.0
+_SHORTEST_LOOK = 16  # receipts
+
+# A message's place in its wave; that message, or one that it caused; and whether it is the message itself.
+_Pending = tuple[int, Ref, bool]
 
 
 def take_chunk(messages: Iterator[Envelope], chunk: list[Envelope], most: int = CHUNK_MESSAGES) -> int:
@@ -109,34 +113,46 @@ def _follow(
     failures: dict[int, str],
     patience: Patience,
 ) -> Waiting[None]:
-    """Fill in each message's receipt, and a failure for those that cannot settle."""
-    pending: list[tuple[int, Ref, bool]] = [(index, message.ref, True) for index, message in enumerate(wave)]
-    found = list(receipts)
-    while True:
-        before, pending = pending, []
-        for (index, ref, is_root), record in zip(before, found, strict=True):
+    """Fill in each message's receipt, and a failure for those that cannot settle.
+
+    A look reads only the front of what is pending, and more while all of that has ended, so that a slow wave is
+    not read whole again and again. Only when the front has stalled is everything read.
+    """
+
+    def still_open(entries: list[_Pending], found: Sequence[ReceiptRecord | None]) -> list[_Pending]:
+        left: list[_Pending] = []
+        for (index, ref, is_root), record in zip(entries, found, strict=True):
             if is_root:
                 receipts[index] = record
             if record is None or record.status == "waiting":
-                pending.append((index, ref, is_root))
+                left.append((index, ref, is_root))
             elif record.status == "dead":
                 failures[index] = dead_text(record)
             else:
-                pending += [(index, sent, False) for sent in caused(record)]
-        if pending != before:
+                left += [(index, sent, False) for sent in caused(record)]
+        return left
+
+    pending = still_open([(index, message.ref, True) for index, message in enumerate(wave)], list(receipts))
+    reach = _SHORTEST_LOOK
+    while pending:
+        stalled = patience.is_over or patience.waited >= _HALT_CHECK_SECONDS
+        looked_at = pending[: len(pending) if stalled else reach]
+        left = still_open(looked_at, engine.receipts([ref for _, ref, _ in looked_at]))
+        pending[: len(looked_at)] = left
+        if left != looked_at:
             patience.renew()
-        elif patience.is_over or patience.waited >= _HALT_CHECK_SECONDS:
+        elif stalled:
             pending = _give_up(engine, pending, failures, everything=patience.is_over)
-        if not pending:
-            return
-        if not set(before).isdisjoint(pending):  # something was looked for in vain
+        if set(looked_at).isdisjoint(left):
+            reach *= 2
+        elif pending:
+            reach = _SHORTEST_LOOK
             yield from patience.pause()
-        found = engine.receipts([ref for _, ref, _ in pending])
 
 
 def _give_up(
-    engine: Engine, pending: list[tuple[int, Ref, bool]], failures: dict[int, str], *, everything: bool
-) -> list[tuple[int, Ref, bool]]:
+    engine: Engine, pending: list[_Pending], failures: dict[int, str], *, everything: bool
+) -> list[_Pending]:
     """Fail everything, or what waits for halted actors up to the first that may move. Return the rest."""
     reasons: dict[tuple[str, str], str] = {}
     for position, (index, ref, _) in enumerate(pending):

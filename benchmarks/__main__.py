@@ -28,6 +28,8 @@ EACH_ROUND = {
 ONCE = {
     "bulk 2M": (OURS, "embedded 2000000 --measure bulk"),
     "keys": (OURS, "embedded 1000000 --measure keys"),
+    "file 100K": (OURS, "embedded 100000 --measure wide_file"),
+    "file 1M": (OURS, "embedded 1000000 --measure wide_file"),
     "idle": (OURS, "embedded 10 --measure idle"),
     "scaling": (OURS, "scaling embedded"),
     "scaling on the emulator": (OURS, "scaling emulator"),
@@ -44,6 +46,7 @@ RATIOS = [
     ("bulk 2M", "bulk", "ops_per_s", "0.65 or more"),
     ("apply", "ledger", "ops_per_s", "0.5 or more"),
     ("apply", "bulk", "ops_per_s", "0.5 or more"),
+    ("file 1M", "file 100K", "ops_per_s", "0.67 or more"),
 ]
 
 
@@ -79,7 +82,7 @@ def run(name, python, command):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "names", nargs="*", metavar="NAME", help=f"only these: {', '.join(EACH_ROUND | ONCE)}"
     )

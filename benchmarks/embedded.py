@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import csv
 import os
+import random
 import resource
 import subprocess
 import sys
 import time
 from decimal import Decimal
+from itertools import chain
 
 from benchmarks import workload as w
 from benchmarks.bank import Account, app
@@ -65,7 +67,7 @@ def keys(a, path):
         bank.drain(None)
         seconds = time.perf_counter() - start
         assert sum(account.balance for account in bank.states(Account)) == a.n
-    return seconds, {"peak_mb": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)}
+    return seconds, peak(resource.RUSAGE_SELF)
 
 
 def ledger(a, path):
@@ -90,16 +92,46 @@ def apply(a, path):
     from inturn import apps
 
     ops = w.operations(a.n)
-    with open(f"{path}.csv", "w", newline="") as file:
-        rows = [(id, "transfer" if to else "deposit", account, to, amount) for id, account, to, amount in ops]
-        csv.writer(file).writerows([("id", "type", "account", "to", "amount"), *rows])
-    command = ["ledger", "apply", f"{path}.csv", "--store", path, "--report", f"{path}.report.csv"]
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "inturn", *command], check=True, capture_output=True)
-    seconds = time.perf_counter() - start
+    rows = ((id, "transfer" if to else "deposit", account, to, amount) for id, account, to, amount in ops)
+    seconds = run_apply(path, ("id", "type", "account", "to", "amount"), rows)
     with apps.app.open(path, run=False) as bank:
         w.verify(ops, balances(bank, apps.Account))
     return seconds, {}
+
+
+def wide_file(a, path):
+    """The file that takes most memory: dated rows without ids, on as many accounts as there are rows."""
+    from inturn import apps
+
+    def rows():
+        rng = random.Random(1)
+        for _ in range(a.n):
+            account, to = (f"account-{rng.randrange(a.n):07d}" for _ in range(2))
+            day, amount = f"2030-01-{rng.randint(1, 28):02d}", f"{rng.randint(100, 9999) / 100:.2f}"
+            yield (
+                ("deposit", account, "", amount, day)
+                if rng.random() < 0.5
+                else ("transfer", account, to, amount, day)
+            )
+
+    seconds = run_apply(path, ("type", "account", "to", "amount", "date"), rows())
+    with apps.app.open(path, run=False) as bank:
+        deposited = sum(Decimal(row[3]) for row in rows() if row[0] == "deposit")
+        assert sum(account.balance for account in bank.states(apps.Account)) == deposited
+    return seconds, peak(resource.RUSAGE_CHILDREN)
+
+
+def run_apply(path, header, rows):
+    with open(f"{path}.csv", "w", newline="") as file:
+        csv.writer(file).writerows(chain([header], rows))
+    command = ["ledger", "apply", f"{path}.csv", "--store", path, "--report", f"{path}.report.csv"]
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "inturn", *command], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def peak(whose):
+    return {"peak_mb": round(resource.getrusage(whose).ru_maxrss / 1024)}
 
 
 def idle(a, path):
@@ -113,7 +145,9 @@ def idle(a, path):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (bulk, callers, keys, ledger, apply, idle)}
+    measures = {
+        measure.__name__: measure for measure in (bulk, callers, keys, ledger, apply, wide_file, idle)
+    }
     arguments = w.args(measure=tuple(measures))
     with w.scratch() as folder:
         w.report("inturn", arguments, *measures[arguments.measure](arguments, f"{folder}/bank.db"))

@@ -101,8 +101,7 @@ class Stage:
         """Send an operator's retry or skip, and do not wait for it."""
         revive = System.skip if skip else System.retry
         self.call(
-            lambda system: revive(system, letter.type, letter.key, letter.id),
-            read=[None, None, "crash_before"],
+            lambda system: revive(system, letter.type, letter.key, letter.id), read=[None, "crash_before"]
         )
 
     def handed_back(self, invocation):

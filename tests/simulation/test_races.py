@@ -312,8 +312,9 @@ def test_a_count_waits_for_the_move_that_it_includes():
     assert stage.system.state(Product, "p|b").quantity == 7
 
 
-def test_a_file_that_is_run_again_waits_for_the_credits_of_its_replayed_rows():
-    stage, statuses = apply_with_slow_credits(LEDGER, PASSED_ON, interrupt_after=2)
+@pytest.mark.parametrize("reads", range(1, 9))
+def test_a_file_that_is_run_again_waits_for_the_credits_of_its_replayed_rows(reads):
+    stage, statuses = apply_with_slow_credits(LEDGER, PASSED_ON, interrupt_after=reads)
     assert (statuses, balances(stage, Account, "abc")) == (["applied"] * 3, [0, 0, 10])
 
 

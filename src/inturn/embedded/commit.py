@@ -7,6 +7,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
+from msgspec import Struct
+
 from inturn.core.codec import encode
 from inturn.core.ids import INTERNAL
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord
@@ -31,15 +33,12 @@ _UPSERT_ACTORS = (
 )
 
 
-class Slot:
+class Slot(Struct, eq=False, gc=False):
     """An actor as the runner holds it: its record, and the seq of its latest turn."""
 
-    __slots__ = ("address", "head", "record")
-
-    def __init__(self, address: Address, head: int, record: ActorRecord) -> None:
-        self.address = address
-        self.head = head
-        self.record = record
+    address: Address
+    head: int
+    record: ActorRecord
 
 
 class Commit:

@@ -7,7 +7,8 @@ import asyncio
 from contextlib import suppress
 from itertools import groupby, islice
 from operator import attrgetter
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from inturn.core.engine import MOST_ASKS, Engine
 from inturn.core.records import Envelope, ReceiptRecord
@@ -15,7 +16,7 @@ from inturn.core.records import Envelope, ReceiptRecord
 Waiter = asyncio.Future[ReceiptRecord | None]
 
 
-class _Manner(NamedTuple):
+class _Manner(Struct, gc=False):
     """What the messages of one submission have in common."""
 
     eager: bool
@@ -23,7 +24,7 @@ class _Manner(NamedTuple):
     delayed: bool  # on AWS these need other services, whose failure must not be the others'
 
 
-class _Entry(NamedTuple):
+class _Entry(Struct):
     manner: _Manner
     message: Envelope
     waiter: Waiter

@@ -17,7 +17,7 @@ from inturn.embedded.database import patiently
 from inturn.embedded.queries import Queries
 from inturn.embedded.rows import CODES, DEAD, MOVED, WAITING, Address, Letter
 
-# Many rows per statement cost a third of what `executemany` does. Old SQLites allow 999 parameters.
+# Many rows per statement cost a third of what one apiece does. Old SQLites allow 999 parameters.
 _PARAMETERS_PER_STATEMENT = 999
 
 # Any error rolls the whole commit back, so OR FAIL spares SQLite a journal for undoing one statement.
@@ -173,21 +173,19 @@ class Commit:
         self._db.execute("COMMIT")
 
     def _insert(self, statement: tuple[str, int], values: list[Any]) -> None:
+        """In statements of a few sizes only, so that all stay prepared."""
         if not values:
             return
         sql, width = statement
-        full = _PARAMETERS_PER_STATEMENT // width * width
-        whole = len(values) - len(values) % full
-        if whole:
-            self._db.executemany(
-                _spelled(sql, width, full), (values[at : at + full] for at in range(0, whole, full))
-            )
-        if whole < len(values):
-            rest = (values[at : at + width] for at in range(whole, len(values), width))
-            self._db.executemany(_spelled(sql, width, width), rest)
+        at = 0
+        for count in (_PARAMETERS_PER_STATEMENT // width, 8, 1):
+            size = count * width
+            while at + size <= len(values):
+                self._db.execute(_spelled(sql, width, count), values[at : at + size])
+                at += size
         values.clear()
 
 
 @cache
-def _spelled(sql: str, width: int, parameters: int) -> str:
-    return sql.format(",".join([f"({','.join('?' * width)})"] * (parameters // width)))
+def _spelled(sql: str, width: int, count: int) -> str:
+    return sql.format(",".join([f"({','.join('?' * width)})"] * count))

@@ -30,7 +30,6 @@ from inturn._app import AWS_SCHEME, load_app
 from inturn.apps.books import books
 from inturn.apps.intake import BadFile, Options, Result, apply_file
 from inturn.apps.intake.options import load_options
-from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.aws.errors import error_code
 from inturn.aws.settings import FILES_URL_VARIABLE, REPORTS_FOLDER, Settings
 
@@ -78,11 +77,6 @@ class Status(msgspec.Struct, kw_only=True):
     """Rows that had their turn because of this upload, so far."""
 
 
-def vocabularies(app: App) -> dict[str, Vocabulary]:
-    """The folders whose files this App can apply."""
-    return books(app.actors)
-
-
 def intake(event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
     """The entry point, for S3's notifications and for the queue alike."""
     return _intake().handle(event, context)
@@ -97,7 +91,7 @@ def _intake() -> Intake:
 class Intake:
     def __init__(self, app: App, store: str, queue_url: str) -> None:
         self._open: Callable[[], System] = lambda: app.open(store, run=False)
-        self._vocabularies = vocabularies(app)
+        self._vocabularies = books(app.actors)
         self._queue_url = queue_url
         self._s3: S3Client = boto3.client("s3", config=_CONFIG)
         self._sqs: SQSClient = boto3.client("sqs", config=_CONFIG)

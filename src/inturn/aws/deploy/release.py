@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inturn._app import load_app
-from inturn.aws.bucket import vocabularies
+from inturn.apps.books import books
 from inturn.aws.deploy.options import RANGES, DeployError, Options
 from inturn.aws.deploy.package import build_zip
 from inturn.aws.deploy.template import build_template, concurrency_needed
@@ -16,7 +16,7 @@ class Release:
     def __init__(self, options: Options) -> None:
         self.options = options
         app = load_app(options.app)
-        self._folders, self._links = list(vocabularies(app)), app.links
+        self._folders, self._links = list(books(app.actors)), app.links
         self.template = build_template(options, self._folders, self._links)
 
     def template_text(self) -> str:

@@ -108,7 +108,7 @@ def test_an_app_without_file_intake_is_refused_before_any_row_is_applied(folder)
     (folder / "mine.py").write_text("import inturn.apps\napp = inturn.App(inturn.apps.Account)\n")
     (folder / "rows.csv").write_text("id,type,account,amount\n1,deposit,alice,5\n")
     assert "inturn.apps.intake.ACTORS" in run("ledger apply rows.csv --app mine:app", code=2).stderr
-    assert "alice" not in run("ledger balances").stdout
+    assert not (folder / "inturn.db").exists()
 
 
 @pytest.mark.parametrize("group", ["", "ledger", "stock", "dead-letters"])

@@ -245,6 +245,13 @@ def test_a_run_that_breaks_has_recorded_its_place(store, monkeypatch):
     assert balances(store) == {"k6": 5}
 
 
+def test_an_app_without_file_intake_applies_no_row(tmp_path):
+    with App(Account).open(tmp_path / "store.db") as store:
+        with pytest.raises(BadFile, match="ACTORS"):
+            apply(store, "id,type,account,amount\n1,deposit,a,5\n")
+        assert list(store.keys(Account)) == []
+
+
 def test_after_a_failure_nothing_more_is_sent_until_it_is_mended(tmp_path):
     broken = {"k2"}
 

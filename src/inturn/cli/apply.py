@@ -18,6 +18,7 @@ from inturn._app import is_path
 from inturn.apps.intake import BadFile, Options, Result
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.memory import ACTORS, LACKS_ACTORS
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.cli.common import (
     DEFAULT_STORE,
@@ -26,6 +27,7 @@ from inturn.cli.common import (
     JsonOption,
     StoreOption,
     fail,
+    get_app,
     open_store,
     print_json,
     print_rows,
@@ -123,6 +125,8 @@ def apply_command(vocabulary: Vocabulary) -> Callable[..., None]:
             date_format=date_format,
             sheet=sheet,
         )
+        if not {*ACTORS} <= {*get_app(app).actors}:  # applying checks too, but only once a store is made
+            raise BadFile(LACKS_ACTORS)
         if report is not None:
             _check_report(report, file, store)
         with _progress_bar() as progress:

@@ -51,6 +51,7 @@ class FileProgress(Actor, name="intake.progress"):
 
 
 ACTORS: tuple[type[Actor], ...] = (FileName, FileRows, FileProgress)
+LACKS_ACTORS = "This app cannot apply files. Add *inturn.apps.intake.ACTORS to its App(...)."
 
 
 def check_app(system: System) -> None:
@@ -58,9 +59,7 @@ def check_app(system: System) -> None:
     try:
         next(system.recall([("-", FileProgress.advance("-", 0))]))  # sends nothing
     except InvalidValue:
-        raise BadFile(
-            "This app cannot apply files. Add *inturn.apps.intake.ACTORS to its App(...)."
-        ) from None
+        raise BadFile(LACKS_ACTORS) from None
 
 
 def admit(system: System, plan: Plan) -> None:

@@ -17,12 +17,12 @@ from benchmarks.aws_meter import PRICES, Meter
 from benchmarks.aws_workload import WORKLOADS, measure
 from inturn import System
 from inturn.apps import Account, app
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.dynamodb import table
-from inturn.aws.dynamodb.table import Table
-from inturn.aws.engine import AwsEngine
-from inturn.aws.settings import Settings
-from inturn.aws.world import World
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb import table
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.settings import Settings
+from inturn.engines.aws.world import World
 from scripts.emulator import ROOT, running
 
 PEER = ROOT / ".venv-powertools"
@@ -35,7 +35,7 @@ from time import process_time
 start = process_time()
 import boto3
 imported = process_time()
-import inturn.aws.lambdas, inturn.apps
+import inturn.lambdas.actors, inturn.apps
 ours = process_time() - imported
 boto3.client("sqs"), boto3.client("dynamodb")
 whole = process_time() - start

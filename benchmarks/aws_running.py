@@ -11,11 +11,11 @@ from benchmarks.aws_cost import QuietWorld, make_store
 from benchmarks.simulated_scaling import ROUND_TRIP_MS
 from inturn import System
 from inturn.apps import Account, app
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.template import build_template
-from inturn.aws.engine import AwsEngine
-from inturn.aws.sqs import batch
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.template import build_template
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.sqs import batch
 from scripts.emulator import running
 
 OPTIONS = DeployOptions(app="inturn.apps:app")

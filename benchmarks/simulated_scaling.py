@@ -11,9 +11,9 @@ from typing import NamedTuple
 import inturn
 from benchmarks.scaling import HOT_SHARE, SPREADS
 from inturn import Actor, handler
-from inturn.aws.dynamodb import identity
-from inturn.aws.dynamodb.table import Table
 from inturn.core.records import SECOND
+from inturn.engines.aws.dynamodb import identity
+from inturn.engines.aws.dynamodb.table import Table
 from inturn.testing import Faults
 from inturn.testing.simulation.callers import Caller
 from inturn.testing.simulation.cloud import Cloud, SimulatedWorld

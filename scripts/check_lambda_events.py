@@ -16,8 +16,8 @@ from typing import Any
 
 from inturn import InvalidValue
 from inturn.apps import Account, app
-from inturn.aws.sqs.batch import read_records
-from inturn.links._incoming import to_messages, unwrap
+from inturn.engines.aws.sqs.batch import read_records
+from inturn.links.incoming import to_messages, unwrap
 
 CALL = json.dumps({"type": "Account", "key": "alice", "handler": "deposit", "args": {"amount": 1.1}})
 

@@ -23,7 +23,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-
 from scripts.removals import ROOT, SOURCE, Removal, by_area
 
 # Imported once, before the forks. inturn itself is not, as each fork imports its own copy.

@@ -12,8 +12,8 @@ from typing import Any
 
 import boto3
 
-from inturn.aws.deploy.options import HOST_ARCH
-from inturn.aws.settings import Settings
+from inturn.deploy.options import HOST_ARCH
+from inturn.engines.aws.settings import Settings
 from scripts.emulator import ROOT, scratch_root
 
 

@@ -21,8 +21,6 @@ os.environ.update(
 )
 
 pytest.register_assert_rewrite("tests.simulation.campaign", "tests.simulation.stage")
-# Frozen samples. `test_released.py` runs them.
-collect_ignore = ["compatibility/released"]
 pytest_plugins = ["pytester", "tests.emulator"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

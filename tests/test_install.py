@@ -144,7 +144,7 @@ def test_the_pytest_plugin_is_harmless_elsewhere_and_its_sandbox_needs_no_extra(
         "import sys\n"
         "def test_other():\n"
         "    assert 'inturn.testing.plugin' in sys.modules\n"
-        "    assert not {'inturn.client', 'inturn.embedded', 'typer'} & set(sys.modules)\n"
+        "    assert not {'inturn.client', 'inturn.engines.sqlite', 'typer'} & set(sys.modules)\n"
     )
     assert "1 passed" in bare("pytest -W error test_other.py")
     for name in ("office.py", "test_office.py"):

@@ -158,7 +158,7 @@ def test_web_and_cli_do_not_know_the_engines():
 @pytest.mark.parametrize(
     ("module", "absent"),
     [
-        ("inturn", "asyncio boto3 sqlite3 rich typer opentelemetry inturn.client inturn.aws"),
+        ("inturn", "asyncio boto3 sqlite3 rich typer opentelemetry inturn.client inturn.engines.aws"),
         ("inturn.apps", "boto3 rich typer starlette"),
         ("inturn.cli.main", "boto3 starlette uvicorn greenlet"),
     ],

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import inturn.web
 from inturn.apps import app
-from inturn.aws.world import World
+from inturn.engines.aws.world import World
 from inturn.testing import Sandbox
 from tests.web.serving import serving
 

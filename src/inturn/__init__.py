@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from inturn._app import App
+from inturn.app import App
 from inturn.core.actor import Actor
 from inturn.core.added import Added
 from inturn.core.context import Context

@@ -289,7 +289,7 @@ def test_the_http_api_compares_the_dates_that_the_release_stored(path):
 
 @pytest.mark.usefixtures("counted_by_the_release")
 def test_the_upgrade_warns_of_dates_that_are_not_learnt(monkeypatch, caplog):
-    monkeypatch.setattr("inturn.embedded.engine.upgrade_if_alone", lambda path: True)
+    monkeypatch.setattr("inturn.engines.sqlite.engine.upgrade_if_alone", lambda path: True)
     for _ in range(2):
         with app.open("inturn.db") as system:
             stock.learn_dates(system)

@@ -3,9 +3,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from inturn.aws.dynamodb import identity, table
-from inturn.aws.settings import Settings
-from inturn.aws.world import World
+from inturn.engines.aws.dynamodb import identity, table
+from inturn.engines.aws.settings import Settings
+from inturn.engines.aws.world import World
 from tests.aws import actors
 from tests.aws.stage import Stage
 

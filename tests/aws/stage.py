@@ -7,11 +7,11 @@ import threading
 from botocore.exceptions import ClientError, ReadTimeoutError
 
 from inturn import System
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.engine import AwsEngine
-from inturn.aws.sqs import batch
-from inturn.aws.world import World
 from inturn.core.records import SECOND
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.sqs import batch
+from inturn.engines.aws.world import World
 from tests.aws import actors
 
 

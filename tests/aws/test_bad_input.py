@@ -7,8 +7,8 @@ import boto3
 import pytest
 
 from inturn import InvalidValue, StoreError
-from inturn.aws.lookup import find_stack
-from inturn.aws.sqs import wire
+from inturn.engines.aws.lookup import find_stack
+from inturn.engines.aws.sqs import wire
 from tests.aws.actors import Pad, app
 from tests.aws.stage import StagedWorld, aws_error, throttled
 

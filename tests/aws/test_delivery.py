@@ -3,7 +3,7 @@
 import pytest
 
 from inturn import IdConflict, StoreError
-from inturn.aws.sqs import wire
+from inturn.engines.aws.sqs import wire
 from tests.aws.actors import Pad, Patient, failing, killing, runs
 from tests.aws.stage import Crash, answer_lost, cancelled, crash, denied, throttled, through
 

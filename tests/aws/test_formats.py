@@ -6,9 +6,9 @@ import zlib
 
 import msgspec
 
-from inturn.aws.dynamodb import items
-from inturn.aws.sqs import wire
 from inturn.core.records import ActorRecord, Call, Envelope, OutcomeRecord, ReceiptRecord, Ref, Trouble
+from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.sqs import wire
 
 GROUP = "b9a4e1a29c3788e162bbe881b3627ddd"
 
@@ -115,18 +115,18 @@ def test_a_receipts_then_message_is_restored_without_the_code_that_made_it(monke
 
 
 def test_the_actor_function_imports_no_client_and_no_tooling():
-    code = "import sys, inturn.aws.lambdas; print(*sys.modules)"
+    code = "import sys, inturn.lambdas.actors; print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     unwanted = (
         "inturn.client",
         "inturn.cli",
-        "inturn.embedded",
-        "inturn.aws.deploy",
+        "inturn.engines.sqlite",
+        "inturn.deploy",
         "sqlite3",
         "asyncio",
         "typer",
     )
-    assert "inturn.aws.consumer.groups" in modules
+    assert "inturn.engines.aws.consumer.groups" in modules
     assert [name for name in modules if name.startswith(unwanted)] == []

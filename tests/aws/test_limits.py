@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from inturn.aws.dynamodb import items
-from inturn.aws.sqs import wire
 from inturn.core import limits
 from inturn.core.codec import encode
 from inturn.core.records import ActorRecord, Trouble
+from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.sqs import wire
 from tests.aws.actors import LOADS, Hoard
 
 pytestmark = pytest.mark.xdist_group("aws")

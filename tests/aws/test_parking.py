@@ -3,8 +3,8 @@
 import pytest
 
 from inturn import InvalidValue, Timeout
-from inturn.aws.sqs import wire
-from inturn.aws.sqs.sender import Sender
+from inturn.engines.aws.sqs import wire
+from inturn.engines.aws.sqs.sender import Sender
 from tests.aws.actors import Pad, Patient, Safe, failing, killing, runs
 from tests.aws.stage import Crash, answer_lost, crash, through
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from inturn import StoreError, System
-from inturn.aws.engine import AwsEngine
+from inturn.engines.aws.engine import AwsEngine
 from tests.aws.actors import Pad, Safe, app, failing
 from tests.aws.stage import throttled
 
@@ -88,8 +88,8 @@ def test_sends_in_the_background_keep_their_order_and_report_their_failure(stage
 def test_a_thread_may_send_after_the_main_thread_has_ended():
     code = """if True:
         import threading
-        from inturn.aws.sqs.background import BackgroundSender
-        from inturn.aws.world import World
+        from inturn.engines.aws.sqs.background import BackgroundSender
+        from inturn.engines.aws.world import World
 
         def late():
             threading.main_thread().join()

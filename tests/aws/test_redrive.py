@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from inturn import StoreError, System
-from inturn.aws import lookup, settings
-from inturn.aws.engine import AwsEngine
-from inturn.links._incoming import unwrap
+from inturn.engines.aws import lookup, settings
+from inturn.engines.aws.engine import AwsEngine
+from inturn.links.incoming import unwrap
 from tests.aws.actors import app
 from tests.aws.stage import denied, throttled
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from inturn.aws.relay import Relay
-from inturn.aws.sqs import wire
+from inturn.engines.aws.relay import Relay
+from inturn.engines.aws.sqs import wire
 from tests.aws.actors import Pad
 from tests.aws.stage import crash, throttled
 

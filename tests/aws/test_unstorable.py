@@ -1,6 +1,6 @@
 """An error in encoding a commit, which several messages share, ends as the failure of one of them."""
 
-from inturn.aws.dynamodb import items
+from inturn.engines.aws.dynamodb import items
 from tests.aws.actors import Pad
 
 

@@ -12,8 +12,8 @@ import pytest
 from msgspec.structs import replace
 
 from inturn import StoreError
-from inturn.aws import worker
-from inturn.aws.worker import Worker
+from inturn.engines.aws import worker
+from inturn.engines.aws.worker import Worker
 from scripts.emulator import ROOT
 from tests.aws import actors
 from tests.aws.actors import Pad, runs

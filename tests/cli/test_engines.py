@@ -6,8 +6,8 @@ import boto3
 import pytest
 
 from inturn import DeadLettered
-from inturn.aws.sqs import wire
 from inturn.core.records import Envelope
+from inturn.engines.aws.sqs import wire
 from tests.cli.conftest import APP, Commands
 from tests.promises.actors import Halting, Notes, app
 

@@ -10,8 +10,8 @@ from unittest import mock
 import msgspec
 
 from inturn import System
-from inturn.aws.engine import AwsEngine
-from inturn.aws.world import World
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.world import World
 from inturn.moving import export_store
 from scripts.emulator import running
 from tests.aws.conftest import staged

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from inturn.aws.relay import Relay
-from inturn.aws.sqs import batch
 from inturn.core import formats
+from inturn.engines.aws.relay import Relay
+from inturn.engines.aws.sqs import batch
 from inturn.moving import import_store
 from tests.aws.conftest import real_world, stage  # noqa: F401
 from tests.compatibility import sample, sample2

@@ -13,8 +13,9 @@ import boto3
 import pytest
 from botocore.stub import Stubber
 
-from inturn import StoreError, bucket
+from inturn import StoreError
 from inturn.apps import app
+from inturn.lambdas import bucket
 from scripts.stacks import Deployed, inturn
 from tests.intake.test_workbooks import DEPOSIT, ods
 

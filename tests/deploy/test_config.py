@@ -8,9 +8,9 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from inturn import App
-from inturn.aws.deploy.config import KEYS
 from inturn.cli.main import cli
 from inturn.core.errors import InturnError
+from inturn.deploy.config import KEYS
 
 FILE = """
 app = "tests.deploy.shop.actors:app"

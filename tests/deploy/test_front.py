@@ -12,8 +12,8 @@ from starlette.background import BackgroundTask
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 
-from inturn import front
 from inturn.apps import Account, app
+from inturn.lambdas import front
 from inturn.web import create_app, uploads
 
 TOKEN = "a-token-that-is-long-enough"

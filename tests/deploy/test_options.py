@@ -7,10 +7,10 @@ from dataclasses import fields, replace
 import pytest
 from cfnlint import api as cfnlint
 
-from inturn.aws.deploy import changes
-from inturn.aws.deploy.options import HOST_ARCH, BadOption, DeployOptions, Vpc, WarmThroughput
-from inturn.aws.deploy.release import Release
-from inturn.aws.deploy.template import build_template
+from inturn.deploy import changes
+from inturn.deploy.options import HOST_ARCH, BadOption, DeployOptions, Vpc, WarmThroughput
+from inturn.deploy.release import Release
+from inturn.deploy.template import build_template
 from inturn.links import FromQueue, ToTopic
 from tests.links import estate
 

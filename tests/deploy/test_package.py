@@ -73,7 +73,7 @@ class TestTheZip:
 import pkgutil, sys
 sys.path.insert(0, {str(tmp_path)!r})
 assert all(callable(pkgutil.resolve_name(name)) for name in {handlers})
-import boto3, python_calamine, shop, inturn.aws.engine, inturn.client.system
+import boto3, python_calamine, shop, inturn.engines.aws.engine, inturn.client.system
 boto3.client("dynamodb")
 print(shop.shop_rates.VAT)
 """
@@ -84,7 +84,7 @@ print(shop.shop_rates.VAT)
         with zipfile.ZipFile(built) as archive:
             names = archive.namelist()
         assert "shop/prices.csv" in names
-        unwanted = ("typer", "rich", "uv", "bin/", "notes.txt", "shop/.env", "inturn/aws/deploy")
+        unwanted = ("typer", "rich", "uv", "bin/", "notes.txt", "shop/.env", "inturn/deploy")
         unwanted += ("inturn/cli/", "inturn/web", "inturn/testing")
         assert [name for name in names if name.startswith(unwanted)] == []
 

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from inturn.cli.main import cli
-from inturn.selfcheck import checks, figures, run
+from inturn.deploy.selfcheck import checks, figures, run
 from scripts.emulator import running
 from scripts.stacks import HOST_ARCH
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from inturn.aws.deploy.options import BadOption
-from inturn.aws.deploy.sources import find_sources
+from inturn.deploy.options import BadOption
+from inturn.deploy.sources import find_sources
 
 
 @pytest.fixture

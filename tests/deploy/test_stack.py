@@ -12,11 +12,11 @@ from botocore.client import BaseClient
 from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
-from inturn.aws.deploy import release
-from inturn.aws.dynamodb import move_mark
-from inturn.aws.dynamodb.table import DEFINITION
-from inturn.aws.errors import AwsError
 from inturn.cli.main import cli
+from inturn.deploy import release
+from inturn.engines.aws.dynamodb import move_mark
+from inturn.engines.aws.dynamodb.table import DEFINITION
+from inturn.engines.aws.errors import AwsError
 from inturn.moving import export_store, unseal_store
 from scripts.stacks import Deployed
 
@@ -181,7 +181,7 @@ def test_another_tools_stack_is_left_alone(run, name):
 
 
 def test_a_low_quota_stops_before_anything_is_made(run, name, monkeypatch):
-    monkeypatch.setattr("inturn.aws.deploy.account.Account.free_concurrency", lambda _: 10)
+    monkeypatch.setattr("inturn.deploy.account.Account.free_concurrency", lambda _: 10)
     assert "--max-concurrency 6" in run("deploy", "--yes", code=1)
     with pytest.raises(ClientError, match="does not exist"):
         Deployed.named(name)

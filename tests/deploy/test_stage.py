@@ -10,7 +10,7 @@ import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 
-from inturn.aws.deploy import logs
+from inturn.deploy import logs
 from scripts.stacks import HOST_ARCH, Deployed, inturn
 
 pytestmark = pytest.mark.xdist_group("stacks")

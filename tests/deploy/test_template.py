@@ -3,10 +3,10 @@ import json
 import pytest
 from cfnlint import api as cfnlint
 
-from inturn.aws.deploy.options import BadOption, DeployError, DeployOptions
-from inturn.aws.deploy.release import Release
-from inturn.aws.deploy.template import build_template
-from inturn.aws.settings import VARIABLES
+from inturn.deploy.options import BadOption, DeployError, DeployOptions
+from inturn.deploy.release import Release
+from inturn.deploy.template import build_template
+from inturn.engines.aws.settings import VARIABLES
 
 EVERYTHING = DeployOptions(
     python="3.13",

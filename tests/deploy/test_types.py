@@ -1,8 +1,8 @@
 """A stack lists the types that it has ever had, so that a caller can warn of a stored one that its App lacks."""
 
 import inturn
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.release import Release
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.release import Release
 from tests.promises.actors import Notes, app
 from tests.promises.conftest import eventually  # noqa: F401
 

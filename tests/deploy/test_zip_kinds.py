@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from inturn.aws.deploy import needs, package
-from inturn.aws.deploy.options import BadOption, DeployOptions
+from inturn.deploy import needs, package
+from inturn.deploy.options import BadOption, DeployOptions
 from scripts.stacks import HOST_ARCH
 
 APP = "\nimport inturn\nfrom inturn.apps import Account\napp = inturn.App(Account)\n"

@@ -12,7 +12,7 @@ import signal
 import time
 
 import inturn.client.system
-import inturn.embedded.engine  # noqa: F401  # imported once, before the forks
+import inturn.engines.sqlite.engine  # noqa: F401  # imported once, before the forks
 from tests.faults.actors import Desk, Tally, app
 
 SENDERS, RUNNERS, DESKS = 4, 2, 3

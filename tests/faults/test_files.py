@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn import StoreError
-from inturn.embedded.backup import backup
+from inturn.engines.sqlite.backup import backup
 from tests.faults.actors import Desk, Risky, Tally, app
 from tests.faults.conftest import ROOT, eventually, output
 

@@ -13,11 +13,11 @@ import pytest
 import inturn
 from inturn import StoreError
 from inturn.core.ids import digest
-from inturn.embedded import database, files, locks
-from inturn.embedded.backup import backup
-from tests.embedded import notes
-from tests.embedded.notes import Notes
+from inturn.engines.sqlite import database, files, locks
+from inturn.engines.sqlite.backup import backup
 from tests.faults.conftest import output
+from tests.sqlite import notes
+from tests.sqlite.notes import Notes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs open file description locks")
 
@@ -93,7 +93,7 @@ def test_reading_the_lock_files_does_not_free_the_types(app, path):
 @on_linux
 def test_reading_the_files_in_a_turn_does_not_let_another_process_write(app, path, during, python):
     other = python("""
-        from inturn.embedded import database
+        from inturn.engines.sqlite import database
         db = database.connect(path)
         print("open")
         input()
@@ -141,7 +141,7 @@ def test_opening_and_closing_leaks_no_descriptors(app, path):
 @on_linux
 def test_a_forked_child_does_not_keep_the_types_of_a_parent_that_died(app, path, python):
     parent = python("""
-        from tests.embedded.notes import Notes
+        from tests.sqlite.notes import Notes
         system = inturn.App(Notes).open(path)
         if os.fork():
             os._exit(0)
@@ -279,7 +279,7 @@ def test_a_newcomer_is_refused_until_the_files_have_been_closed(app, path, chang
 def test_a_second_hard_link_is_refused_also_after_a_crash(app, path, python):
     output(
         python(
-            "from tests.embedded.notes import Notes\n"
+            "from tests.sqlite.notes import Notes\n"
             "inturn.App(Notes).open(path, run=False).send(Notes.add('a', '1'))\n"
             "os._exit(0)"
         )

@@ -8,7 +8,7 @@ import pytest
 
 import inturn
 from inturn import Refused, handler
-from inturn._app import as_default
+from inturn.app import as_default
 from inturn.apps import Account
 from inturn.apps import app as built_in
 from inturn.links import ToFunction

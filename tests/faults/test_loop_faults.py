@@ -10,11 +10,11 @@ import pytest
 
 import inturn
 from inturn import DeadLettered, StoreError, Timeout
-from inturn.embedded import logs, rows
-from inturn.embedded.loop import Loop
-from tests.embedded.notes import Notes
+from inturn.engines.sqlite import logs, rows
+from inturn.engines.sqlite.loop import Loop
 from tests.faults.conftest import eventually
 from tests.faults.hostile import ERRORS
+from tests.sqlite.notes import Notes
 
 
 @pytest.fixture

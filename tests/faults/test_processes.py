@@ -26,7 +26,7 @@ def test_kills_under_load_lose_nothing_double_nothing_and_keep_order(path):
 
 def test_eight_processes_open_a_new_file_at_once_lose_nothing_and_see_no_lock_error(python, path):
     code = """
-        import inturn.client.system, inturn.embedded.engine
+        import inturn.client.system, inturn.engines.sqlite.engine
         me = sys.argv[2]
         print("ready")
         sys.stdin.readline()
@@ -62,7 +62,7 @@ def test_another_process_takes_over_when_the_owner_dies(runner, path):
 def outlast(python, system):
     """Start runners, as a supervisor would, until one gets through the mail. Return how many died."""
     supervisor = python("""
-        import inturn.client.system, inturn.embedded.engine
+        import inturn.client.system, inturn.engines.sqlite.engine
         for deaths in range(60):
             if os.fork() == 0:
                 with app.open(path) as system:

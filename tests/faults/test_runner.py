@@ -13,8 +13,8 @@ import pytest
 
 from inturn.core.records import SECOND, Envelope
 from inturn.core.turns import Turns
-from inturn.embedded import batched, cache, catching_up, cycle, database, queries, runner, schedule
-from inturn.embedded.runner import Runner, Submission, Waves
+from inturn.engines.sqlite import batched, cache, catching_up, cycle, database, queries, runner, schedule
+from inturn.engines.sqlite.runner import Runner, Submission, Waves
 from tests.faults.scripted import TYPES, Script, check_histories
 
 SEEDS = int(os.environ.get("RUNNER_SEEDS", 40))

@@ -6,14 +6,14 @@ import pytest
 from botocore.exceptions import ClientError
 
 from inturn import Actor, App, Pending, System, handler
-from inturn.aws import settings
-from inturn.aws.engine import AwsEngine
-from inturn.aws.links.inbound import Inbound
-from inturn.aws.links.tasks import Tasks, _as_answer
-from inturn.aws.relay import Relay
-from inturn.aws.sqs import wire
 from inturn.core.endings import ending_of
 from inturn.core.records import SECOND, Envelope
+from inturn.engines.aws import settings
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.links.inbound import Inbound
+from inturn.engines.aws.links.tasks import Tasks, _as_answer
+from inturn.engines.aws.relay import Relay
+from inturn.engines.aws.sqs import wire
 from inturn.testing import Faults, Simulation
 from inturn.testing.simulation.cloud import SimulatedWorld
 from tests.links.estate import Pad

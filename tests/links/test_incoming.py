@@ -8,7 +8,7 @@ import pytest
 
 from inturn import InvalidValue
 from inturn.apps import Account, Order
-from inturn.links._incoming import to_messages, unwrap
+from inturn.links.incoming import to_messages, unwrap
 from tests.links.estate import Pad, app
 
 DEPOSIT = (

@@ -3,8 +3,8 @@ import json
 import pytest
 from cfnlint import api as cfnlint
 
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.template import build_template
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.template import build_template
 from inturn.links import FromBus, FromQueue, ToBus, ToFunction, ToTopic
 from tests.links import estate
 

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from inturn.aws.dynamodb import items
-from inturn.aws.dynamodb.table import put
-from inturn.aws.moving.mover import StackMover
-from inturn.aws.moving.queues import Queues
+from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.dynamodb.table import put
+from inturn.engines.aws.moving.mover import StackMover
+from inturn.engines.aws.moving.queues import Queues
 from inturn.moving import checking
 from tests.simulation import actors
 from tests.simulation.campaign_repair import lose

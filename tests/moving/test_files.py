@@ -16,7 +16,7 @@ from typer.testing import CliRunner
 from inturn import InvalidValue, StoreError
 from inturn.apps import Account
 from inturn.cli.main import cli
-from inturn.embedded.moving import FileMover
+from inturn.engines.sqlite.moving import FileMover
 from inturn.moving import check_store, copy_store, copy_store_async, export_store, import_store, unseal_store
 from tests.compatibility import sample
 from tests.moving.actors import Killed, Payer, app, fill, finish, killing_at, view

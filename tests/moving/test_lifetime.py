@@ -6,9 +6,9 @@ import pytest
 
 import inturn
 from inturn import Actor, handler
-from inturn.aws.dynamodb.table import put
-from inturn.aws.moving import writing
-from inturn.embedded.engine import EmbeddedEngine
+from inturn.engines.aws.dynamodb.table import put
+from inturn.engines.aws.moving import writing
+from inturn.engines.sqlite.engine import EmbeddedEngine
 from inturn.moving import archive, check_store, copy_store, copying, export_store, import_store
 from tests.moving.stacks import Restored, silent
 

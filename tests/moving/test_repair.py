@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from inturn import StoreError
-from inturn.aws.dynamodb import items
-from inturn.aws.dynamodb.table import delete, put
+from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.dynamodb.table import delete, put
 from inturn.moving import checking, copying, import_store
 from tests.moving.actors import Killed, killing_at
 from tests.moving.stacks import Restored, silent

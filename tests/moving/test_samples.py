@@ -7,9 +7,9 @@ import time
 
 import pytest
 
-from inturn.aws.dynamodb.table import put
-from inturn.embedded.engine import EmbeddedEngine
-from inturn.embedded.moving import FileMover
+from inturn.engines.aws.dynamodb.table import put
+from inturn.engines.sqlite.engine import EmbeddedEngine
+from inturn.engines.sqlite.moving import FileMover
 from inturn.moving import check_store, copying
 from tests.compatibility.test_formats import FOLDERS, SAMPLES
 from tests.moving.stacks import Restored, silent

@@ -10,15 +10,15 @@ import boto3
 import pytest
 
 from inturn import StoreError
-from inturn._app import mover_for
+from inturn.app import mover_for
 from inturn.apps import Account, ledger
-from inturn.aws import lookup
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.dynamodb.table import Table
-from inturn.aws.moving import mover
-from inturn.aws.moving.queues import Queues
-from inturn.aws.sqs import batch
-from inturn.aws.world import World
+from inturn.engines.aws import lookup
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.moving import mover
+from inturn.engines.aws.moving.queues import Queues
+from inturn.engines.aws.sqs import batch
+from inturn.engines.aws.world import World
 from inturn.moving import check_store, copy_store, export_store, unseal_store
 from inturn.moving.inventory import inventory_of
 from scripts.stacks import deploy_on_emulator, inturn

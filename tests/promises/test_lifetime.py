@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn import DeadLettered, Erased, InvalidValue, Refused, Timeout
-from inturn.embedded.engine import EmbeddedEngine
+from inturn.engines.sqlite.engine import EmbeddedEngine
 from inturn.testing import Faults, Simulation
 from tests.promises.deferring import Desk
 from tests.promises.lifetime import Clerk, Gate, Person, Signup, app

@@ -11,7 +11,7 @@ import pytest
 
 import inturn
 from inturn import AsyncTicket, DeadLettered, InturnError, InvalidValue, Refused, Timeout
-from inturn.aws.errors import AwsError
+from inturn.engines.aws.errors import AwsError
 from tests.promises.actors import Halting, Notes, app
 
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from inturn import StoreError
-from inturn.aws.moving.mover import StackMover
-from inturn.aws.sqs import wire
+from inturn.engines.aws.moving.mover import StackMover
+from inturn.engines.aws.sqs import wire
 from inturn.moving import checking
 from inturn.testing import Faults, Simulation
 from inturn.testing.simulation.cloud import SimulatedWorld

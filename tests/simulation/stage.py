@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from inturn import System
-from inturn.aws.dynamodb import identity
-from inturn.aws.dynamodb.table import Table
-from inturn.aws.sqs import wire
 from inturn.core.records import SECOND
+from inturn.engines.aws.dynamodb import identity
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.sqs import wire
 from inturn.testing import Faults
 from inturn.testing.simulation.callers import STUCK_AFTER, Caller
 from inturn.testing.simulation.cloud import Cloud, SimulatedWorld

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from inturn import App
-from inturn.aws.sqs import wire
 from inturn.core import limits
+from inturn.engines.aws.sqs import wire
 from tests.promises.deferring import Desk
 from tests.simulation.stage import Stage
 

@@ -3,8 +3,8 @@
 import pytest
 
 from inturn import Actor, App, handler
-from inturn.aws.dynamodb import identity
 from inturn.core import ids
+from inturn.engines.aws.dynamodb import identity
 from inturn.links import ToFunction
 from tests.simulation.actors import Diary
 from tests.simulation.stage import Stage

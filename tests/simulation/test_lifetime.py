@@ -5,16 +5,16 @@ from datetime import timedelta
 import pytest
 
 from inturn import App, Timeout
-from inturn.aws import lambdas
-from inturn.aws.consumer import pruning
-from inturn.aws.consumer.delivery import PARK_AFTER_RECEIVES
-from inturn.aws.consumer.erasing import Eraser
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.release import Release
-from inturn.aws.dynamodb.table import Table
-from inturn.aws.sqs import wire
-from inturn.aws.sqs.sender import Sender
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.release import Release
+from inturn.engines.aws.consumer import pruning
+from inturn.engines.aws.consumer.delivery import PARK_AFTER_RECEIVES
+from inturn.engines.aws.consumer.erasing import Eraser
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.sqs import wire
+from inturn.engines.aws.sqs.sender import Sender
+from inturn.lambdas import actors as lambdas
 from tests.promises.lifetime import Clerk, Gate, Person, app
 from tests.promises.test_lifetime import DAY, SECRET, table_bytes
 from tests.simulation.actors import Diary, outside

@@ -9,7 +9,7 @@ import pytest
 from inturn import StoreError, apps
 from inturn.apps import LEDGER, STOCK, Account, Product, ledger
 from inturn.apps.intake import Options, apply_file
-from inturn.aws.consumer.delivery import PARK_AFTER_RECEIVES
+from inturn.engines.aws.consumer.delivery import PARK_AFTER_RECEIVES
 from tests.simulation.actors import ALWAYS, Diary, Log, Shaky, outside
 from tests.simulation.stage import Stage, balances, kill
 

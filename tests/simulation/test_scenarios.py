@@ -10,11 +10,11 @@ import pytest
 
 from inturn import Actor, App, DeadLettered, Refused, apps, handler
 from inturn.apps import Account
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.template import build_template
-from inturn.aws.settings import MAX_RECEIVES
 from inturn.core import limits
 from inturn.core.records import SECOND
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.template import build_template
+from inturn.engines.aws.settings import MAX_RECEIVES
 from tests.simulation import actors
 from tests.simulation.actors import ALWAYS, Diary, Score, Shaky, Tally, outside
 from tests.simulation.stage import Stage

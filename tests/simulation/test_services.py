@@ -7,9 +7,9 @@ import pytest
 
 from inturn import apps
 from inturn.apps import Account
-from inturn.aws.deploy.options import DeployOptions
-from inturn.aws.deploy.template import build_template
-from inturn.aws.dynamodb import items
+from inturn.deploy.options import DeployOptions
+from inturn.deploy.template import build_template
+from inturn.engines.aws.dynamodb import items
 from inturn.testing import Faults, Simulation, SimulationFailed
 from tests.simulation import actors
 from tests.simulation.actors import Diary

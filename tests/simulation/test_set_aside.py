@@ -6,12 +6,12 @@ import pytest
 from msgspec.structs import fields, replace
 
 from inturn import InvalidValue
-from inturn.aws.consumer import unreadable
-from inturn.aws.sqs import wire
-from inturn.aws.sqs.batch import SqsRecord
-from inturn.aws.telemetry import Telemetry
 from inturn.core import formats
 from inturn.core.records import SECOND, Call, Envelope, OutcomeRecord, Ref
+from inturn.engines.aws.consumer import unreadable
+from inturn.engines.aws.sqs import wire
+from inturn.engines.aws.sqs.batch import SqsRecord
+from inturn.engines.aws.telemetry import Telemetry
 from tests.simulation.actors import Diary
 from tests.simulation.stage import Director
 

@@ -17,7 +17,7 @@ import pytest
 from benchmarks import simulated_scaling
 from inturn import Actor, App, InturnError, InvalidValue, apps, handler
 from inturn.apps import Account
-from inturn.aws.sqs import sender as post
+from inturn.engines.aws.sqs import sender as post
 from inturn.testing import Faults, Simulation, SimulationFailed
 from inturn.testing.simulation import simulation
 from inturn.testing.simulation.faults import KINDS
@@ -175,7 +175,7 @@ def test_a_lost_message_is_found(monkeypatch):
 
 
 def test_an_engine_error_that_the_consumer_would_swallow_is_found(monkeypatch):
-    monkeypatch.setattr("inturn.aws.consumer.run.Run.has_room", lambda self, writes: 1 / 0)
+    monkeypatch.setattr("inturn.engines.aws.consumer.run.Run.has_room", lambda self, writes: 1 / 0)
     assert failure_of(write).reason == "actor-1 met ZeroDivisionError, which no fault explains"
 
 

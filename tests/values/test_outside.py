@@ -13,10 +13,10 @@ from msgspec import Meta
 from starlette.testclient import TestClient
 
 from inturn import App, InvalidValue
-from inturn._app import catalog_of
+from inturn.app import catalog_of
 from inturn.core.events import Origin, Outlet
 from inturn.core.records import Envelope
-from inturn.links._incoming import JsonMessage, read
+from inturn.links.incoming import JsonMessage, read
 from inturn.testing import Sandbox
 from inturn.web import create_app
 from tests.cli.conftest import Commands

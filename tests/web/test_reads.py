@@ -6,7 +6,7 @@ import pytest
 from inturn.apps import Account
 from inturn.core.engine import Engine
 from inturn.core.records import SECOND
-from inturn.embedded import store as sqlite_store
+from inturn.engines.sqlite import store as sqlite_store
 from inturn.web import create_app
 from tests.web.actors import Note, app
 from tests.web.serving import pages, serving

@@ -2,14 +2,14 @@
 
 from inturn import App
 from inturn.apps import intake, ledger, stock
-from inturn.apps.accounts import Account
 from inturn.apps.keeping.findings import Audit
 from inturn.apps.keeping.tally import Entry
 from inturn.apps.ledger import LEDGER
-from inturn.apps.orders import Order
-from inturn.apps.products import Product
+from inturn.apps.ledger.accounts import Account
+from inturn.apps.ledger.transactions import Leg, Transaction
 from inturn.apps.stock import STOCK
-from inturn.apps.transactions import Leg, Transaction
+from inturn.apps.stock.orders import Order
+from inturn.apps.stock.products import Product
 
 #: The App of the ledger and the stock keeper. To add types of your own, use `App(*app.actors, Cart)`.
 app = App(Account, Product, Order, Transaction, *intake.ACTORS)

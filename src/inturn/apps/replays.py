@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from inturn import Message, Refused
-from inturn.apps.transactions import Transaction
+from inturn.apps.ledger.transactions import Transaction
 
 if TYPE_CHECKING:
     from inturn import System

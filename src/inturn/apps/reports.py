@@ -17,7 +17,7 @@ from inturn.apps.keeping.findings import Audit
 from inturn.apps.keeping.keeper import Keeper, held_by, terms_of
 from inturn.apps.keeping.sorting import sorted_on_disk
 from inturn.apps.keeping.tally import Entry
-from inturn.apps.products import Product
+from inturn.apps.stock.products import Product
 
 if TYPE_CHECKING:
     from inturn import System

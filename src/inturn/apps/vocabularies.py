@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from inturn import Actor
-from inturn.apps.accounts import Account
 from inturn.apps.intake import ACTORS
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.apps.keeping.keeper import Keeper, stored_name
 from inturn.apps.ledger import LEDGER
-from inturn.apps.products import Product
+from inturn.apps.ledger.accounts import Account
 from inturn.apps.stock import STOCK
+from inturn.apps.stock.products import Product
 
 KEEPERS: dict[str, type[Keeper]] = {LEDGER.name: Account, STOCK.name: Product}
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from inturn._app import is_part_of_store, is_path
+from inturn.app import is_part_of_store, is_path
 from inturn.apps.intake import BadFile, Options, Result, undo_file
 from inturn.apps.intake.apply import Progress, apply_plan
 from inturn.apps.intake.errors import quoted

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from inturn._app import waiting_for_locks
+from inturn.app import waiting_for_locks
 from inturn.cli.common import open_store
 from inturn.client.internal import Internals
 from inturn.client.waiting import checked_timeout

@@ -16,8 +16,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from inturn._app import App, as_default, is_path
-from inturn._loading import load_app
+from inturn.app import App, as_default, is_path, load_app
 from inturn.core.codec import encode
 from inturn.core.errors import InturnError, InvalidValue
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from inturn._app import redrive_store
+from inturn.app import redrive_store
 from inturn.cli import show
 from inturn.cli.common import (
     DEFAULT_STORE,

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from inturn._app import require_extra
-from inturn.aws.deploy.config import FILE, KEYS, Config, as_options, merged, read_config
-from inturn.aws.deploy.options import BadOption, DeployOptions
+from inturn.app import require_extra
 from inturn.cli.common import AppOption, note, plain
 from inturn.cli.stages import STAGE_HELP
+from inturn.deploy.config import FILE, KEYS, Config, as_options, merged, read_config
+from inturn.deploy.options import BadOption, DeployOptions
 
 commands = typer.Typer()
 
@@ -80,7 +80,7 @@ def template(
 ) -> None:
     """Print the CloudFormation template, or write it with its zip."""
     require_extra("aws", "boto3", "uv")
-    from inturn.aws.deploy.release import Release
+    from inturn.deploy.release import Release
 
     release = Release(as_options(values_of(context, read_config(), stage)))
     if output is None:
@@ -122,7 +122,7 @@ def deploy(
     Every flag can also be a key of inturn.toml, which has more options too.
     """
     require_extra("aws", "boto3", "uv")
-    from inturn.aws.deploy import actions
+    from inturn.deploy import actions
 
     config = read_config()
     values, name = values_of(context, config, stage), config.stack_of(stage, stack)
@@ -151,7 +151,7 @@ def destroy(
 ) -> None:
     """Delete a stack, but by default not its table or bucket."""
     require_extra("aws", "boto3")
-    from inturn.aws.deploy import actions
+    from inturn.deploy import actions
 
     config = read_config()
     actions.destroy(

@@ -13,9 +13,9 @@ from typer.core import TyperCommand
 
 from inturn import DeadLettered, InvalidValue, Message, Refused, Timeout, check_id
 from inturn.apps.keeping import values
-from inturn.apps.keeping.product_dates import prepare_for_dates
 from inturn.apps.keeping.values import as_duration
 from inturn.apps.replays import Replay
+from inturn.apps.stock.product_dates import prepare_for_dates
 from inturn.cli.common import as_text, fail, open_store, print_json, say
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from inturn.apps import LEDGER, Account
-from inturn.apps.accounts import check_scale
+from inturn.apps.ledger.accounts import check_scale
 from inturn.apps.reports import key_of
 from inturn.cli import keeping_reports, transactions
 from inturn.cli.apply import apply_command

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from inturn._app import require_extra
+from inturn.app import require_extra
 from inturn.cli.common import as_text, print_json, say
 from inturn.core.errors import InvalidValue
 
@@ -35,7 +35,7 @@ def logs(
 ) -> None:
     """Print the logs of a stack's functions, oldest first."""
     require_extra("aws", "boto3")
-    from inturn.aws.deploy.logs import read_logs
+    from inturn.deploy.logs import read_logs
 
     with suppress(*([KeyboardInterrupt] if follow else [])):
         for line in read_logs(stack, _since_ms(since), function=function, follow=follow):

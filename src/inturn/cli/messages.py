@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from inturn._app import App, catalog_of
+from inturn.app import App, catalog_of
 from inturn.client.internal import Internals
 from inturn.core.errors import InvalidValue, NotUnderstood
 from inturn.core.handlers import HandlerSpec, Message

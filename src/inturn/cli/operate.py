@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import typer
 
-from inturn._app import back_up, check_runs_here
+from inturn.app import back_up, check_runs_here
 from inturn.apps.replays import Replay
 from inturn.cli import dead_letters, show
 from inturn.cli.asking import TimeLimit

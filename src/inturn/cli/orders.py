@@ -9,10 +9,10 @@ import typer
 from inturn import IdConflict, InvalidValue, Message, Refused, Timeout
 from inturn.apps import Order, Product
 from inturn.apps.keeping import values
-from inturn.apps.keeping.product_dates import prepare_for_dates
-from inturn.apps.orders import check_order
 from inturn.apps.replays import Replay
 from inturn.apps.reports import key_of
+from inturn.apps.stock.orders import check_order
+from inturn.apps.stock.product_dates import prepare_for_dates
 from inturn.cli import keeping
 from inturn.cli.common import (
     DEFAULT_STORE,

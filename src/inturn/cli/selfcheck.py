@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from inturn._app import require_extra
-from inturn.aws.deploy.config import as_options, read_config
-from inturn.aws.deploy.options import DeployOptions
+from inturn.app import require_extra
 from inturn.cli.common import JsonOption, fail, note, print_json, say
 from inturn.cli.deploy import Arch, Python, Stage, Yes, asker, values_of
+from inturn.deploy.config import as_options, read_config
+from inturn.deploy.options import DeployOptions
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def selfcheck(
     demand of every stack, such as tags and a permissions boundary.
     """
     require_extra("aws", "boto3", "uv")
-    from inturn.selfcheck import run
+    from inturn.deploy.selfcheck import run
 
     options, results = as_options(values_of(context, read_config(), stage)), []
     # A CI job that is stopped gets SIGTERM, and must clean up as after Ctrl-C.

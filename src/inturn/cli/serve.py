@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from inturn._app import require_extra
+from inturn.app import require_extra
 from inturn.cli.common import DEFAULT_STORE, AppOption, StoreOption, open_store, plain
 from inturn.core.errors import InvalidValue
 

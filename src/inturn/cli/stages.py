@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.main import get_command
 
-from inturn._app import AWS_SCHEME
+from inturn.app import AWS_SCHEME
 
 STAGE_HELP = "Use this stage of inturn.toml."
 
@@ -34,7 +34,7 @@ def _use_stage(context: typer.Context, stage: str | None) -> None:
     """Runs before the other flags are read, and makes the stage's values their defaults."""
     if stage is None:
         return
-    from inturn.aws.deploy.config import read_config
+    from inturn.deploy.config import read_config
 
     config = read_config()
     stack = config.stack_of(stage)

@@ -8,8 +8,8 @@ import typer
 from inturn import InvalidValue, Refused
 from inturn.apps import Account, Leg, Transaction
 from inturn.apps.keeping import values
+from inturn.apps.ledger.transactions import check_legs
 from inturn.apps.reports import key_of
-from inturn.apps.transactions import check_legs
 from inturn.cli import keeping
 from inturn.cli.common import (
     DEFAULT_STORE,

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from inturn._app import AWS_SCHEME, catalog_of, require_extra
-from inturn._loading import load_app
+from inturn.app import AWS_SCHEME, catalog_of, load_app, require_extra
 
 commands = typer.Typer()
 
@@ -24,9 +23,9 @@ def worker(
     Ctrl-C or SIGTERM ends it after the current batch. A second one ends it at once, which is safe.
     """
     require_extra("aws", "boto3")
-    from inturn.aws.lookup import find_stack
-    from inturn.aws.worker import Worker
-    from inturn.aws.world import World
+    from inturn.engines.aws.lookup import find_stack
+    from inturn.engines.aws.worker import Worker
+    from inturn.engines.aws.world import World
 
     world = World()
     settings = find_stack(world, stack.removeprefix(AWS_SCHEME))

@@ -77,6 +77,7 @@ class TaskRunner:
             await _stop(task)
         outcome = task.result() if task.done() and not task.cancelled() else asyncio.CancelledError()
         # Rule: after its time-out a handler has failed, even if it catches the cancellation and returns.
+        # Test: test_a_handler_that_resists_its_timeout_has_failed
         if in_time:
             return outcome
         error = TimeoutError(f"the handler did not end within its timeout of {seconds:g} s")
@@ -109,6 +110,7 @@ def of_this_process() -> TaskRunner:
     """The process's event loop, which is started on first use."""
     pid = os.getpid()
     # Rule: a forked child starts an event loop of its own.
+    # Test: test_a_forked_child_has_a_loop_and_resources_of_its_own
     if pid not in _runners:
         with _locks.setdefault(pid, threading.Lock()):
             if pid not in _runners:

@@ -149,6 +149,7 @@ class Following:
                 return news
             yield from deadline.pause(self._watch.news if engine.watcher else None)
         # Rule: news does not prolong a wait whose time is up, since a fan-out may bring news for ever.
+        # Test: test_a_wait_whose_time_is_up_does_not_follow_a_fan_out
         if self._has_read_late and deadline.waited >= LAST_READ_SECONDS:
             return []
         self._has_read_late = True

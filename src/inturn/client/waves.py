@@ -94,6 +94,7 @@ def _settle(
     receipts = list(start.receipts)
     failures: dict[int, str] = {}
     # Rule: a wave settles with its replayed rows, whose sends may still be on their way.
+    # Test: test_a_file_that_is_run_again_waits_for_the_credits_of_its_replayed_rows
     if not start.settled:
         yield from _follow(engine, wave, receipts, failures, Deadline(engine, timeout))
     answers = []

@@ -197,6 +197,7 @@ def _lifetime(cls: type[Actor], name: str, retain: object, erasable: object) -> 
     if retain is None:
         return 0, may_erase
     # Rule: a type with erasable=False cannot have `retain`.
+    # Test: test_a_wrong_lifetime_is_refused_at_import
     if not may_erase:
         raise DefinitionError(
             f"{name} cannot have retain=: it has erasable=False, so it keeps its whole history"

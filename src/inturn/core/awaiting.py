@@ -76,6 +76,7 @@ class AwaitedTurn(Struct):
         else:
             # Rule: nothing is awaited between the handler's return and the end of its turn.
             # A task that it left running could otherwise change the state and not get to its send.
+            # Test: test_a_task_that_outlives_its_turn_changes_nothing_and_is_told
             return self.returned(reply)
         finally:
             _end_turn(self.actor, self.ctx)
@@ -98,6 +99,7 @@ def _end_turn(actor: Actor, ctx: Context) -> None:
     """
     object.__setattr__(actor, "_ctx", None)
     # Rule: a task that outlives its turn cannot change that turn.
+    # Test: test_a_task_that_outlives_its_turn_changes_nothing_and_is_told
     ctx.__class__ = _EndedContext
     with suppress(TypeError):  # a base class with `__slots__` prevents it; `send` and `ctx` still raise
         object.__setattr__(actor, "__class__", _EndedActor)

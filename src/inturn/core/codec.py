@@ -85,6 +85,7 @@ class Codec:
                 return value
             value = self.shape.fit(value, is_input)
             # Rule: a value that is not sure to come back gets a trial, so what is committed can be loaded.
+            # Test: test_a_value_that_only_a_trial_can_judge_is_refused
             if thoroughly or self.needs_trial or not self._is_exact(value):
                 data = self._encode(value)
                 check_same(value, self.shape.load(data, Source.STORED))

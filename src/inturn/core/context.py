@@ -237,6 +237,7 @@ class Context(Struct, eq=False):
                 "what `ctx.defer()` returned for this key"
             )
         # Rule: a reply is resolved once, because resolving takes it off the actor's record.
+        # Test: test_a_reply_is_resolved_once[embedded]
         reply = left.pop(pending)
         ref, sends = Ref(type, key, pending), []
         if isinstance(outcome, Refused):

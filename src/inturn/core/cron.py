@@ -87,6 +87,7 @@ class Cron(Struct, frozen=True):
             for local in CronSim(fields, time.astimezone(_zone(self.zone))):
                 # Rule: a time in the repeated hour comes once.
                 # During the second pass of that hour, the library offers the first pass, which is over.
+                # Test: test_a_time_in_the_repeated_hour_does_not_come_again_in_its_second_pass
                 if (found := local.astimezone(UTC)) > time:
                     return found
         except CronSimError as error:
@@ -100,6 +101,7 @@ class Cron(Struct, frozen=True):
 def first_due(cron: Cron, now: int, replaced: int | None) -> int:
     """When a timer that is set `now` first rings. `replaced` is when the timer that it replaces is due."""
     # Rule: setting a timer again does not lose a tick that is due and still waits for its turn.
+    # Test: test_setting_a_timer_again_keeps_a_tick_that_is_due
     if replaced is not None and replaced <= now and _due_after(cron, replaced - 1) == replaced:
         return replaced
     return _due_after(cron, now)
@@ -109,6 +111,7 @@ def next_tick(tick: Envelope, turn: int, now: int) -> Envelope:
     """The tick that follows one whose turn is `now`. Raises NotUnderstood if this machine cannot tell when."""
     try:
         # Rule: the next tick counts from now, and not from when this one was due, so missed ticks come as one.
+        # Test: test_missed_ticks_come_as_one
         return _again(tick, turn, now, _due_after(Cron(*tick.cron or ()), now))
     except Exception as error:
         raise NotUnderstood(f"the next time of the timer {tick.cron} cannot be found: {error}") from None

@@ -65,6 +65,7 @@ class Definition:
     def members(self) -> dict[str, tuple[type, Any]]:
         """Each attribute as Python finds it, with the class that defines it."""
         # Rule: a class holds only the handlers that its author wrote, so Python's order of lookup decides.
+        # Test: test_a_diamond_takes_handlers_fields_and_keywords_in_pythons_order
         return {name: (base, member) for base in self._classes for name, member in vars(base).items()}
 
     def option(self, name: str, default: Any) -> Any:

@@ -78,6 +78,7 @@ class Fields:
     def _is_left_out(self, name: str, code: Code) -> str:
         """An expression that is true if `x`, which fits this field, is not stored. Empty if it always is."""
         # Rule: an `Added` value that equals its default is not stored, so older code can go on.
+        # Test: test_a_default_is_left_out
         if name not in self.added:
             return ""
         default = self.default(name)

@@ -17,6 +17,7 @@ _FORMAT_1_OUTCOMES = ("done", "refused", "dead")
 
 def of_message(message: Envelope) -> int:
     # Rule: a message that uses a field of format 2 is format 2, so that older code never runs it without that.
+    # Test: test_a_pack_is_format_2_only_if_a_message_needs_that
     if message.then_on != "first":
         return 2
     if message.cron:
@@ -40,9 +41,11 @@ def of_receipt(receipt: ReceiptRecord) -> int:
 
 def of_actor(record: ActorRecord) -> int:
     # Rule: an actor that uses a field of format 2 is format 2, so that older code takes no turn of it.
+    # Test: test_only_what_uses_format_2_is_format_2
     if record.pending or record.needs:
         return 2
     # Rule: a paused or pruned actor is format 2. Older code would take its turns, and run old copies again.
+    # Test: test_older_code_reads_neither_the_control_nor_the_paused_key
     if record.paused or record.pruned:
         return 2
     return 1

@@ -52,6 +52,7 @@ def cancel(
     if handler is None:
         raise InvalidValue(f"{message.type} has no handler {message.handler!r} in this app")
     # Rule: a message that may not be skipped may not be cancelled either.
+    # Test: test_what_may_not_be_cancelled[file]
     if not handler.options.skippable:
         raise InvalidValue(f"{message.ref} calls {handler.title}, which may not be skipped or cancelled")
     if message.timer or (message.cause and message.due > now):
@@ -73,6 +74,7 @@ def cancel(
 
 def check_erasable(catalog: Catalog, type: str) -> None:
     # Rule: a type with erasable=False is never erased.
+    # Test: test_the_books_refuse_erase
     if not spec_of(catalog, type).erasable:
         raise InvalidValue(
             f"{type} cannot be erased, because it has erasable=False: its history is a record that others "
@@ -86,6 +88,7 @@ def check_dead_letters(catalog: Catalog, messages: Iterable[Envelope]) -> None:
         handler = spec_of(catalog, message.type).handlers.get(message.handler)
         # Rule: an erase does not give up a dead letter that may not be skipped.
         # It may carry money, or be a payout that went through, which its `then` would refund.
+        # Test: test_an_erase_does_not_give_up_a_dead_letter_that_may_not_be_skipped[file]
         if handler and not handler.options.skippable:
             raise InvalidValue(
                 f"{message.ref} is a dead letter of {handler.title}, which may not be skipped or erased. "
@@ -130,6 +133,7 @@ def erased_message(message: Envelope) -> Envelope:
 def without_used_outcome(message: Envelope, status: Status) -> Envelope:
     """A `then` message as its receipt keeps it: without the other actor's reply, unless it may still run."""
     # Rule: a reply that is on its way while its actor is erased does not stay in the receiver's receipt.
+    # Test: test_a_reply_on_its_way_arrives_and_is_not_kept[aws]
     if message.outcome and status not in ("waiting", "dead"):
         return replace(message, outcome=replace(message.outcome, result="null"))
     return message
@@ -160,9 +164,11 @@ def may_prune(
 ) -> bool:
     """Whether an actor's oldest receipt may go. `undelivered` are those of its sends that have had no turn."""
     # Rule: a dead letter and a pending reply are never pruned.
+    # Test: test_prune_keeps_what_is_still_needed[file]
     if receipt.status in ("dead", "deferred") or receipt.at >= before:
         return False
     # Rule: a receipt is kept while one of its sends is still owed.
+    # Test: test_prune_keeps_what_is_still_needed[aws]
     return all(sent.erased or is_cancelled(record, sent) for sent in undelivered)
 
 
@@ -180,5 +186,6 @@ def is_forgotten(record: ActorRecord, message: Envelope) -> bool:
     if message.timer:  # its actor knows whether it still counts
         # Rule: a timer that still counts is not forgotten, even if the turn that set it was pruned.
         # That turn may be a dead tick's, whose receipt a retry has replaced.
+        # Test: test_a_series_goes_on_after_its_dead_tick_is_skipped_and_pruned[aws]
         return message.timer[1] <= record.pruned and is_cancelled(record, message)
     return message.ready_at < record.pruned_before + CLOCK_SKEW

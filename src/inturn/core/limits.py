@@ -27,6 +27,7 @@ class Limit(NamedTuple):
         if not isinstance(text, str) or not text:
             raise InvalidValue(f"{self.what} must be a str that is not empty, not {text!r:.80}")
         # Rule: a key, an id or a name is its plain text, whatever its class.
+        # Test: test_names_of_any_text_class_are_plain
         text = str.__str__(text)
         try:
             self.check(len(text.encode()))

@@ -132,6 +132,7 @@ def _holder(details: Any, path: Path) -> Any:
 def describe_failure(error: BaseException, attempts: int) -> FailureRecord:
     """The record of an exception. Showing one runs its own methods, so each step has a plainer substitute."""
     # Rule: an exception that cannot be shown is recorded by its class.
+    # Test: test_any_error_becomes_a_dead_letter_that_names_its_class[NoNotes]
     summary, whole = harmlessly(_shown, error) or harmlessly(_class_and_frames, error) or ("an exception", "")
     return FailureRecord(_clip(summary, 500), _clip(whole, limits.TRACEBACK_CHARACTERS), attempts)
 

@@ -102,6 +102,7 @@ class StateSpec:
         stored = split(self._migrated(record))
         unknown = {field: value for field, value in stored.items() if field not in self.fields}
         # Rule: code that lacks an `Added` field that is in use takes no turn.
+        # Test: test_older_code_takes_no_turn_while_an_added_field_is_in_use
         if needed := unknown.keys() & record.needs:
             raise NotUnderstood(
                 f"the state of this {self.name} uses {_list(needed)}, which this code does not have. "

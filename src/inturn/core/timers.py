@@ -10,6 +10,7 @@ def is_cancelled(record: ActorRecord, message: Envelope) -> bool:
     if not message.timer:
         return False
     # Rule: a timer's name stands for the one message that set it last, and any other is stale.
+    # Test: test_a_replaced_timer_does_not_fire_in_the_place_of_its_successor
     name, turn = message.timer
     return not (record.timers and name in record.timers and record.timers[name][0] == turn)
 

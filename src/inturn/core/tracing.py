@@ -41,6 +41,7 @@ def traced(run: Run) -> Run:
 
     def run_in_span(record: ActorRecord, message: Envelope, now: int, make_durable: Any) -> TurnResult:
         # Rule: a tracer that raises costs a turn its span, and nothing else.
+        # Test: test_a_turn_keeps_its_result_when_its_span_cannot_start
         span = harmlessly(start_span, message)
         if span is None:
             return run(record, message, now, make_durable)

@@ -105,6 +105,7 @@ class Turns:
         self.catalog = catalog
         self.store_id = store_id
         # Rule: an error in reporting a failure changes nothing.
+        # Test: test_an_error_in_on_error_changes_nothing
         self._on_error: OnError = lambda message, error: harmlessly(on_error, message, error)
         self._is_older_store = store_format < formats.NEWEST
         self._run = tracing.traced(cast(tracing.Run, self._handle))  # `take` gives it no async handler
@@ -137,6 +138,7 @@ class Turns:
     def without_running(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:
         """What comes of `message` if its handler is not to run now; otherwise None."""
         # Rule: a paused actor takes no turn.
+        # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[file]
         if record.paused or (record.halted and record.halted != message.id):
             return record, Wait(None)
         if message.timer and is_cancelled(record, message):
@@ -211,6 +213,7 @@ class Turns:
                 actor._ctx = None
             return self._returned(spec, handler, ctx, unknown, reply)
         # Rule: whatever is raised at any step of a turn is the failure of that message alone.
+        # Test: test_any_error_becomes_a_dead_letter_that_names_its_class[SystemExit]
         except BaseException as error:
             if is_ctrl_c(error):
                 raise
@@ -249,12 +252,14 @@ class Turns:
         if ctx._deferred:
             # Rule: a deferred message gives its `then` to the pending reply, and keeps none in its receipt.
             # A stored receipt whose message has a `then` is taken to have sent that last.
+            # Test: test_the_last_send_of_a_deferring_turn_is_not_taken_for_its_then
             receipt.message = replace(message, then=None, then_on="first")
             receipt.status = "deferred"
         elif message.then:
             receipt.sends += follow_up(receipt)
         # Rule: what a turn sends is encoded once here, so that a value that cannot be stored fails this turn.
         # Found later, it would fail the commit, which other messages share.
+        # Test: test_a_send_that_cannot_be_stored_fails_its_own_turn
         if receipt.sends or receipt.resolved:
             _encode_quickly((receipt.sends, receipt.resolved))
         after = ActorRecord(
@@ -263,6 +268,7 @@ class Turns:
         if record.pruned:
             after = replace(after, pruned=record.pruned, pruned_before=record.pruned_before)
         # Rule: a file that is still format 1 gets no turn that needs format 2.
+        # Test: test_a_turn_that_needs_format_2_waits_for_the_upgrade_and_says_so
         if self._is_older_store and max(formats.of_actor(after), formats.of_receipt(receipt)) > 1:
             return self._not_understood(
                 record, message, now, NotUnderstood(formats.needs_upgrade(handler.title))
@@ -319,6 +325,7 @@ class Turns:
             origin = Origin(self.store_id, message, receipt.turn, now)
             receipt.sends += origin.refused(self.catalog.outlets_of(message.type), result)
         # Rule: a tick that is refused or dies does not end its series.
+        # Test: test_a_tick_that_is_refused_or_dies_does_not_end_the_series
         tick = cron.next_tick_or_later(message, receipt.turn, now) if message.cron else None
         receipt.sends += [tick] if tick else follow_up(receipt)  # a timer has no `then`
         # If this code does not know the type, it cannot tell whether the key may go on. Halting is the safe choice.
@@ -334,6 +341,7 @@ def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
     """The `then` message that a receipt releases, if any. It is always the last of the receipt's sends."""
     message = receipt.message
     # Rule: with then_on="final", a dead letter sends no `then`, because an operator may still retry it.
+    # Test: test_a_final_then_waits_for_the_operator[embedded-retry-done worked]
     if message.then is None or (message.then_on == "final" and receipt.status == "dead"):
         return []
     outcome = OutcomeRecord(message.ref, message.handler, receipt.status, receipt.result)
@@ -359,6 +367,7 @@ def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> En
     then = message.then if message.then_on == "final" else None
     death = Death(dead.result if skip else "", then_sent(dead))
     # Rule: a revived tick does not set the next one, which was set when it died.
+    # Test: test_an_operator_does_not_double_the_series
     return replace(message, then=then, timer=None, cron=None, due=0, revived_at=now, skip=skip, death=death)
 
 

@@ -203,6 +203,7 @@ class Watcher(ABC):
 
     def _fail(self, due: list[Watched], error: Exception) -> None:
         # Rule: a receipt that cannot be read fails only the callers who wait for it.
+        # Test: test_a_receipt_that_cannot_be_read_fails_only_its_caller
         if len(due) > 1 and (isinstance(error, NotUnderstood) or not isinstance(error, StoreError)):
             self._poll(due[: len(due) // 2])
             self._poll(due[len(due) // 2 :])

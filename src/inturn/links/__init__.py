@@ -1,7 +1,7 @@
 """Links to other services, declared as `App(..., links=[...])`."""
 
 from inturn.core.events import Event
-from inturn.links._declarations import (
+from inturn.links.declarations import (
     FromBus,
     FromQueue,
     FromStepFunctions,
@@ -11,7 +11,7 @@ from inturn.links._declarations import (
     ToFunction,
     ToTopic,
 )
-from inturn.links._incoming import Incoming
+from inturn.links.incoming import Incoming
 
 __all__ = [
     "Event",

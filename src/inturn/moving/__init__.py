@@ -12,7 +12,7 @@ import os
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
-from inturn._app import mover_for
+from inturn.app import mover_for
 from inturn.core.errors import InvalidValue
 from inturn.core.moving import Mover, Progress
 from inturn.core.turns import refuse_inside_a_turn

@@ -127,6 +127,7 @@ class Archive:
         except (ValueError, RecursionError):
             raise self._cut() from None
         # Rule: an archive whose bytes do not match its digest is refused.
+        # Test: test_a_bad_archive_is_refused_before_anything_is_written
         if end.sha256 != digest.hexdigest() or self.digest not in ("", end.sha256):
             raise self._altered("its digest does not match")
         if file.read(limits.KB).strip():
@@ -138,6 +139,7 @@ class Archive:
         try:
             versions = msgspec.json.decode(data, type=_Versions)
             # Rule: an archive of a newer release is refused, since this code would drop what it does not know.
+            # Test: test_a_bad_archive_is_refused_before_anything_is_written
             if versions.inturn_archive <= VERSION and versions.format <= formats.NEWEST:
                 return msgspec.json.decode(data, type=_Header).origin
         except (ValueError, RecursionError):

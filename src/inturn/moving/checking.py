@@ -88,6 +88,7 @@ class Comparison:
         for owed in inventory.sends_without_receipt():
             # Rule: a receipt whose turn is not in its actor's state sends nothing.
             # A restored table can hold a debit's receipt without the debit. Its credit would create money.
+            # Test: test_a_receipt_without_its_state_is_named_and_sends_nothing
             if owed.sender not in self._torn and self._is_wanted(owed.message):
                 inventory.note_owed(owed)
         for type, key, kind, *_ in inventory.places():
@@ -112,9 +113,11 @@ class Comparison:
     def _is_wanted(self, message: Envelope) -> bool:
         """Whether a send that has no receipt should have one."""
         # Rule: what was erased is never sent again.
+        # Test: test_what_was_erased_or_pruned_is_not_sent_again
         if message.erased:
             return False
         # Rule: a send whose receipt may have been pruned is not owed.
+        # Test: test_what_was_erased_or_pruned_is_not_sent_again
         return not is_forgotten(self._record(message.type, message.key), message)
 
     def _may_be_pruned(self, ref: Ref, time: int) -> bool:
@@ -192,6 +195,7 @@ def check(mover: Mover, repair: bool, progress: Progress) -> CheckReport:
         survey, comparison = inventory.survey, Comparison(inventory, mover)
         report = comparison.report
         # Rule: a repair needs an empty mailbox. A copy could otherwise overtake a message that is on its way.
+        # Test: test_a_stack_that_is_in_use_is_neither_exported_nor_repaired
         if repair and not survey.is_quiet:
             raise StoreError(
                 f"{mover.url} is in use: its mailbox is not empty, so nothing was repaired. "

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct
 
-from inturn._app import is_part_of_store
+from inturn.app import is_part_of_store
 from inturn.core.errors import InturnError, InvalidValue, StoreError
 from inturn.core.moving import Mark, Mover, Progress, not_empty, refusal
 from inturn.moving import archive
@@ -62,6 +62,7 @@ def _write(source: Mover, path: str, progress: Progress) -> Transfer:
     with inventory_of(source, progress) as inventory:
         survey, comparison = inventory.survey, Comparison(inventory, source)
         # Rule: a store that changed while it was read is not exported. It could hold a credit without its debit.
+        # Test: test_a_stack_that_is_in_use_is_neither_exported_nor_repaired
         if comparison.has_changed or not survey.is_quiet:
             raise StoreError(
                 f"{source.url} is in use, so no archive of one moment can be made. Export it when it is idle, "
@@ -75,6 +76,7 @@ def _write(source: Mover, path: str, progress: Progress) -> Transfer:
         # Rule: an export is refused while a delayed message exists that it cannot carry.
         # Receipts have copies of the timers that turns set. But the queue gives only a count, in which a timer that
         # was lost and a caller's delayed message, which has no copy, would make up for each other.
+        # Test: test_a_lost_timer_does_not_hide_a_callers_delayed_message_from_an_export
         if survey.hidden_timers:
             raise StoreError(
                 f"{source.url} has timers or delayed messages that cannot be read until they are due, which is "
@@ -111,6 +113,7 @@ def _is_filled(target: Mover, checked: archive.Archive) -> bool:
     if mark.digest == checked.digest:
         return not mark.is_importing
     # Rule: a store that holds a part of one archive takes no other.
+    # Test: test_a_killed_import_into_a_stack_is_finished_only_by_its_own_archive
     if mark.is_importing and mark.origin:
         raise StoreError(
             f"{target.url} holds a part of another archive. Finish that import, or destroy the stack with its "
@@ -122,6 +125,7 @@ def _is_filled(target: Mover, checked: archive.Archive) -> bool:
 
 def _check_is_free(target: Mover, mark: Mark) -> None:
     # Rule: only an empty store is imported into.
+    # Test: test_a_stack_that_is_not_empty_is_not_touched_by_an_import
     if not (mark.is_importing or target.is_empty()):
         raise not_empty(target.url)
     if mark.is_sealed:
@@ -136,10 +140,12 @@ def copy(source: Mover, target: Mover, progress: Progress) -> Transfer:
     if not (mark.is_sealed and there.digest):  # otherwise it may be a repeat
         _check_is_free(target, there)
     # Rule: a finished copy is not made again. Its target may have been renamed, and be in use.
+    # Test: test_a_finished_copy_is_not_made_again_after_its_target_was_renamed
     if mark.is_copied and not there.digest:
         raise refusal(source.url, mark)
     progress("Sealing", 0, None)
     # Rule: a copy seals its source, or both stores would take the same turns.
+    # Test: test_a_copied_store_takes_no_messages_and_no_turns_until_it_is_unsealed
     source.seal()
     try:
         with tempfile.TemporaryDirectory(prefix="inturn-copy-") as folder:
@@ -159,6 +165,7 @@ def _mark_of_source(source: Mover, target: Mover) -> Mark:
     if (mark := source.mark()).is_importing:
         raise refusal(source.url, mark)
     # Rule: a store that was copied is not copied to a second place, since both copies would pay.
+    # Test: test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again
     if mark.copied_to not in ("", target.url):
         raise refusal(source.url, mark)
     return mark
@@ -167,6 +174,7 @@ def _mark_of_source(source: Mover, target: Mover) -> Mark:
 def unseal(store: Mover) -> bool:
     mark = store.mark()
     # Rule: a store that is half imported cannot be unsealed.
+    # Test: test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again
     if mark.is_importing:
         raise refusal(store.url, mark)
     if mark.is_sealed:

@@ -164,6 +164,7 @@ class Inventory:
 
     def sends_without_receipt(self) -> Iterator[Owed]:
         # Rule: what is owed is listed in the order of its sender's turns, and of each turn's sends.
+        # Test: test_lost_messages_are_sent_again_in_order_and_overtaken_ones_are_reported
         order = "s.type, s.key, s.number, x.position"
         sql = (
             "SELECT x.sender, x.position FROM sends AS x CROSS JOIN facts AS s ON s.rowid = x.sender "

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from inturn._app import require_extra
+from inturn.app import require_extra
 
 if TYPE_CHECKING:
     from inturn.testing.async_sandbox import AsyncSandbox

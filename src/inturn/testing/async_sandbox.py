@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, TypeVar
 
-from inturn._app import App
+from inturn.app import App
 from inturn.client.asynchronous import AsyncSystem, AsyncTicket
 from inturn.client.faces import documented_as
 from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline

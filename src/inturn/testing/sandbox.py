@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from datetime import UTC, datetime
 from typing import Any
 
-from inturn._app import App
+from inturn.app import App
 from inturn.client.system import System
 from inturn.core.catalog import Catalog
 from inturn.core.context import Delay, due_time
@@ -17,10 +17,10 @@ from inturn.core.errors import InvalidValue
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref, as_datetime
 from inturn.core.turns import Turns, refuse_inside_a_turn
-from inturn.embedded import database
-from inturn.embedded.runner import Request, Runner, Submission, Waves
-from inturn.embedded.starts import Job
-from inturn.embedded.store import SqliteStore
+from inturn.engines.sqlite import database
+from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
+from inturn.engines.sqlite.starts import Job
+from inturn.engines.sqlite.store import SqliteStore
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 # A wait with no time-out gives up after this much real time in which nothing is scheduled and no other thread or

@@ -1,6 +1,6 @@
 """The HTTP API and the inspector, as one ASGI app. Needs the [web] extra."""
 
-from inturn._app import require_extra
+from inturn.app import require_extra
 
 require_extra("web", "starlette")
 

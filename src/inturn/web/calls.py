@@ -10,8 +10,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from inturn.apps.keeping.product_dates import is_dated, prepare_for_message
 from inturn.apps.replays import Replay, is_post
+from inturn.apps.stock.product_dates import is_dated, prepare_for_message
 from inturn.client.asking import Asking
 from inturn.client.waiting import DEFAULT_TIMEOUT
 from inturn.core import limits

@@ -112,6 +112,7 @@ class Access:
         if self._read_token and _bears(scope, self._read_token):
             scope[READ_ONLY] = True
             # Rule: the read-only token is refused by the method, before routing, so that no route can forget it.
+            # Test: test_it_is_refused_on_every_route_that_changes_anything
             if scope["method"] not in ("GET", "HEAD"):
                 raise HTTPException(403, "this token may only read, so nothing was changed")
 

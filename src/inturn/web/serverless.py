@@ -65,6 +65,7 @@ class Serverless:
         token, path = self._token, request.scope["path"]
         if token is None:
             # Rule: without a token, only a caller that IAM has checked gets an answer.
+            # Test: test_without_a_token_only_a_signed_request_is_answered
             if not self._is_signed:
                 raise HTTPException(403, "this function takes only requests that are signed for AWS IAM")
             return
@@ -116,6 +117,7 @@ class Serverless:
 
 def _check_secret(name: str, token: str) -> None:
     # Rule: an empty or short token opens nothing.
+    # Test: test_an_empty_or_short_token_opens_nothing
     if len(token) < SHORTEST_TOKEN or not (token.isascii() and token.isprintable()):
         raise HTTPException(
             503, f"the secret {name} must hold at least {SHORTEST_TOKEN} printable ASCII characters"

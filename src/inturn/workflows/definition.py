@@ -190,6 +190,7 @@ class Workflow(Actor, on_failure="halt"):
         if journal.status == "running" and not journal.cancel:
             journal.cancel = "requested"
             # Rule: a cancel does not end an ask that is under way, since its message will still take effect.
+            # Test: test_a_cancel_lets_the_ask_under_way_end[next ask]
             if (steps := journal.open_steps()) and steps[0].kind != "ask":
                 journal.cancel = "raised"
                 self._end_step(steps[0], "cancelled")
@@ -201,6 +202,7 @@ class Workflow(Actor, on_failure="halt"):
     @handler(name=CANCEL_CHILD, skippable=False)
     def _cancel_child(self, parent: str) -> None:
         # Rule: a parent cancels only the run that it started. Its start may have been refused as already_started.
+        # Test: test_a_parent_does_not_cancel_a_run_that_it_did_not_start
         if parent == self.journal.parent:
             self.cancel()
 
@@ -265,6 +267,7 @@ class Workflow(Actor, on_failure="halt"):
         if self.journal.open_steps():
             self.waiting_for = self.journal.describe_wait()
         # Rule: a long run starts a new chain of sends now and then, so that it does not meet the limit on hops.
+        # Test: test_a_run_of_a_thousand_awaits
         elif ctx._message.hops > _HOPS_PER_CHAIN:
             Replay(self, self.journal).go_on_in_a_new_turn()
             self.waiting_for = self.journal.describe_wait()

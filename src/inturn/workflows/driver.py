@@ -49,6 +49,7 @@ class Driver:
     def is_undoing(self) -> bool:
         """Whether the function is in an `except` block, a `finally` block, or the end of an `async with`."""
         # Rule: a `finally` block counts as undoing also when no exception led to it.
+        # Test: test_a_cancel_at_any_moment_leaves_nothing_locked
         return sys.exception() is not self._outer_exception or is_cleaning_up(self._outer_frame)
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> tuple[T] | None:
@@ -160,6 +161,7 @@ def _without_asyncio(driver: Driver) -> Iterator[None]:
         return
     running = asyncio._get_running_loop()
     # Rule: a workflow that uses asyncio fails its turn, whatever it catches.
+    # Test: test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs
     asyncio._set_running_loop(_NoEventLoop(driver))
     try:
         yield

@@ -91,5 +91,6 @@ def has_room(state: Json, result: Json, *, may_use_reserve: bool = True) -> bool
     """Whether an outcome or a signal may be added to this stored state."""
     added = size(result)
     # Rule: a large outcome may not use the room that is kept for undoing.
+    # Test: test_a_full_journal_raises_inside_the_function_with_room_for_undoing
     limit = JOURNAL_WHEN_UNDOING if may_use_reserve and added <= SMALL_OUTCOME_BYTES else JOURNAL
     return len(state.encode()) + added <= limit.most

@@ -158,9 +158,11 @@ class Replay:
 
     def _once(self, kind: Kind, name: str, message: Message[Any] | None, effect: Callable[[], None]) -> None:
         # Rule: while the function is being put aside, nothing that it does takes effect.
+        # Test: test_a_finally_block_has_no_effect_while_the_run_waits
         if self.driver.is_stopped:
             return
         # Rule: a step that is in the journal does not take effect again.
+        # Test: test_a_subclass_can_extend_the_function
         if not (step := self._replayed(kind, name, message)):
             self._pause_if_the_turn_is_full()
             step = self._add([self._new_step(kind, name, message)])
@@ -182,6 +184,7 @@ class Replay:
 
     def restart(self, args: Json) -> Restart:
         # Rule: a loop that restarts without sleeping meets a limit, as its turns each start a new chain of sends.
+        # Test: test_a_loop_that_never_sleeps_meets_a_limit
         self._do(lambda: journals.RESTARTS.check(self._journal.restarts + 1))
         self._restart = Restart(args)
         return self._restart
@@ -231,6 +234,7 @@ class Replay:
 
     def _is_cancelling_asks(self) -> bool:
         # Rule: a cancel does not stop an ask that undoes something, in an `except` or `finally` block.
+        # Test: test_a_cancel_lets_the_ask_under_way_end[undoing]
         return self._journal.cancel == "requested" and not self.driver.is_undoing
 
     def _rest_of_gather(self, first: Step, message: Message[Any]) -> Step:
@@ -242,6 +246,7 @@ class Replay:
         if message.type not in self._catalog.types:
             raise InvalidValue(f"add {message.type} to the App, so that a workflow can read its replies")
         # Rule: an ask waits through a dead letter, since an operator may retry what the function would undo.
+        # Test: test_an_ask_waits_through_a_dead_letter
         self._ctx._send(message, None, self._then(position), "final")
 
     def _then(self, position: int) -> Message[Any]:
@@ -318,6 +323,7 @@ class Replay:
         else:
             is_same = step.name == name
         # Rule: a replay that asks for another step than the journal holds never gets that step's outcome.
+        # Test: test_a_run_waits_for_code_that_takes_its_steps
         if not (is_same and step.kind == kind):
             asked = f"{kind} {matching.name_of(message) if message else name}".strip()
             other = " with other arguments" if asked == str(step) else ""

@@ -13,8 +13,8 @@ import boto3
 import pytest
 from botocore.exceptions import ClientError
 
-from inturn.aws.dynamodb.table import DEFINITION
 from inturn.core.records import SECOND
+from inturn.engines.aws.dynamodb.table import DEFINITION
 from inturn.testing.simulation.dynamodb import DynamoDb
 from inturn.testing.simulation.faults import FaultInjector, Faults
 from inturn.testing.simulation.loop import Loop

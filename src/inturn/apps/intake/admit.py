@@ -91,6 +91,7 @@ def admit(system: System, plan: Plan) -> Admitted:
     )
     earlier_digest = "" if memory.has_ids else digest_under_name(system, plan)
     # Rule: the totals are read before the claim. After it, another run may already be sending these rows.
+    # Test: test_the_totals_are_read_before_another_run_can_change_them
     foreseen = foreseen_waves(system, plan) if is_fresh and not any(answers) else None
     if retry_to:
         memory.note_attempts()
@@ -98,6 +99,7 @@ def admit(system: System, plan: Plan) -> Admitted:
     check_file(system, plan, claims=True)
     is_first = memory.claim(b"" if is_unrecorded else others, earlier_digest)
     # Rule: only the run that first claims a file is fresh. A later one cannot see what is still in a queue.
+    # Test: test_of_two_runs_at_once_only_the_first_to_claim_foresees_outcomes
     return Admitted(plan, memory, foreseen if is_first else None, retry_to)
 
 
@@ -113,11 +115,13 @@ def _choose_attempts(system: System, plan: Plan, memory: Memory, is_deep: bool) 
         system, plan, plan.sequence, rows.ids.__getitem__, is_deep=is_deep
     ):
         # Rule: an undone row applies anew, as its next attempt.
+        # Test: test_a_file_is_undone_once_and_then_applies_anew
         rows.set_attempt(row, attempt + (status == "undone"))
         is_untouched &= status in ("", "undone")
         if status == "done" and not (is_other and memory.has_ids):
             done[row] = mark(attempt)
         # Rule: only a row whose last attempt was refused is retried, so it takes effect once.
+        # Test: test_a_refused_row_is_retried_until_it_has_taken_effect_once
         elif status == "refused" and not (is_other and memory.has_ids):
             refused.append(row)
     retry_to = 0

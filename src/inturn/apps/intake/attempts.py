@@ -139,6 +139,7 @@ def _look_up(
             yield "", None
         elif answer.status != "conflict":
             # Rule: a row that an operator has skipped is never retried.
+            # Test: test_a_row_that_an_operator_skipped_is_never_retried
             yield "closed" if answer.reason in _DECIDED_BY_AN_OPERATOR else answer.status, None
         elif receipt := system.ticket(message.type, message.key, id).receipt():
             is_closed = receipt.status in _DECIDED_BY_AN_OPERATOR

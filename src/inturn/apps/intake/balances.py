@@ -100,6 +100,7 @@ def with_openings(system: System, plan: Plan, *, is_undo: bool = False) -> Plan:
         if not is_undo:
             rows.set_attempt(row, attempt + (status in ("undone", "refused")))
         # Rule: an opening balance is booked only on a key that has no history.
+        # Test: test_an_opening_balance_is_booked_once_and_then_only_checked
         if is_undo or is_empty or (status == "done" and not is_other):
             added.append(row)
         else:

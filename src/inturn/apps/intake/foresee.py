@@ -74,12 +74,14 @@ def _waves(system: System, plan: Plan, sources: set[str]) -> Iterator[int]:
             else:
                 sure[source] += -amount if is_debit else amount
                 # Rule: a debit waits for as many credits as it needs, and those of the lowest waves come first.
+                # Test: test_any_order_within_a_wave_gives_the_outcomes_of_one_by_one
                 while is_debit and sure[source] < 0 and coming[source]:
                     its_wave, credit = heappop(coming[source])
                     sure[source] += credit
                     wave = max(wave, its_wave + 1)
         if effect is transfers and not is_refused:
             # Rule: a transfer goes above every earlier refused debit of its target, which its credit could pay.
+            # Test: test_any_order_within_a_wave_gives_the_outcomes_of_one_by_one
             wave = max(wave, last_blocking.get(target, -1) + 1)
             last_credit[target] = max(wave, last_credit.get(target, -1))
             if target in sure:

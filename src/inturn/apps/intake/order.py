@@ -79,6 +79,8 @@ def plan_waves(rows: Iterable[tuple[Effect, str, str]]) -> Iterator[int]:
     last_transfer_into: dict[str, int] = {}  # a transfer that credits it
     for effect, source, target in rows:
         # Rule: a transfer or a count is planned as a debit, so it waits for the credits before it.
+        # Test: test_a_transfer_waits_for_the_credit_that_pays_for_it
+        # Test: test_a_count_waits_for_the_move_that_it_includes
         is_debit = effect is not _CREDIT
         is_transfer = effect is _TRANSFER
 

@@ -51,6 +51,7 @@ def prepare(
         released = released_plan(vocabulary, file, options, name) if may_differ else None
 
     # Rule: a file that the store knows is a replay, whatever questions it would raise as a new file.
+    # Test: test_a_file_that_the_release_applied_is_a_replay
     if plan is not None and review.questions and is_known(store(), plan):
         plan = _as_replay(plan, review)
     elif (

@@ -165,6 +165,7 @@ def _opposites(
     for row, (id, amount) in enumerate(zip(old.ids, old.amounts, strict=True)):
         attempt, status, undo_try, is_other = standings.get(row, Standing())
         # Rule: undo reverses only what this file applied.
+        # Test: test_rows_that_another_file_applied_are_not_undone
         is_own = not (row < len(others) and others[row] == mark(attempt))
         is_own &= not (is_other and (plan.rows_digest is None or row >= old.in_file))
         if is_own and (status == "undone" or (status == "done" and not was_undone)):

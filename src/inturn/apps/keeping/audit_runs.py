@@ -9,15 +9,17 @@ from __future__ import annotations
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from inturn.apps.keeping import reading
 from inturn.apps.keeping.findings import LONGEST_UNSEEN, Audit
 from inturn.apps.keeping.keeper import Keeper, terms_of
 from inturn.apps.keeping.reserving import Reserver
 from inturn.apps.keeping.tally import Line
+from inturn.apps.keeping.values import ZERO, add
 
 if TYPE_CHECKING:
     from inturn import Receipt, Sent, System
@@ -164,3 +166,19 @@ class RunAuditor:
 
 def _fingerprint(message: Sent) -> int:
     return hash((message.id, message.handler, repr(message.args)))
+
+
+T = TypeVar("T")
+M = TypeVar("M", bound="Sent")
+
+
+def calls(messages: Iterable[M], handler: str) -> Iterable[M]:
+    return (message for message in messages if message.handler == handler)
+
+
+def sums(pairs: Iterable[tuple[T, Decimal]]) -> dict[T, Decimal]:
+    """The sum for each name, if that is not zero."""
+    sums: dict[T, Decimal] = {}
+    for name, amount in pairs:
+        sums[name] = add(sums.get(name, ZERO), amount)
+    return {name: amount for name, amount in sums.items() if amount}

@@ -11,10 +11,8 @@ from typing import TYPE_CHECKING, Any
 from inturn import Message
 from inturn.apps.intake.vocabulary import Effect, Rehearsal
 from inturn.apps.keeping.keeper import Keeper
-from inturn.apps.keeping.product_dates import dates_in_history
 from inturn.apps.keeping.reading import class_in_app, statement, without_lapsed_holds
 from inturn.apps.keeping.values import ZERO, add
-from inturn.apps.products import Product
 
 if TYPE_CHECKING:
     from inturn import System
@@ -71,6 +69,9 @@ def headroom(actor: type[Keeper], system: System, key: str) -> Decimal | None:
 
 def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
     """Make the function for a dry run. It applies the keepers' own checks to copies of the stored states."""
+    from inturn.apps.stock.product_dates import dates_in_history
+    from inturn.apps.stock.products import Product
+
     copies: dict[str, Keeper] = {}
     actor, now = class_in_app(system, actor), dt.datetime.now(dt.UTC)
     # An enum's members are slow to look up, and every row needs them.

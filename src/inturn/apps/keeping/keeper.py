@@ -67,6 +67,7 @@ class KeeperTerms:
 
 
 # Rule: a keeper halts on a dead letter, or a withdrawal could overtake the deposit that pays for it.
+# Test: test_an_account_waits_for_a_deposit_that_failed_and_does_not_refuse_the_withdrawal
 class Keeper(Actor, on_failure="halt", erasable=False):
     _terms: ClassVar[KeeperTerms]
     # `Account` or `Product`. What only a user's subclass needs is skipped for these, to keep them fast.
@@ -250,6 +251,7 @@ class Keeper(Actor, on_failure="halt", erasable=False):
             self.record_debit(amount, self.ctx.now)
         except Refused as refused:
             # Rule: a subclass cannot refuse a debit that is being booked, since other keys may have booked theirs.
+            # Test: test_a_subclass_cannot_refuse_a_leg_that_is_being_booked
             raise TypeError("record_debit must not refuse; do that in check_debit") from refused
 
     def _note(self, operation: str, **args: Any) -> None:

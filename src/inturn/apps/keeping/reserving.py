@@ -115,6 +115,7 @@ class Reserver(Actor, on_failure="halt", erasable=False):
         """Go on after a key has reserved its part. `release` would undo that."""
         if self._progress(run) is None:
             # Rule: a reservation that succeeds after its operation has given up is released.
+            # Test: test_a_reservation_after_the_timeout_is_released
             for message in release:
                 self.send(message)
         else:

@@ -217,6 +217,7 @@ class Tally:
         if kind not in _SECOND_HALVES:
             return given or receipt.at.date()
         # Rule: both halves of an operation count on one day, even if midnight comes between their turns.
+        # Test: test_all_parts_of_an_operation_have_the_day_of_its_first_turn[transfer]
         date = given or receipt.sent_at.date()
         # A credit cannot be refused, and nor can an order that midnight has delayed. So they count after a count.
         if kind == "credit":

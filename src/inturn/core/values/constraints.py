@@ -162,6 +162,7 @@ class Constrained(Wrapper):
         value = self.inner.fit(value, is_input)
         for constraint in self.constraints:
             # Rule: a constraint in `Annotated` is enforced before a value is stored.
+            # Test: test_a_constraint_is_enforced
             if not run_users_code(constraint.holds, value):
                 raise Misfit(f"Expected `{type(value).__name__}` {constraint}{self._advice}")
         return value

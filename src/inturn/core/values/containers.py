@@ -131,6 +131,7 @@ class Entries(Shape):
             try:
                 kept = key(given, how)
                 # Rule: two keys that become one would lose an entry.
+                # Test: test_two_keys_never_become_one
                 if kept in result:
                     raise Misfit("this key would replace another one")
                 result[kept] = item(value, how)

@@ -111,6 +111,7 @@ def _stored_form(value: Any) -> Any:
     cls = type(value)
     if is_model(cls):
         # Rule: a model is stored as the values of its fields, by their names.
+        # Test: test_a_model_is_stored_by_its_fields_whatever_its_serializers_say
         fields = dict(members(value) or {})
         if cls.__pydantic_root_model__:
             return fields["root"]

@@ -53,6 +53,7 @@ class Model(Record):
 
     def fit(self, value: Any, is_input: bool) -> Any:
         # Rule: an instance was validated when it was made, and is not validated again.
+        # Test: test_an_instance_is_not_validated_again
         if not is_model(type(value)):
             value = self.validator.python(value)
         found = dict(members(value) or {})
@@ -73,6 +74,7 @@ class Model(Record):
 
     def read(self, data: Data, source: Source) -> Any:
         # Rule: validators run on input only, so one that changes a value does not change it at each load.
+        # Test: test_a_validator_changes_a_value_once
         if source is Source.INPUT:
             return self.validator.json(data)
         found: dict[str, Any] = {"root": data} if self._model.__pydantic_root_model__ else split(data)

@@ -81,6 +81,7 @@ class Record(Shape):
         change = f"this {given.__name__} would come back as a {wanted.__name__}"
         advice = f"Annotate it as {wanted.__name__} | {given.__name__}"
         # Rule: a subclass with more fields is refused, because its key could never load what was stored.
+        # Test: test_a_subclass_with_more_fields_is_refused_with_the_fix
         if lost := [name for name in found if name not in self.fields and (name, found[name]) != self.tag]:
             raise Misfit(f"{change}, without `{lost[0]}`. {advice}")
         if not issubclass(given, wanted):
@@ -115,6 +116,7 @@ class Record(Shape):
             raise inside(f".{self.tag[0]}", Misfit(f"Invalid value {tag!r:.80}"))
         for name in found:
             # Rule: an unknown field is never dropped from an argument or a state, at any depth.
+            # Test: test_an_unknown_field_at_any_depth_of_an_argument_waits[0]
             if name not in self.fields and how is not Source.REPLY and not (self.tag and name == self.tag[0]):
                 raise Misfit(f"Object contains unknown field `{plain(name)!s:.80}`")
         for name, field in self.fields.items():
@@ -140,6 +142,7 @@ class Record(Shape):
     def _build(self, values: dict[str, Any], *, keep: bool) -> Any:
         made = run_users_code(self.make, values)
         # Rule: `__post_init__` ran when the value was first made, so it must not change the fields again.
+        # Test: test_post_init_changes_a_value_once
         if keep and self.needs_trial:
             for name, value in values.items():
                 self.set(made, name, value)

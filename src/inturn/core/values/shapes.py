@@ -77,6 +77,7 @@ class Shape:
         if self.decode and source is not Source.INPUT:
             value = self.decode(data)
             # Rule: a record that does not encode to the JSON that it came from may have dropped a field.
+            # Test: test_a_record_is_read_with_care_inside_a_record
             if not self.has_records or store(value) == bytes(data):
                 return value
         return self.read(data, source)
@@ -202,6 +203,7 @@ class Scalar(Shape):
             raise Misfit(f"a float is not exact; pass Decimal({str(value)!r})")
         kept = self._decode(encode_any(value))
         # Rule: JSON has the same text for many classes, so only a listed conversion is taken.
+        # Test: test_text_for_bytes_is_refused
         if not isinstance(value, self._sources):
             raise would_come_back(value, self.cls)
         if self.cls is float and kept != value:

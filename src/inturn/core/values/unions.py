@@ -115,6 +115,7 @@ def _annotations(record: Record) -> dict[str, Any]:
 
 def _only(fits: list[Any]) -> Any:
     # Rule: a value that fits two records of a union is never given to one of them by chance.
+    # Test: test_a_stored_value_is_never_given_to_one_of_two_records_by_chance
     if len(fits) > 1 and any(type(fit) is not dict for fit in fits):
         names = " and ".join(type(fit).__name__ for fit in fits)
         raise Misfit(f"it fits {names} alike; a field must tell them apart")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
-from inturn.aws.engine import AwsEngine
-from inturn.aws.sqs.background import Accepted
 from inturn.core.errors import StoreError
 from inturn.core.records import SECOND, Envelope
+from inturn.engines.aws.engine import AwsEngine
+from inturn.engines.aws.sqs.background import Accepted
 from inturn.testing.simulation import trace
 from inturn.testing.simulation.cloud import Cloud, SimulatedWorld
 from inturn.testing.simulation.loop import HOUR, MINUTE

@@ -9,15 +9,15 @@ from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
-from inturn.aws import redrive, settings
-from inturn.aws.consumer import unreadable
-from inturn.aws.consumer.groups import Consumer
-from inturn.aws.dynamodb import items, table
-from inturn.aws.relay import Relay
-from inturn.aws.sqs.sender import Sender
-from inturn.aws.world import World
 from inturn.core.catalog import Catalog
 from inturn.core.records import SECOND, ActorRecord, Envelope
+from inturn.engines.aws import redrive, settings
+from inturn.engines.aws.consumer import unreadable
+from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb import items, table
+from inturn.engines.aws.relay import Relay
+from inturn.engines.aws.sqs.sender import Sender
+from inturn.engines.aws.world import World
 from inturn.testing.simulation import trace
 from inturn.testing.simulation.dynamodb import Change, DynamoDb
 from inturn.testing.simulation.faults import FaultInjector, Faults

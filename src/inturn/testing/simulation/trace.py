@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 
-from inturn.aws.sqs import wire
 from inturn.core import ids
 from inturn.core.outcomes import load_failure, load_refusal
 from inturn.core.records import SECOND, Envelope, ReceiptRecord
+from inturn.engines.aws.sqs import wire
 from inturn.testing.simulation.loop import START, Loop
 
 _MOST_NAMED = 6

@@ -115,6 +115,7 @@ def _run(book: Path, size: int, sheet: str | None, out: Path) -> Any:
     command = [sys.executable, "-P", "-S", str(Path(__file__).with_name("sheet_process.py"))]
     try:
         # Rule: a workbook is opened in a process with limits, or a small one could end this one.
+        # Test: test_the_memory_limit_stops_a_small_workbook_that_holds_much
         done = subprocess.run(
             command, input=json.dumps(request).encode(), capture_output=True, timeout=seconds * _WAIT_FACTOR
         )

@@ -1,0 +1,270 @@
+"""`App`: a set of actor types, and the one place that chooses an engine for a store's URL."""
+
+from __future__ import annotations
+
+import copy
+import importlib
+import importlib.util
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
+
+from inturn.core.actor import Actor
+from inturn.core.awaiting import EventLoop
+from inturn.core.catalog import Catalog
+from inturn.core.engine import Engine
+from inturn.core.errors import InturnError, InvalidValue
+from inturn.core.harmless import harmlessly
+
+if TYPE_CHECKING:
+    from inturn.client.asynchronous import AsyncSystem
+    from inturn.client.system import System
+    from inturn.core.moving import Mover
+    from inturn.links import Link
+
+AWS_SCHEME = "aws://"
+
+
+class App:
+    """The actor types that run together.
+
+    Args:
+        actors: The subclasses of `Actor`.
+        resources: Builds `ctx.resources`. It is called once per process, and may be an `async def`.
+        links: From `inturn.links`. They connect actors to topics, buses, queues, state machines and functions.
+
+    Raises:
+        DefinitionError: Something is not an actor class, or two types have one name.
+
+    Example:
+        app = App(Cart, Product)
+        with app.open("shop.db") as system:
+            system.ask(Cart.add("alice", "tea"))
+    """
+
+    actors: tuple[type[Actor], ...]
+
+    def __init__(
+        self, *actors: type[Actor], resources: Callable[[], Any] | None = None, links: Iterable[Link] = ()
+    ) -> None:
+        self.actors = actors
+        self.links = tuple(links) if isinstance(links, Iterable) else (links,)
+        self._catalog = Catalog(actors, resources, _event_loop)
+        if self.links:
+            from inturn.links.publisher import install
+
+            install(self.links, self._catalog)
+
+    def open(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> System:
+        """Open a store. On AWS, turns run in the stack whatever `run` and `threads` say.
+
+        It logs a warning to the `inturn` logger if the store has types that this App lacks, or was last run
+        with links or subclasses that this App lacks.
+
+        Args:
+            url: The path of a SQLite file, which is made if it is missing, or `aws://STACK`.
+            run: Whether this process takes turns. If not, it only sends and reads.
+            threads: How many blocking handlers run at once. Async handlers need none of these.
+
+        Returns:
+            The open store. Use it in a `with`, or call its `close`.
+
+        Raises:
+            InvalidValue: `url` is neither a path nor a stack, or `threads` is below 1.
+            StoreError: The store cannot be opened.
+        """
+        from inturn.client.system import System
+
+        engine = self._engine(os.fspath(url), run, threads)
+        harmlessly(self._warn_of_unknown_types, engine)
+        system = System(engine, self._catalog)
+        for spec in self._catalog.types.values() if engine.has_just_upgraded else ():
+            if after_upgrade := getattr(spec.cls, "_after_upgrade", None):
+                harmlessly(after_upgrade, system)
+        return system
+
+    def _warn_of_unknown_types(self, engine: Engine) -> None:
+        import logging
+
+        from inturn.client.operating import unknown_types_notes
+
+        for note in unknown_types_notes(engine, self._catalog):
+            logging.getLogger("inturn").warning("%s", note)
+
+    def open_async(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> AsyncSystem:
+        """`open` for asyncio. The errors of `open` are raised when the result is awaited or entered.
+
+        Args:
+            url: The path of a SQLite file, which is made if it is missing, or `aws://STACK`.
+            run: Whether this process takes turns. If not, it only sends and reads.
+            threads: How many blocking handlers run at once.
+
+        Returns:
+            A store that opens when it is awaited, or entered with `async with`.
+
+        Example:
+            async with app.open_async("bank.db") as system:
+                await system.ask(Account.deposit("alice", Decimal(5)))
+        """
+        from inturn.client.asynchronous import AsyncSystem
+
+        return AsyncSystem(lambda: self.open(url, run, threads=threads))
+
+    def _engine(self, url: str, run: bool, threads: int) -> Engine:
+        if url.startswith(AWS_SCHEME):
+            require_extra("aws", "boto3")
+            from inturn.engines.aws.engine import open_stack
+
+            return open_stack(url.removeprefix(AWS_SCHEME), self._catalog)
+        _check_path(url)
+        if threads < 1:
+            raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
+        from inturn.engines.sqlite.engine import EmbeddedEngine
+
+        return EmbeddedEngine(url, self._catalog, run=run, threads=threads)
+
+
+def _event_loop() -> EventLoop:
+    from inturn.client.event_loop import of_this_process  # only now, so that other apps never import asyncio
+
+    return of_this_process()
+
+
+# For inturn's own commands. See also `client/internal.py`, which serves them once a store is open.
+
+
+def catalog_of(app: App) -> Catalog:
+    """An app's types and handlers, for a command that checks a message first or takes turns itself."""
+    return app._catalog
+
+
+def as_default(app: App) -> App:
+    """A copy of `app` for a command without `--app`. It refuses a file that a fuller App has run."""
+    default = copy.copy(app)
+    default._catalog = copy.copy(app._catalog)
+    default._catalog.is_default = True
+    return default
+
+
+def back_up(url: str, target: str) -> None:
+    """Copy a store to the file `target`, if its engine can."""
+    engine, location = _engine_class(url)
+    engine.backup(location, target)
+
+
+def redrive_store(url: str) -> int:
+    """Move back what a store's queues gave up on, if it has queues. Return how many queue messages."""
+    engine, location = _engine_class(url)
+    return engine.redrive_store(location)
+
+
+def mover_for(url: str) -> Mover:
+    """The whole store at a URL, to export, import, seal or check."""
+    engine, location = _engine_class(url)
+    return engine.mover(location)
+
+
+def check_runs_here(url: str) -> None:
+    """Refuse a store whose turns `App.open` would not take in this process."""
+    if url.startswith(AWS_SCHEME):
+        raise InvalidValue(
+            "a stack takes its own turns in Lambda. To take them here too, use "
+            f"`inturn worker --stack {url.removeprefix(AWS_SCHEME)}`"
+        )
+
+
+def waiting_for_locks(seconds: float) -> AbstractContextManager[None]:
+    """Limit how long this thread waits for a file that another process has locked."""
+    from inturn.engines.sqlite.database import while_locked
+
+    end = time.monotonic() + seconds
+    return while_locked(lambda _: time.monotonic() < end)
+
+
+def _engine_class(url: str) -> tuple[type[Engine], str]:
+    """The engine for a URL, and the path or stack name by which that engine knows the store."""
+    if url.startswith(AWS_SCHEME):
+        require_extra("aws", "boto3")
+        from inturn.engines.aws.engine import AwsEngine
+
+        return AwsEngine, url.removeprefix(AWS_SCHEME)
+    _check_path(url)
+    from inturn.engines.sqlite.engine import EmbeddedEngine
+
+    return EmbeddedEngine, url
+
+
+def _check_path(url: str) -> None:
+    if url == ":memory:":
+        raise InvalidValue(
+            "a store is the path of a file or aws://STACK. For one in memory, use inturn.testing"
+        )
+    if not is_path(url):
+        raise InvalidValue(f"a store is the path of a file or aws://STACK, not {url!r}")
+
+
+def is_part_of_store(path: str | os.PathLike[str], store: str) -> bool:
+    """Whether this name is that of a store's file, or of a side file that the store may make or delete."""
+    own = os.path.realpath(store)
+    return os.path.realpath(path) in (own, f"{own}-wal", f"{own}-shm", f"{own}-locks")
+
+
+def is_path(url: str) -> bool:
+    """Whether a store's URL names a file. A mistyped `aws://bank` must not become a new, empty one."""
+    return bool(url) and "://" not in url and not url.lower().startswith("aws:")
+
+
+class MissingExtra(InturnError, ImportError):
+    """An `ImportError` too, so that `except ImportError` around an optional import works."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if any(importlib.util.find_spec(module) is None for module in modules):
+        from importlib.metadata import requires
+
+        # The advice names the extra's packages, since a registry's "inturn" would be somebody else's.
+        declared = (need.partition(";") for need in requires("inturn") or ())
+        # One that only some systems have, such as uvloop, is for speed and is left out.
+        wanted = (need for need, _, marker in declared if extra in marker and "sys_platform" not in marker)
+        needs = " ".join(f'"{need}"' for need in wanted)
+        raise MissingExtra(f"this needs the [{extra}] extra. Add it with: pip install {needs}")
+
+
+def load_app(target: str) -> App:
+    """Import `MODULE:APP`, looking in the current folder first."""
+    module_name, _, attribute = target.partition(":")
+    if not (attribute and _is_module(module_name)):
+        meant = os.path.normpath(module_name).removesuffix(".py").replace(os.sep, ".")
+        example = f"{meant}:{attribute or 'app'}" if _is_module(meant) else "shop.actors:app"
+        raise InvalidValue(f"an app is named as MODULE:APP, such as {example}, not {target!r}")
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        module = importlib.import_module(module_name)
+    except Exception as error:
+        raise InvalidValue(f"cannot import {module_name} from {os.getcwd()}:{_users_part(error)}") from error
+    app = getattr(module, attribute, None)
+    if not isinstance(app, App):
+        apps = ", ".join(name for name, value in vars(module).items() if isinstance(value, App)) or "none"
+        raise InvalidValue(f"{module_name} has no App named {attribute!r}; it has {apps}")
+    return app
+
+
+def _is_module(name: str) -> bool:
+    """Whether this reads as a module's name, and not as a file's."""
+    return all(part.isidentifier() for part in name.split(".")) and not name.endswith(".py")
+
+
+def _users_part(error: Exception) -> str:
+    """A failed import's traceback, without the frames of inturn and of Python's importer."""
+    import traceback
+
+    ours = ("<frozen importlib", importlib.__file__, os.path.dirname(__file__) + os.sep)
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(ours)
+    ]
+    text = "".join([*traceback.format_list(frames), *traceback.format_exception_only(error)]).rstrip()
+    return f"\n{text}" if "\n" in text else f" {text}"

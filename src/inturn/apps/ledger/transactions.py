@@ -1,0 +1,315 @@
+"""Transactions: several legs that are booked all or none, and can be reversed."""
+
+import datetime as dt
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from msgspec import Struct
+
+from inturn import Message, Pending, Refused, handler
+from inturn.apps.keeping import values
+from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Lines, Refusal, Reserver
+from inturn.apps.keeping.values import ZERO, Duration, add, add_up, or_refuse, subtract
+from inturn.apps.ledger.accounts import Account
+
+MOST_LEGS = 100
+
+
+@dataclass(frozen=True)
+class Leg:
+    """One movement of a transaction, between two keys of one currency.
+
+    Attributes:
+        source: The key that pays, or None for money from outside the ledger.
+        to: The key that gets it, or None for money that leaves the ledger.
+        amount: Zero or more.
+    """
+
+    source: str | None
+    to: str | None
+    amount: Decimal
+
+
+class Booking(Struct):
+    """The post or a reversal, while it is under way."""
+
+    amounts: list[Decimal]  # for each leg
+    date: dt.date
+    memo: str
+    reserving: bool = True
+    reserved: int = 0  # how many accounts have reserved their part
+    scales: list[int | None] = []  # of those accounts, in order
+
+
+class Transaction(Reserver):
+    """Legs that are booked all or none. Its key is its id, which can be used only once.
+
+    It is atomic but not isolated: a reader may see one account with its legs and another still without.
+
+    Attributes:
+        status: `new` for an id that was never used, then `reserving`, and at last `posted` or `refused`.
+        legs: As they were posted.
+        memo: The text for the statements.
+        date: Its day in the statements.
+        reversed: For each leg, how much has been reversed.
+        reason: The code of its refusal.
+        account: The key that refused it, or that did not answer in time.
+        date_given: Whether the caller gave `date`.
+        only_open: As given to `post`.
+        refusal: Its refusal, from which `reason` and `account` are read.
+        bookings: What each post or reversal that is under way will book. This is for its own handlers.
+        runs: The reservations that are under way. This is for its own handlers.
+        last_run: The number of the latest of them.
+    """
+
+    status: Literal["new", "reserving", "posted", "refused"] = "new"
+    legs: list[Leg] = []
+    memo: str = ""
+    date: dt.date | None = None
+    date_given: bool = False
+    only_open: bool = False
+    reversed: list[Decimal] = []
+    refusal: Refusal | None = None
+    bookings: dict[int, Booking] = {}  # by run
+
+    @property
+    def reason(self) -> str:
+        """The code of its refusal, or ""."""
+        return self.refusal.code if self.refusal else ""
+
+    @property
+    def account(self) -> str:
+        """The key that refused it or did not answer in time, or ""."""
+        return str(self.refusal.details["account"]) if self.refusal else ""
+
+    @property
+    def left(self) -> list[Decimal]:
+        """For each leg, how much can still be reversed."""
+        if self.status != "posted":
+            return [ZERO] * len(self.legs)
+        # Rule: a reversal counts from its first turn, so that several at once cannot pass what was posted.
+        # Test: test_racing_reversals_never_pass_what_was_posted
+        under_way = [booking.amounts for booking in self.bookings.values() if booking.reserving]
+        gone = map(add_up, zip(self.reversed, *under_way, strict=True))
+        return [subtract(leg.amount, amount) for leg, amount in zip(self.legs, gone, strict=True)]
+
+    @handler(public=True)
+    def post(
+        self,
+        legs: list[Leg],
+        *,
+        memo: str = "",
+        date: dt.date | None = None,
+        only_open: bool = False,
+        timeout: Duration = DEFAULT_TIMEOUT,
+    ) -> Pending | None:
+        """Book all of the legs or none. The reply comes when every account has booked its legs.
+
+        The same post again, under any message id, gives the first outcome.
+
+        Args:
+            legs: 1 to 100 of them. An account needs funds only for its net debit.
+            memo: Your text for the statements.
+            date: Its day in the statements. By default, the day of this turn in UTC.
+            only_open: Whether to refuse a payee that was never opened, or has another scale.
+            timeout: How long the accounts may take to reserve their debits, in seconds or as a `timedelta`.
+
+        Raises:
+            Refused: With an account's refusal, such as `insufficient_funds`, and its key as `account`.
+                Or `timed_out`, `transaction_exists`, or a name for what is wrong with the legs.
+
+        Example:
+            bank.ask(Transaction.post("order-17", [Leg("ann", "shop", Decimal(90)), Leg("ann", "fees", Decimal(10))]))
+        """
+        if self.status != "new":
+            first = (self.legs, self.memo, self.date if self.date_given else None, self.only_open)
+            if (legs, memo, date, only_open) != first:
+                raise Refused("transaction_exists", status=self.status)
+            if 0 in self.runs:
+                return self._wait_for(0, self.bookings)
+            if self.refusal:
+                raise self.refusal.error()
+            return None
+        or_refuse("invalid_name", values.check_name, self.key)
+        check_legs(legs)
+        self.status, self.legs, self.reversed = "reserving", legs, [ZERO] * len(legs)
+        self.memo, self.only_open = memo, only_open
+        self.date, self.date_given = date or self.ctx.now.date(), date is not None
+        return self._begin(0, Booking([leg.amount for leg in legs], self.date, memo), timeout)
+
+    @handler(public=True)
+    def reverse(
+        self,
+        amounts: list[Decimal] | None = None,
+        *,
+        memo: str = "",
+        date: dt.date | None = None,
+        timeout: Duration = DEFAULT_TIMEOUT,
+    ) -> list[Decimal] | Pending:
+        """Send money back along the legs, all or none. Give the message an id, so that it is safe to repeat.
+
+        Args:
+            amounts: How much of each leg, in their order. By default, all that is left.
+            memo: Your text for the statements.
+            date: Its day in the statements. By default, the day of this turn in UTC, or the post's if that is later.
+            timeout: As for `post`.
+
+        Returns:
+            How much of each leg it has reversed, once every account has booked that.
+
+        Raises:
+            Refused: As for `post`. Or `not_posted`, `before_post`, `exceeds_posted` or `wrong_number_of_amounts`.
+        """
+        if self.status != "posted":
+            raise Refused("not_posted", status=self.status)
+        posted_on = self.date or dt.date.min
+        if date and date < posted_on:
+            raise Refused("before_post", posted_on=posted_on.isoformat())
+        left = self.left
+        if amounts is None:
+            if not any(left):
+                raise Refused("exceeds_posted", why="nothing is left to reverse")
+            amounts = left
+        if len(amounts) != len(left):
+            raise Refused("wrong_number_of_amounts", legs=len(left))
+        for number, (amount, most) in enumerate(zip(amounts, left, strict=True), 1):
+            or_refuse("invalid_amount", values.check_amount, amount, leg=number)
+            if amount > most:
+                raise Refused("exceeds_posted", leg=number, over_by=subtract(amount, most))
+        self.last_run += 1
+        day = date or max(self.ctx.now.date(), posted_on)
+        return self._begin(self.last_run, Booking(amounts, day, memo), timeout)
+
+    @handler(name="answered", skippable=False)
+    def _answered(self, run: int, amount: Decimal, date: dt.date) -> None:
+        """Follows each `post_reserve`, once that has its final outcome."""
+        outcome = self.ctx.outcome
+        if not outcome.ok:
+            self._give_up(run, outcome.refusal or Refused("failed"))
+            return
+        if self._progress(run):
+            self.bookings[run].scales.append(outcome.reply)
+        self._on_reserved(run, self._releases(run, [(outcome.key, amount)], date))
+
+    def _begin(self, run: int, booking: Booking, timeout: Duration) -> Pending:
+        time_limit = or_refuse("invalid_timeout", values.as_duration, timeout)
+        or_refuse("invalid_memo", values.check_memo, booking.memo)
+        self.bookings[run] = booking
+        contents = ((key, legs, booking.memo) for key, legs in self._changes(run).items())
+        self._check_fits(contents, "transaction_too_large")
+        pending = self._wait_for(run, self.bookings)
+        self._start(run, time_limit)
+        return pending
+
+    # What a run does to each account
+
+    def _legs(self, run: int) -> list[Leg]:
+        """A reversal has the post's legs the other way round, without those that it leaves alone."""
+        if not run:
+            return self.legs
+        pairs = zip(self.legs, self.bookings[run].amounts, strict=True)
+        return [Leg(leg.to, leg.source, amount) for leg, amount in pairs if amount]
+
+    def _changes(self, run: int) -> dict[str, list[tuple[str, Decimal]]]:
+        """For each key, the other end and the change of each of its legs.
+
+        Credits come first, so that a statement's running balance does not dip in between.
+        """
+        legs, changes = self._legs(run), defaultdict(list)
+        for leg in legs:
+            if leg.to:
+                changes[leg.to].append((leg.source or "", add(ZERO, leg.amount)))
+        for leg in legs:
+            if leg.source:
+                changes[leg.source].append((leg.to or "", subtract(ZERO, leg.amount)))
+        return changes
+
+    def _checks_payees(self, run: int) -> bool:
+        return self.only_open and not run
+
+    def _lines(self, run: int) -> Lines:
+        changes = self._changes(run)
+        # Rule: every source is asked, even at zero net, so that nothing is paid through a frozen account.
+        # Test: test_a_source_is_checked_even_at_zero_net
+        asked = changes if self._checks_payees(run) else {leg.source for leg in self._legs(run) if leg.source}
+        nets = ((key, add_up(change for _, change in changes[key])) for key in sorted(asked))
+        return [(key, net.copy_negate() if net < 0 else ZERO) for key, net in nets]
+
+    def _releases(self, run: int, reserved: Lines, date: dt.date) -> list[Message[None]]:
+        return [Account._post_release(key, self.key, run, amount, date) for key, amount in reserved if amount]
+
+    # The steps of `Reserver`
+
+    def _progress(self, run: int) -> tuple[Lines, int] | None:
+        booking = self.bookings.get(run)
+        return (self._lines(run), booking.reserved) if booking and booking.reserving else None
+
+    def _count_reserved(self, run: int) -> None:
+        self.bookings[run].reserved += 1
+
+    def _send_reserve(self, run: int, key: str, amount: Decimal) -> None:
+        legs, booking = self._legs(run), self.bookings[run]
+        pays = max((values.places(leg.amount) for leg in legs if leg.source == key), default=None)
+        receives = None
+        if self._checks_payees(run):
+            receives = max((values.places(leg.amount) for leg in legs if leg.to == key), default=None)
+        self.send(
+            Account._post_reserve(key, self.key, run, amount, pays, receives, booking.date, booking.memo),
+            then=type(self)._answered(self.key, run, amount, booking.date),
+            then_on="final",
+        )
+
+    def _on_all_reserved(self, run: int) -> None:
+        booking = self.bookings[run]
+        if self._checks_payees(run) and (mismatch := self._payee_with_another_scale(run)):
+            self._on_refused(run, *mismatch, self._lines(run))
+            return
+        booking.reserving = False
+        if run:
+            self.reversed = [add(*pair) for pair in zip(self.reversed, booking.amounts, strict=True)]
+        else:
+            self.status = "posted"
+        changes = sorted(self._changes(run).items())
+        self._finish(
+            run,
+            [Account._post(key, self.key, run, legs, booking.date, booking.memo) for key, legs in changes],
+        )
+
+    def _payee_with_another_scale(self, run: int) -> tuple[str, Refused] | None:
+        keys = (key for key, _ in self._lines(run))
+        scales = dict(zip(keys, self.bookings[run].scales, strict=True))
+        for leg in self.legs:
+            if leg.source and leg.to:
+                ours, theirs = scales[leg.source], scales[leg.to]
+                if None not in (ours, theirs) and ours != theirs:
+                    return leg.to, Refused("scale_mismatch", scale=theirs)
+        return None
+
+    def _on_refused(self, run: int, key: str, refused: Refused, reserved: Lines) -> None:
+        booking, refusal = self.bookings[run], Refusal.of(refused, account=key)
+        booking.reserving = False
+        if not run:
+            self.status, self.refusal = "refused", refusal
+        self._finish(run, self._releases(run, reserved, booking.date), refusal)
+
+    def _close(self, run: int) -> object:
+        amounts = self.bookings.pop(run).amounts
+        return amounts if run else None
+
+
+def check_legs(legs: list[Leg]) -> None:
+    """Refuse legs that no accounts could book. A refusal's `leg` counts from 1."""
+    if not legs:
+        raise Refused("no_legs")
+    if len(legs) > MOST_LEGS:
+        raise Refused("too_many_legs", limit=MOST_LEGS)
+    for number, leg in enumerate(legs, 1):
+        keys = [key for key in (leg.source, leg.to) if key is not None]
+        currencies = {or_refuse("invalid_key", values.split_key, key, leg=number)[1] for key in keys}
+        or_refuse("invalid_amount", values.check_amount, leg.amount, leg=number)
+        if leg.source == leg.to:
+            raise Refused("same_account", leg=number)
+        if len(currencies) > 1:
+            raise Refused("currency_mismatch", leg=number)

@@ -1,0 +1,32 @@
+"""Whether an order is all or none, judged from what it has sent and with none of its own code."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from inturn.apps.keeping.audit_runs import calls, sums
+from inturn.apps.keeping.values import ZERO, subtract
+from inturn.apps.stock.orders import Order
+
+if TYPE_CHECKING:
+    from inturn import Receipt
+
+
+def order_problem(order: Order, history: list[Receipt]) -> str:
+    """What is wrong with an order, or ""."""
+    if order.status == "reserving" or order.shipments:
+        return ""
+    sent = [sent for receipt in history for sent in receipt.sends if sent.type == "Product"]
+    answered = [each.args["line"] for each in calls(history, "line_reserved") if each.status == "done"]
+    reserved = sums((line, order.lines[line]) for line in answered)
+    shipped, released = (
+        sums((each.key, each.args["quantity"]) for each in calls(sent, handler))
+        for handler in ("order_ship", "order_release")
+    )
+    whole = sums(order.lines.items())
+    due = whole if order.status == "shipped" else sums(order.shipped.items())
+    rest = sums((line, subtract(quantity, shipped.get(line, ZERO))) for line, quantity in reserved.items())
+    is_whole = reserved == whole or not (shipped or order.status in ("reserved", "shipped", "expired"))
+    if is_whole and shipped == due and released == ({} if order.status == "reserved" else rest):
+        return ""
+    return f"it is {order.status}, but its lines did not all end that way"

@@ -1,0 +1,102 @@
+"""What stands in the way of deleting a stack's resources, and deleting the data that a stack leaves behind."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from botocore.exceptions import ClientError
+
+from inturn.deploy.account import Account, unless_denied
+from inturn.deploy.stack import Resource
+from inturn.deploy.tables import set_recovery
+
+_PLACES = {
+    "MailboxQueue": "the mailbox",
+    "MailboxDeadQueue": "the mailbox's dead-letter queue",
+    "DelayQueue": "the delay queue",
+    "DelayDeadQueue": "the delay queue's dead-letter queue",
+    "FilesQueue": "the queue of uploaded files",
+}
+_COUNTS = [f"ApproximateNumberOfMessages{kind}" for kind in ("", "NotVisible", "Delayed")]
+
+
+class Attachment(NamedTuple):
+    """One of the stack's policies, on a role, user or group outside the stack. IAM deletes no attached policy."""
+
+    policy: Resource
+    kind: Literal["Role", "User", "Group"]
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.policy.name} from the {self.kind.lower()} {self.name}"
+
+
+def waiting(account: Account, resources: Iterable[Resource]) -> list[str]:
+    """Descriptions of the messages and timers that would be lost with these resources."""
+    sqs, scheduler, found = account.client("sqs"), account.client("scheduler"), []
+    for resource in resources:
+        if resource.kind == "AWS::SQS::Queue":
+            with suppress(sqs.exceptions.QueueDoesNotExist):
+                counts = sqs.get_queue_attributes(QueueUrl=resource.id, AttributeNames=_COUNTS)["Attributes"]
+                if count := sum(map(int, counts.values())):
+                    found.append(f"about {count} in {_PLACES.get(resource.name, resource.name)}")
+        elif resource.kind == "AWS::Scheduler::ScheduleGroup":
+            with suppress(scheduler.exceptions.ResourceNotFoundException):
+                if scheduler.list_schedules(GroupName=resource.id)["Schedules"]:
+                    found.append("timers that are not yet due")
+    return found
+
+
+def with_own_policy(account: Account, resources: Iterable[Resource]) -> Iterator[str]:
+    """The queues and buckets among these that have a policy."""
+    for resource in resources:
+        with suppress(ClientError):  # it has none, or whoever deploys may not read it
+            if resource.kind == "AWS::S3::Bucket":
+                account.client("s3").get_bucket_policy(Bucket=resource.id)
+                yield resource.name
+            elif resource.kind == "AWS::SQS::Queue":
+                answer = account.client("sqs").get_queue_attributes(
+                    QueueUrl=resource.id, AttributeNames=["Policy"]
+                )
+                if answer.get("Attributes", {}).get("Policy"):
+                    yield resource.name
+
+
+def attachments(account: Account, resources: list[Resource]) -> Iterator[Attachment]:
+    iam = account.client("iam")
+    own_roles = {resource.id for resource in resources if resource.kind == "AWS::IAM::Role"}
+    kinds: tuple[Literal["Role", "User", "Group"], ...] = ("Role", "User", "Group")
+    for policy in (resource for resource in resources if resource.kind == "AWS::IAM::ManagedPolicy"):
+        # With `role-arn`, whoever destroys may have no rights in IAM. CloudFormation then names the policy.
+        with unless_denied(), suppress(iam.exceptions.NoSuchEntityException):
+            for page in iam.get_paginator("list_entities_for_policy").paginate(
+                PolicyArn=policy.id, PolicyUsageFilter="PermissionsPolicy"
+            ):
+                for kind in kinds:
+                    names = (entity[f"{kind}Name"] for entity in page.get(f"Policy{kind}s", ()))
+                    yield from (Attachment(policy, kind, name) for name in names if name not in own_roles)
+
+
+def detach(account: Account, attachment: Attachment) -> None:
+    call = getattr(account.client("iam"), f"detach_{attachment.kind.lower()}_policy")
+    call(PolicyArn=attachment.policy.id, **{f"{attachment.kind}Name": attachment.name})
+
+
+def is_table_protected(account: Account, name: str) -> bool:
+    dynamodb = account.client("dynamodb")
+    with suppress(dynamodb.exceptions.ResourceNotFoundException), unless_denied():
+        return bool(dynamodb.describe_table(TableName=name)["Table"].get("DeletionProtectionEnabled"))
+    return False
+
+
+def delete_data(account: Account, outputs: Mapping[str, str]) -> None:
+    dynamodb = account.client("dynamodb")
+    if "Table" in outputs:
+        with suppress(
+            dynamodb.exceptions.ResourceNotFoundException, dynamodb.exceptions.TableNotFoundException
+        ):
+            # With recovery on, DynamoDB would keep a backup of the deleted table for 35 days.
+            set_recovery(dynamodb, outputs["Table"], False)
+            dynamodb.delete_table(TableName=outputs["Table"])
+    if "Bucket" in outputs:
+        account.delete_bucket(outputs["Bucket"])

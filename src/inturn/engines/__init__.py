@@ -1,0 +1,1 @@
+"""The engines. Each loads, commits and delivers, and leaves every rule to `core`."""

@@ -1,0 +1,189 @@
+"""Parked messages, and the controls that run them.
+
+A message cannot wait in SQS for ever. So the messages of a halted actor, and those that have waited through
+many back-offs, are *parked*: stored in the table in order, and acknowledged. A *control* is a pack that tells
+the actor to run its first parked messages, as one run. A retry or a skip is a control too, which first puts its
+dead letter among the parked messages.
+
+While an actor has parked messages and is not halted or paused, a control for it is in the mailbox: each control that
+leaves some behind sends the next one. A control is not a send of any turn, so the limit on hops does not apply.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from inturn.core import ids, turns
+from inturn.core.errors import InvalidValue
+from inturn.core.records import Envelope, ReceiptRecord, Wait
+from inturn.engines.aws.consumer import unreadable
+from inturn.engines.aws.consumer.run import Run
+from inturn.engines.aws.consumer.session import ActorSession
+from inturn.engines.aws.dynamodb import items, table
+from inturn.engines.aws.dynamodb.items import ActorItem, ControlReceipt, Key, StoredReceipt
+from inturn.engines.aws.dynamodb.table import ABSENT, Stale, Table
+from inturn.engines.aws.sqs.wire import Control
+
+# The most that one control runs. Each takes two writes, and the actor and the control's receipt take one each.
+CONTROL_MESSAGES = (table.TRANSACTION_ITEMS - 2) // 2
+
+
+def run_control(
+    session: ActorSession, control: Control, pack: str, *, redelivered: bool, is_old: bool
+) -> Wait | None:
+    """Carry out a control and send what its run sent, or return until when it must wait.
+
+    A control has a receipt, as a message has. If that exists, only the sends are repeated. `is_old` says that
+    SQS has delivered it so often that it may not wait any longer.
+    """
+    key = items.control_key(session.type, session.key, control.id)
+    if found := session.read([key]).get(key):
+        done = items.load_control(found)
+        senders = read_senders(session, control, done)
+        if done.died:  # the delivery that committed it may have crashed before it logged the dead letter
+            (dead,) = _read_receipts(session.context.table, session.actor, [done.died])
+            session.context.telemetry.died(dead.receipt.message)
+    else:
+        error = _revive(session, control)
+        run = Run(session.actor)
+        wait = _fill(session, run, control, key, suspect=redelivered or control.careful > 0)
+        # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
+        # The new one goes behind the packs that waited for this one, and those are parked before they expire.
+        # Test: test_a_backoff_of_days_outlasts_the_receives_that_sqs_allows
+        if wait and wait.until is not None and not run.receipts and not is_old:
+            # The first message must wait. The control stays in SQS, without a receipt, and comes again.
+            if not run.is_empty:
+                # The actor's revision is the only condition that this failure needs: while it is unchanged,
+                # the message that failed is still the first parked one, whichever control tried it.
+                session.commit(run)
+            return wait
+        next_control = _next_control(run, control, wait)
+        done, senders = _control_receipt(run, pack, next_control, error)
+        done.at = session.context.world.now()
+        # Rule: a control's receipt is written only if it has none.
+        # Test: test_a_zombie_that_missed_a_controls_receipt_does_not_erase_its_list_of_sends
+        run.put(items.dump_control(key, done), ABSENT)
+        session.commit(run)
+    send_after(session, done, senders, pack)
+    return None
+
+
+def send_after(session: ActorSession, done: ControlReceipt, senders: list[ReceiptRecord], pack: str) -> None:
+    """Send what a control's receipt lists. `pack` is the one that brought the control this time."""
+    sends = [*(sent for receipt in senders for sent in receipt.sends), *done.last_sends]
+    session.context.sender.send(sends_to_repeat(sends, done.pack == pack))
+    if done.next:
+        session.context.sender.send_control(session.type, session.key, done.next)
+
+
+def sends_to_repeat(sends: list[Envelope], is_own: bool) -> Iterable[Envelope]:
+    """Which sends of a receipt to send. `is_own` is true if it was written for a pack of this delivery.
+
+    Otherwise the message at hand is a copy that came in another pack. The first pack is acknowledged only
+    once all its sends are confirmed, so a copy need not send anything. Repeating the immediate sends is
+    harmless, because that chain ends. Delayed sends are left out: the copies of a timer that sets the next
+    timer would go on for ever.
+    """
+    return sends if is_own else (sent for sent in sends if not sent.due)
+
+
+def read_parked(source: Table, actor: ActorItem, most: int) -> list[Envelope]:
+    """The first parked messages. Raises Stale if any of them has run since `actor` was read."""
+    keys = [items.parked_key(actor.type, actor.key, place) for place in actor.first_places(most)]
+    found = source.read(keys)
+    if len(found) < len(keys):
+        raise Stale
+    parked = _read_receipts(source, actor, [items.load_parked(found[key]) for key in keys])
+    if any(stored.receipt.status != "waiting" for stored in parked):
+        raise Stale
+    return [stored.receipt.message for stored in parked]
+
+
+def _read_receipts(source: Table, actor: ActorItem, message_ids: Sequence[str]) -> list[StoredReceipt]:
+    keys = [items.receipt_key(actor.type, actor.key, id) for id in message_ids]
+    found = source.read(keys)
+    if len(found) < len(keys):
+        raise Stale
+    return [items.load_receipt(found[key]) for key in keys]
+
+
+def read_senders(session: ActorSession, control: Control, done: ControlReceipt) -> list[ReceiptRecord]:
+    """The receipts that hold the sends of a control that has been carried out."""
+    senders = _read_receipts(session.context.table, session.actor, done.senders)
+    if any(stored.control != control.id for stored in senders):  # the read showed only half of its commit
+        raise Stale
+    return [stored.receipt for stored in senders]
+
+
+def _revive(session: ActorSession, control: Control) -> str:
+    """Move the dead letter that a control names, if any, into the parked messages.
+
+    Return why that is not allowed, or an empty string.
+    """
+    if control.dead is None:
+        return ""
+    context, (id, turn) = session.context, control.dead
+    key = items.receipt_key(session.type, session.key, id)
+    found = context.table.read([key]).get(key)
+    dead = items.load_receipt(found).receipt if found else None
+    # Rule: a control acts only on the death that it names, so of two for one death only one takes effect.
+    # Test: test_a_late_skip_does_not_take_a_later_death_of_its_message
+    if dead is None or (dead.status, dead.turn) != ("dead", turn):
+        return ""
+    try:
+        message = turns.revive(context.catalog, dead, context.world.now(), skip=control.skip)
+    except InvalidValue as error:
+        return str(error)
+    # Rule: a dead letter's `then` is confirmed before the receipt that lists it is replaced.
+    # Test: test_the_then_of_a_dead_letter_survives_a_retry_that_overtakes_its_sending
+    context.sender.send(dead.sends)
+    run = Run(session.actor)
+    if control.resent and session.type == unreadable.TYPE:
+        done = ReceiptRecord(dead.message, "done", 0, context.world.now())
+        run.add_receipt(StoredReceipt(done), instead_of=dead)
+    else:
+        parked = StoredReceipt(ReceiptRecord(message, "waiting"))
+        run.park(parked, first=turns.goes_first(session.actor.record, id), instead_of=dead)
+    if turn:  # an unreadable body is a dead letter that never had a turn
+        run.put(items.dump_vacant(session.type, session.key, turn))
+    session.commit(run)
+    return ""
+
+
+def _fill(session: ActorSession, run: Run, control: Control, key: Key, *, suspect: bool) -> Wait | None:
+    """Take the turns of the first parked messages, until the run is full or one of them must wait."""
+    messages = read_parked(session.context.table, session.actor, CONTROL_MESSAGES)
+    for count, message in enumerate(messages, 1):
+        if session.is_late:
+            return Wait(0)
+        # Two writes for this message, and one for the control's receipt.
+        if not run.has_room(3) or (run.receipts and session.needs_new_run(run, message, suspect=suspect)):
+            break
+        outcome = session.take(run, message, suspect=suspect, unfinished=key, following=len(messages) - count)
+        if isinstance(outcome, Wait):
+            return outcome
+        run.unpark(StoredReceipt(outcome, control=control.id))
+    return None
+
+
+def _next_control(run: Run, control: Control, wait: Wait | None) -> Control | None:
+    """The control for the parked messages that this run leaves, if they can run."""
+    # Rule: a retried dead letter that must try again gets a control, although its actor is still halted.
+    # Test: test_a_retry_that_comes_late_and_fails_once_is_tried_again
+    is_stopped = run.actor.record.paused or (run.actor.record.halted and (not wait or wait.until is None))
+    if not run.actor.parked or is_stopped:
+        return None
+    # The next control is a new pack, so it must be told if its messages are suspects.
+    return Control(ids.digest("next", control.id), careful=run.actor.suspects)
+
+
+def _control_receipt(
+    run: Run, pack: str, next_control: Control | None, error: str
+) -> tuple[ControlReceipt, list[ReceiptRecord]]:
+    """The receipt of a control whose run this is, and the receipts that it names as `senders`."""
+    receipts = [stored.receipt for stored in run.receipts]
+    # Rule: the control's receipt lists the sends of its run.
+    # Test: test_a_redelivered_control_sends_what_its_run_committed
+    senders = [receipt for receipt in receipts if receipt.sends and receipt.status != "dead"]
+    done = ControlReceipt(pack, [receipt.message.id for receipt in senders], next=next_control, error=error)
+    if receipts and receipts[-1].status == "dead":  # a dead letter is always the last turn of its run
+        done.died, done.last_sends = receipts[-1].message.id, receipts[-1].sends
+    return done, senders

@@ -1,0 +1,212 @@
+"""One delivery's access to its actor: read it, take its turns, and commit them.
+
+A turn that kills its process writes nothing, so a crash cannot be counted after it. Instead, a message that
+has been delivered before is a *suspect*, and a start is committed before its handler runs.
+
+Most suspects are innocent: they came again after throttling, a back-off or a Lambda that ran out of time. So
+one start is first committed for a whole run of them, which charges no message, and the run's commit removes
+it. Only if a later delivery still finds that start do those messages run alone, each with a start of its own.
+Starts that never end add up, until `core.turns` makes the message a dead letter.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from msgspec import Struct
+
+from inturn.core import ids, turns
+from inturn.core.catalog import Catalog
+from inturn.core.errors import InturnError
+from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
+from inturn.engines.aws.consumer.run import Run
+from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.dynamodb.identity import CachedIdentity
+from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.sqs.sender import Sender
+from inturn.engines.aws.telemetry import Telemetry
+from inturn.engines.aws.world import World
+
+OnError = Callable[[Envelope, BaseException], None]
+
+
+class BatchContext(Struct, frozen=True):
+    """What the deliveries of one Lambda batch share."""
+
+    world: World
+    table: Table
+    sender: Sender
+    catalog: Catalog
+    identity: CachedIdentity
+    on_error: OnError | None
+    telemetry: Telemetry
+    stop_at: int  # no turn starts after this time
+    return_at: (
+        int  # no call is repeated after this time, so that the batch can be answered before the time-out
+    )
+
+
+class ActorSession:
+    """Others read its public attributes, and change them only through its methods."""
+
+    def __init__(self, context: BatchContext, type: str, key: str, packs: Iterable[str]) -> None:
+        self.context = context
+        self.type, self.key = type, key
+        self.actor = ActorItem(type, key)  # as last read or committed
+        # For each pack of this delivery: how many of its messages have a receipt, and their sends confirmed.
+        self._confirmed = dict.fromkeys(packs, 0)
+        # The last start that this session tried to commit: for one message, and for a whole run.
+        self._counted_start: Trouble | None = None
+        self._started_through = 0
+        self._error_class = ""  # of what the current turn raised
+
+    @cached_property
+    def _turns(self) -> turns.Turns:
+        """Made at first use, since the store's identity is known only after the first read."""
+        return turns.Turns(self.context.catalog, self.context.identity.value, self._on_error)
+
+    @property
+    def is_late(self) -> bool:
+        """Whether too little of the Lambda's time is left to start a turn."""
+        return self.context.world.now() >= self.context.stop_at
+
+    def read(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        """Read the actor again, and these items in the same call. Return those that exist."""
+        own = items.actor_key(self.type, self.key)
+        found = self.context.identity.read_with(self.context.table, [own, *keys])
+        self.actor = items.load_actor(found[own]) if own in found else ActorItem(self.type, self.key)
+        return found
+
+    def has_pack(self, pack: str) -> bool:
+        """Whether a pack is part of this delivery."""
+        return pack in self._confirmed
+
+    def was_confirmed(self, pack: str, position: int) -> bool:
+        """Whether the table says that nothing is left to do for this message of a pack."""
+        return position < self.actor.through.get(pack, 0)
+
+    def confirm(self, pack: str, position: int) -> None:
+        """Note that a message has its receipt, and that SQS has its sends. The next commit stores that."""
+        self._confirmed[pack] = position + 1
+
+    def save_progress(self) -> None:
+        """Store what was confirmed since the last commit, so that the next delivery starts after it."""
+        if any(count > self.actor.through.get(pack, 0) for pack, count in self._confirmed.items()):
+            self.commit(Run(self.actor))
+
+    def needs_new_run(self, run: Run, message: Envelope, *, suspect: bool) -> bool:
+        """Whether its turn must be the first of a run, because it may be slow or needs a start committed."""
+        if self.context.catalog.blocks(message):
+            return True
+        if run.is_started or not suspect:
+            return False
+        # A stale timer needs no start. A message that must wait does: its wait may be over a moment from now.
+        step = self._turns.without_running(run.actor.record, message, self.context.world.now())
+        return step is None or isinstance(step[1], Wait)
+
+    def take(
+        self, run: Run, message: Envelope, *, suspect: bool, unfinished: Key, following: int
+    ) -> ReceiptRecord | Wait:
+        """Take a message's turn, and put the actor's new record in `run`. The caller adds the receipt.
+
+        `unfinished` is the key of an item that will exist once this work is done, by any delivery. `following` is
+        how many more messages may join the run.
+        """
+        if self.context.catalog.blocks(message):
+            run.close()
+        self._error_class = ""
+        step = self._turns.without_running(run.actor.record, message, self.context.world.now())
+        if step is None and suspect and not run.is_started:
+            if self._is_counted_alone(run.actor, message, following):
+                self._start_message(run, message, unfinished)
+            else:
+                self._start_run(run, following + 1, unfinished)
+        record, outcome = step or self._turns.take(run.actor.record, message, self.context.world.now())
+        run.set_record(record)
+        if self._error_class:
+            run.note_failure(message, self._error_class)
+        if isinstance(outcome, ReceiptRecord):
+            ids.name_sends(outcome)
+            if outcome.status == "dead":
+                run.close()  # so a dead letter is always the last turn of its run
+                run.set_started_through(0)  # if it was killing its process, the others are innocent
+        return outcome
+
+    def commit(self, run: Run, *, retry_until: int = 0) -> None:
+        """Write a run to the table, and then log it. Raises Stale if a condition fails.
+
+        `retry_until` replaces the usual limit on how long throttling is waited out.
+        """
+        # This run's own messages are not confirmed yet: their sends leave after the commit.
+        known = run.before.through
+        confirmed = {pack: max(count, known.get(pack, 0)) for pack, count in self._confirmed.items()}
+        actor, writes = run.transaction({pack: count for pack, count in confirmed.items() if count})
+        table = self.context.table
+        (table.retrying_until(retry_until) if retry_until else table).commit(writes)
+        self.actor = actor
+        telemetry = self.context.telemetry
+        if run.failure:
+            telemetry.failed(*run.failure)
+        for stored in run.receipts:
+            telemetry.ended(stored.receipt)
+            if stored.receipt.status == "dead":
+                telemetry.died(stored.receipt.message)
+
+    def take_back_start(self) -> None:
+        """Undo a start whose turns could not be committed. An AWS failure is not the messages' fault."""
+        if not (self._counted_start or self._started_through):
+            return
+        self.read([])
+        run = Run(self.actor)
+        if self._counted_start and (record := turns.take_back_start(self.actor.record, self._counted_start)):
+            run.set_record(record)
+        if self.actor.started_through == self._started_through:
+            run.set_started_through(0)
+        if not run.is_empty:
+            self.commit(run, retry_until=self.context.return_at)
+
+    def _is_counted_alone(self, actor: ActorItem, message: Envelope, following: int) -> bool:
+        """Whether a suspect gets a start of its own, and not one that it shares with those behind it."""
+        trouble = actor.record.trouble
+        if trouble and trouble.id == message.id and trouble.starts:
+            return True
+        # Rule: the messages of a run that was started and never ended run alone.
+        # Test: test_only_the_killer_in_a_run_is_charged[7]
+        if actor.suspects and actor.started_through != self._started_through:
+            return True
+        return not following or self.context.catalog.blocks(message)
+
+    def _start_message(self, run: Run, message: Envelope, unfinished: Key) -> None:
+        """Count the start of one suspect, and let no other message join its run."""
+        run.close()
+        record = run.actor.record
+        if record.trouble and record.trouble == self._counted_start:
+            return  # an earlier try wrote it, but its answer was lost
+        start = Run(run.actor)
+        start.set_record(self._turns.count_start(record, message))
+        self._counted_start = start.actor.record.trouble
+        self._commit_start(start, run, unfinished)
+
+    def _start_run(self, run: Run, most_turns: int, unfinished: Key) -> None:
+        """Commit one start for all the turns of a run."""
+        if not run.actor.suspects:  # otherwise an earlier try of this session wrote it
+            start = Run(run.actor)
+            self._started_through = run.actor.record.turns + most_turns
+            start.set_started_through(self._started_through)
+            self._commit_start(start, run, unfinished)
+        run.note_start()
+
+    def _commit_start(self, start: Run, run: Run, unfinished: Key) -> None:
+        """Commit a start in a transaction of its own, and move `run`, which is still empty, onto it."""
+        if not run.is_empty:
+            raise InturnError("a start would commit the state of earlier turns without their receipts")
+        # Rule: a start is counted only against a message that has had no turn meanwhile.
+        # Test: test_a_read_that_shows_half_of_a_zombies_commit_does_not_run_the_message_again
+        start.require_absent(unfinished)
+        self.commit(start, retry_until=self.context.stop_at)  # a turn follows, which must not start late
+        run.start_from(self.actor)
+
+    def _on_error(self, message: Envelope, error: BaseException) -> None:
+        self._error_class = type(error).__name__
+        if self.context.on_error:
+            self.context.on_error(message, error)

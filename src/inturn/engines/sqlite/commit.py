@@ -1,0 +1,208 @@
+"""One write transaction: rows gather in memory, and are written together with one fsync."""
+
+import sqlite3
+from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any
+
+from msgspec import Struct
+
+from inturn.core.codec import encode
+from inturn.core.ids import INTERNAL
+from inturn.core.records import ActorRecord, Envelope, OutcomeRecord, ReceiptRecord
+from inturn.engines.sqlite import batched, rows
+from inturn.engines.sqlite.database import execute_when_unlocked
+from inturn.engines.sqlite.queries import Queries
+from inturn.engines.sqlite.rows import CODES, DEAD, DEFERRED, MOVED, WAITING, Address, LogEntry
+from inturn.engines.sqlite.schema import MARK_EVERY
+
+# Each statement with its number of columns. OR FAIL saves SQLite the work of being able to undo one statement,
+# which is not needed: any error rolls the whole transaction back.
+_INSERT_LOG = f"INSERT OR REPLACE INTO log({rows.LOG_COLUMNS}) VALUES {{}}", len(rows.LOG_COLUMNS.split(","))
+_INSERT_IDS = "INSERT OR FAIL INTO ids VALUES {}", 2
+_INSERT_MAILBOX = "INSERT OR FAIL INTO mailbox VALUES {}", 4
+_INSERT_TIMERS = "INSERT OR FAIL INTO timers VALUES {}", 3
+_INSERT_DEAD = "INSERT OR FAIL INTO dead VALUES {}", 1
+_INSERT_DEFERRED = "INSERT OR FAIL INTO deferred VALUES {}", 4
+_INSERT_MARKS = "INSERT OR REPLACE INTO marks VALUES {}", 4
+_UPSERT_ACTORS = (
+    "INSERT INTO actors VALUES {} ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, "
+    "version=excluded.version, held=excluded.held, extra=excluded.extra, state=excluded.state",
+    8,
+)
+# Which values of a row may be large.
+_LARGE_IN_LOG = [rows.LOG_COLUMNS.split(", ").index(name) for name in ("args", "extra", "result")]
+_LARGE_IN_ACTORS = [6, 7]
+
+
+class CachedActor(Struct, eq=False, gc=False):
+    """An actor as the runner holds it: its record, and the seq of its latest turn."""
+
+    address: Address
+    last_turn_seq: int
+    record: ActorRecord
+
+
+class Commit:
+    """Takes the write lock when it is made.
+
+    The log rows below `first_unwritten` are in the file. Those from there up to `next_seq` are only in memory.
+    """
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        execute_when_unlocked(db, "BEGIN IMMEDIATE")
+        self.first_unwritten = self.next_seq = (db.execute("SELECT max(seq) FROM log").fetchone()[0] or 0) + 1
+        self.changed: dict[CachedActor, None] = {}  # the actors to write: a set that keeps its order
+        #: The seqs of older rows of the log that this transaction changes. Callers may be waiting for those.
+        self.changed_rows: list[int] = []
+        self._first_seq = self.next_seq
+        self._seq_of_id: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
+        self._ids: list[tuple[int, int]] = []
+        self._log: list[Any] = []
+        self._mailbox: list[Any] = []
+        self._timers: list[Any] = []
+        self._dead: list[int] = []
+        self._deferred: list[Any] = []
+        self._marks: list[Any] = []
+        self._outcomes: list[OutcomeRecord] = []  # of deferred messages
+        self._to_remove: list[int] = []  # from the mailbox
+
+    def accept(self, queries: Queries, messages: Sequence[Envelope], seqs: list[int]) -> list[LogEntry]:
+        """Give seqs to the messages that are new, and return those.
+
+        Appends to `seqs` the seq of every message. For a repeated id, that is the seq of its first message.
+        """
+        names, hashes = rows.identities(messages)
+        # Rule: an id that is in the file is not accepted again.
+        # Test: test_a_stored_id_is_not_accepted_again
+        if any(names):
+            self._seq_of_id |= queries.given_ids(hashes)
+        entries, seq, seq_of_id = [], self.next_seq, self._seq_of_id
+        for message, name, hash in zip(messages, names, hashes, strict=True):
+            # Rule: an id that comes twice in one transaction is accepted once.
+            # Test: test_an_id_that_comes_twice_in_one_cycle_is_accepted_once
+            first = seq_of_id.setdefault(name, seq) if name else seq
+            seqs.append(first)
+            if first == seq:
+                entries.append(LogEntry(seq, message, 0, message.id))
+                if name:
+                    self._ids.append((hash, seq))
+                else:
+                    message.id = f"{INTERNAL}{seq}"
+                seq += 1
+        self.next_seq = seq
+        return entries
+
+    def add_to_mailbox(self, entry: LogEntry, *, goes_first: bool = False) -> None:
+        """Leave a message in the mailbox. One that was read from the file is there already."""
+        if entry.seq >= self.first_unwritten:
+            self._log_waiting(entry)
+            self._mailbox += entry.seq, entry.message.type, entry.message.key, int(goes_first)
+
+    def add_timer(self, entry: LogEntry) -> None:
+        """Keep a delayed message until it is due."""
+        self._log_waiting(entry)
+        self._timers += entry.message.type, entry.message.due, entry.seq
+
+    def _log_waiting(self, entry: LogEntry) -> None:
+        self._log += rows.log_row(entry, WAITING, rows.message_extra(entry.message))
+
+    def add_receipt(self, entry: LogEntry, receipt: ReceiptRecord, actor: CachedActor) -> int:
+        """Record a turn. Reserves consecutive seqs for its sends, and returns the first of them."""
+        seq, message = entry.seq, entry.message
+        status, sends = CODES[receipt.status], len(receipt.sends)
+        first_send = previous = 0
+        if sends:
+            first_send = self.next_seq
+            self.next_seq += sends
+        if receipt.turn:
+            previous, actor.last_turn_seq = actor.last_turn_seq, seq
+            if not receipt.turn % MARK_EVERY:
+                self._marks += *actor.address, receipt.turn, seq
+        # The rare fields are kept only where they are read again: to show `due`, or to revive a dead letter.
+        extra = rows.message_extra(message) if message.due or status == DEAD else ""
+        self._log += rows.log_row(
+            entry, status, extra, receipt.turn, receipt.at, receipt.result, previous, first_send, sends
+        )
+        # Rule: a message leaves the mailbox in the transaction that records its turn.
+        # Test: test_a_stored_message_does_not_run_again_after_a_restart
+        if seq < self.first_unwritten:
+            self._to_remove.append(seq)
+        if status == DEAD:
+            self._dead.append(seq)
+        elif status == DEFERRED:
+            self._deferred += *message.ref, seq
+        return first_send
+
+    def add_outcome(self, outcome: OutcomeRecord) -> None:
+        """Record what a turn gave to a deferred message."""
+        self._outcomes.append(outcome)
+
+    def move_to_end(self, entry: LogEntry, message: Envelope) -> LogEntry:
+        """Give a timer or a dead letter a new place at the end of the log. Its old row points there."""
+        old, before = entry.seq, entry.message
+        seq, self.next_seq = self.next_seq, self.next_seq + 1
+        self._db.execute("UPDATE log SET status=?, result=? WHERE seq=?", (MOVED, seq, old))
+        # Rule: a timer is deleted in the transaction that delivers its message, so that it fires once.
+        # Test: test_a_timer_fires_once
+        self._db.execute(
+            "DELETE FROM timers WHERE type=? AND due=? AND seq=?", (before.type, before.due, old)
+        )
+        self._db.execute("DELETE FROM dead WHERE seq=?", (old,))
+        self.changed_rows.append(old)
+        return LogEntry(seq, message, entry.cause, message.id)
+
+    def remove_from_mailbox(self, seq: int) -> bool:
+        """Remove a message from the mailbox at once, so that this cycle cannot read it. False if it was not there."""
+        return self._db.execute("DELETE FROM mailbox WHERE seq=?", (seq,)).rowcount == 1
+
+    def write_some(self) -> None:
+        """Free memory: put as many rows of the log in the file as fill whole statements."""
+        self._insert(_INSERT_LOG, self._log, _LARGE_IN_LOG, at_least=batched.ROWS_PER_STATEMENT)
+
+    def write(self) -> None:
+        """Put the log, the mailbox and the timers in the file, uncommitted. Every seq so far must have its row."""
+        self._insert(_INSERT_LOG, self._log, _LARGE_IN_LOG)
+        self._insert(_INSERT_MAILBOX, self._mailbox)
+        self._insert(_INSERT_TIMERS, self._timers)
+        self._insert(_INSERT_DEAD, self._dead)
+        self._insert(_INSERT_DEFERRED, self._deferred)
+        self._insert(_INSERT_MARKS, self._marks)
+        if self._outcomes:
+            self._write_outcomes()
+        if self._to_remove:
+            sql = "DELETE FROM mailbox WHERE seq IN (SELECT value FROM json_each(?))"
+            self._db.execute(sql, (encode(self._to_remove).decode(),))
+            self.changed_rows += [seq for seq in self._to_remove if seq < self._first_seq]
+            self._to_remove.clear()
+        self.first_unwritten = self.next_seq
+
+    def finish(self) -> None:
+        """Write everything and commit."""
+        self.write()
+        self._ids.sort(key=itemgetter(0))  # inserting in the index's order is faster
+        self._insert(_INSERT_IDS, [*chain.from_iterable(self._ids)])
+        actors = [rows.actor_row(actor.address, actor.last_turn_seq, actor.record) for actor in self.changed]
+        self._insert(_UPSERT_ACTORS, [*chain.from_iterable(actors)], _LARGE_IN_ACTORS)
+        self._db.execute("COMMIT")
+
+    def _write_outcomes(self) -> None:
+        its_row = "FROM deferred WHERE type=? AND key=? AND id=?"
+        seqs = Queries(self._db).deferred_seqs([outcome.of for outcome in self._outcomes])
+        self.changed_rows += [seq for seq in seqs if seq < self._first_seq]
+        self._db.executemany(
+            f"UPDATE log SET status=?, result=? WHERE seq=(SELECT seq {its_row})",
+            [(CODES[outcome.status], outcome.result, *outcome.of) for outcome in self._outcomes],
+        )
+        self._db.executemany(f"DELETE {its_row}", [outcome.of for outcome in self._outcomes])
+        self._outcomes.clear()
+
+    def _insert(
+        self, statement: tuple[str, int], values: list[Any], large: Sequence[int] = (), *, at_least: int = 1
+    ) -> None:
+        sql, width = statement
+        if len(values) >= width * at_least:
+            size = sum(sum(map(len, values[at::width])) for at in large) if len(values) > width else 0
+            batched.insert(self._db, sql, width, values, size, at_least=at_least)

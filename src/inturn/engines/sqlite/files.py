@@ -1,0 +1,207 @@
+"""The three files of an open store, and whether they are still the store.
+
+SQLite keeps recent commits in `STORE-wal`, and an index of them in `STORE-shm`. It finds both by name, once, and
+then writes to what it has open. If one of the three is renamed, replaced or deleted, SQLite goes on confirming
+commits that nobody will find. Three things guard against that:
+
+- Each connection remembers which files it opened, and compares them with what is at their paths.
+- On Linux it also holds copies of SQLite's long-lived locks, which reading the files cannot drop. Without these
+  locks, another process would think that it is the last one, and delete the side files as it closes.
+- On Linux it puts a *mark* on each file: a lock on one byte, whose position stands for this set of three files.
+  A newcomer that finds another mark would share some of the files and not the rest, so it must not open them.
+"""
+
+import os
+import time
+from contextlib import ExitStack, closing, suppress
+from os import getpid
+from pathlib import Path
+
+from inturn.core.errors import StoreError
+from inturn.core.ids import digest
+from inturn.engines.sqlite import locks
+from inturn.engines.sqlite.locks import SHARED_BYTES, Descriptor, Lock
+
+# How long a newcomer waits for others to notice that their files have changed, and to close them.
+WAIT_FOR_OTHERS_SECONDS = 2.0
+
+# The byte of the -shm file that SQLite locks while it has the store open (sqlite.org/walformat.html).
+_IN_USE_BYTE = range(128, 129)
+# Our own locks, far from any that SQLite takes. A lock may lie beyond the end of its file.
+_WRITER_BYTE = range(1 << 40, (1 << 40) + 1)
+_MARKS = range(1 << 41, 1 << 42)
+# Bytes 18 and 19 of a database in WAL mode. A backup has others.
+_WAL_MODE, _WAL_MODE_AT = b"\2\2", 18
+
+Inodes = tuple[int, ...]
+
+
+class StoreGone(StoreError):
+    """This process can never use the open store again. Opening it once more may work."""
+
+
+class StoreFiles:
+    """One connection's hold on the files. Make it before SQLite opens them, and call `hold` after."""
+
+    def __init__(self, path: str) -> None:
+        self._name, self._real, self._pid = path, os.path.realpath(path), getpid()
+        # SQLite puts the side files beside the target of a symbolic link.
+        self._paths = (str(Path(path).absolute()), f"{self._real}-wal", f"{self._real}-shm")
+        self._inodes: Inodes = ()
+        self._held: list[Descriptor] = []  # in the order of the paths; empty without OFD locks
+        self._writer: Lock | None = None  # the write lock, without OFD locks
+        self._problem = ""
+        #: Whether the latest commits are in a WAL file that the next process would not find.
+        self.wal_is_lost = False
+        self._refuse_second_name()
+        self._wait_for_others()
+
+    def hold(self) -> None:
+        """Remember and lock the files, which SQLite has just opened."""
+        if os.name == "nt":  # there, an open file can be neither renamed nor deleted, and keeps its locks
+            return
+        self._inodes = self._present_inodes()
+        if not locks.HAS_OFD:
+            return
+        for path in self._paths:
+            self._held.append(Descriptor(path))
+        store, _, index = self._held
+        # Rule: SQLite's lock on the store has a copy that reading the file cannot drop.
+        # Test: test_reading_the_files_does_not_let_another_process_delete_the_wal
+        store.lock(SHARED_BYTES, shared=True)
+        index.lock(_IN_USE_BYTE, shared=True)
+        for file in self._held:
+            file.lock(_mark(self._inodes), shared=True)
+        self._wait_for_others()  # again, since one may have come at the same moment
+
+    @property
+    def keeps_its_locks(self) -> bool:
+        """Whether the locks hold even if this process reads the files."""
+        return bool(self._held) or os.name == "nt"
+
+    def check(self) -> None:
+        """Raise StoreGone if the files are no longer the store. From then on it always raises."""
+        self._problem = self._problem or self._find_problem()
+        if self._problem:
+            raise StoreGone(self._problem)
+
+    def _find_problem(self) -> str:
+        if getpid() != self._pid:
+            return f"{self._name} cannot be used by a process that was forked while it was open"
+        if self._inodes and (present := self._present_inodes()) != self._inodes:
+            self.wal_is_lost = present[:2] != self._inodes[:2]
+            changed = next(p for p, a, b in zip(self._paths, present, self._inodes, strict=True) if a != b)
+            return (
+                f"{changed} was renamed, replaced or deleted while the store was open, so this process has "
+                "stopped using it. Open the store again"
+            )
+        if self._held and os.pread(self._held[0].fd, 2, _WAL_MODE_AT) != _WAL_MODE:
+            return (
+                f"{self._name} was overwritten while it was open, and may be damaged. Stop every process that "
+                "uses it, move it away with its -wal and -shm files, and restore a backup"
+            )
+        return ""
+
+    # The write lock
+
+    def lock_for_writing(self) -> bool:
+        """Take the write lock without waiting. Returns False if another connection has it."""
+        if self._held:  # SQLite itself refuses a file that cannot be written, with a clearer error
+            return not self._held[0].is_writable or self._held[0].lock(_WRITER_BYTE)
+        self._writer = self._writer or locks.file_lock(os.path.join(lock_folder(self._real), "writer"))
+        return self._writer.acquire()
+
+    def unlock_for_writing(self) -> None:
+        if self._held:
+            self._held[0].unlock(_WRITER_BYTE)
+        elif self._writer:
+            self._writer.release()
+
+    # Letting go
+
+    def allow_exclusive_lock(self) -> None:
+        """Let SQLite lock the whole store, as it does to close it, if no other connection has the store open."""
+        if len(self._held) < len(self._paths):
+            return
+        store, _, index = self._held
+        index.unlock(_IN_USE_BYTE)
+        # Rule: the lock on the index counts too. A process of an older release may have lost the other one.
+        # Test: test_an_older_process_that_lost_its_lock_still_keeps_the_file_from_being_upgraded
+        if not index.is_locked_outside_our_sqlite(_IN_USE_BYTE):
+            store.give_to_sqlite(SHARED_BYTES)
+
+    def set_aside_other_wal(self) -> None:
+        """After the WAL was copied into the store: a file that took its place would undo that at the next open."""
+        store, wal, _ = self._present_inodes()
+        # Only the marks make it certain that no newcomer has made that file and is using it.
+        if self._held and store == self._inodes[0] and wal not in (0, self._inodes[1]):
+            os.replace(self._paths[1], f"{self._paths[1]}.set-aside")
+
+    def close(self) -> None:
+        """Call this after SQLite has closed the files."""
+        while self._held:
+            self._held.pop().close()
+        if self._writer:
+            self._writer.close()
+
+    # Others who use the files
+
+    def _refuse_second_name(self) -> None:
+        """Each hard link would have a WAL file of its own. Only the name that has been in use may open it."""
+        if not os.path.isfile(self._real) or os.stat(self._real).st_nlink < 2:
+            return
+        # Rule: a store is not opened through a second hard link.
+        # Test: test_a_second_hard_link_is_refused_also_after_a_crash
+        if not any(map(os.path.exists, (self._paths[1], lock_folder(self._real)))):
+            raise StoreError(
+                f"{self._name} is a hard link, and the store's latest commits may be kept under its other name. "
+                "Open it by the name that it was run with, or remove the other link"
+            )
+        os.makedirs(lock_folder(self._real), exist_ok=True)  # so that this name is known once the WAL is gone
+
+    def _wait_for_others(self) -> None:
+        deadline = time.monotonic() + WAIT_FOR_OTHERS_SECONDS
+        # Rule: a store is not opened while others use some of its files together with different ones.
+        # Test: test_a_newcomer_is_refused_until_the_files_have_been_closed[delete the shm]
+        while locks.HAS_OFD and self._has_other_mark():
+            if time.monotonic() > deadline:
+                raise StoreError(
+                    f"{self._name} is still open under another name, or one of its files was replaced or "
+                    "deleted while it was open. Close it in every process, then open it again"
+                )
+            time.sleep(0.01)
+
+    def _has_other_mark(self) -> bool:
+        mark = _mark(self._inodes or self._present_inodes())
+        others = range(_MARKS.start, mark.start), range(mark.stop, _MARKS.stop)
+        with ExitStack() as stack:
+            files = [*self._held]
+            for path in () if files else self._paths:
+                with suppress(OSError):  # it is missing, or SQLite will say why it cannot be opened
+                    files.append(stack.enter_context(closing(Descriptor(path))))
+            return any(file.is_locked(span) for file in files for span in others)
+
+    def _present_inodes(self) -> Inodes:
+        store, wal, index = self._paths
+        # A `stat` of the WAL is avoided where possible. After one, recent Linux kernels record the exact time of
+        # the next write, which makes each commit about a third slower.
+        is_in_place = len(self._held) > 1 and self._held[1].present_path() == wal
+        return _inode(store), self._inodes[1] if is_in_place else _inode(wal), _inode(index)
+
+
+def lock_folder(real_path: str) -> str:
+    return f"{real_path}-locks"
+
+
+def _inode(path: str) -> int:
+    """The number of the file at `path`, or 0. No other file can get the number of one that is still open."""
+    try:
+        return os.stat(path).st_ino
+    except (FileNotFoundError, NotADirectoryError):
+        return 0
+
+
+def _mark(inodes: Inodes) -> range:
+    """One byte inside `_MARKS`, with at least one more on each side."""
+    at = _MARKS.start + 1 + int(digest(*inodes), 16) % (_MARKS.stop - _MARKS.start - 2)
+    return range(at, at + 1)

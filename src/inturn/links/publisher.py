@@ -1,0 +1,80 @@
+"""The actor that delivers events, and the function that adds an App's links to its catalog."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from inturn.core import events, limits
+from inturn.core.actor import MOST_ATTEMPTS, Actor
+from inturn.core.added import Added
+from inturn.core.catalog import Catalog
+from inturn.core.errors import DefinitionError, InturnError, LimitExceeded, Refused
+from inturn.core.events import Event, Outlet
+from inturn.core.handlers import handler
+from inturn.links.declarations import Link, Target, ToFunction
+
+#: Called as `deliver(event, put_at)`. With a `put_at` of 0 it delivers the event. It returns None, or the time of
+#: that delivery if it cannot yet tell whether the event arrived. It is then called again later, with that time.
+Deliver = Callable[[Event, int], int | None]
+_CONFIRM_AFTER_SECONDS = 30
+
+
+def publisher(name: str, target: Deliver | None) -> type[Actor]:
+    """Make the actor type that delivers one link's events.
+
+    `target` is None if the link's target does not exist on this engine, and events are then dropped.
+
+    Each link has its own type. On a SQLite file each type runs in a single process, and that must be a process
+    whose app has this link.
+    """
+
+    class Publisher(Actor, name=name, max_attempts=MOST_ATTEMPTS, on_failure="halt"):
+        """Delivers one actor's events to one link."""
+
+        @handler(blocking=target is not None)
+        def deliver(self, event: Event, put_at: Annotated[int, Added] = 0) -> None:
+            if target is None or not (unconfirmed := target(event, put_at)):
+                return
+            try:
+                self.send(Publisher.deliver(self.key, event, unconfirmed), after=_CONFIRM_AFTER_SECONDS)
+            except LimitExceeded:  # the largest events leave no room for the time, so they are confirmed now
+                if target(event, unconfirmed):
+                    raise
+
+    return Publisher
+
+
+def _to_function(link: ToFunction) -> Deliver:
+    def deliver(event: Event, put_at: int) -> None:
+        try:
+            link.function(event)
+        except Refused as refused:  # a refusal is final and would lose the event; a failure is retried
+            raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+
+    return deliver
+
+
+def install(links: Sequence[Link], catalog: Catalog) -> None:
+    """Check an App's links, and add a publisher for each outgoing one. Raises `DefinitionError`."""
+    for link in links:
+        if not isinstance(link, Link) or type(link) is Link:
+            raise DefinitionError(
+                f"`links` takes the links of inturn.links, such as ToTopic(...), not {link!r}"
+            )
+    names = [link.name.lower() for link in links]
+    if twice := next((link.name for link in links if names.count(link.name.lower()) > 1), None):
+        raise DefinitionError(f"two links are named {twice!r}; rename one of them")
+    if len(links) > limits.LINKS.most:
+        raise DefinitionError(str(limits.LINKS.exceeded(len(links))))
+    catalog.outlets = [_outlet(link, catalog) for link in links if isinstance(link, Target)]
+    for outlet in catalog.outlets:
+        target = _to_function(outlet.link) if isinstance(outlet.link, ToFunction) else None
+        catalog.add(publisher(outlet.publisher, target))
+
+
+def _outlet(link: Target, catalog: Catalog) -> Outlet:
+    known = [spec.cls for spec in catalog.types.values()]
+    for cls in link.types or ():
+        if cls not in known:
+            raise DefinitionError(f"link {link.name} names {cls!r}, which is not an actor type of this app")
+    types = frozenset(cls.__inturn__.name for cls in link.types or known)
+    return Outlet(events.PUBLISHERS + link.name, types, link.refusals, link)

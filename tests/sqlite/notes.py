@@ -1,0 +1,55 @@
+"""An actor whose turns a test can step into, and a connection whose commits it can fail."""
+
+import sqlite3
+from contextlib import closing
+
+from inturn import Actor, handler
+from inturn.engines.sqlite.queries import Queries
+from inturn.engines.sqlite.starts import count_starts
+
+
+class Notes(Actor, max_attempts=1, on_failure="halt"):
+    """The app's resources map a note to a function, which is called during the first turn with that note."""
+
+    notes: list[str] = []
+
+    @handler
+    def add(self, note: str) -> list[str]:
+        self.notes.append(note)
+        if during_turn := self.ctx.resources.pop(note, None):
+            during_turn(self.ctx)
+        return self.notes
+
+    @handler(blocking=True)
+    def add_slowly(self, note: str) -> list[str]:
+        return self.add(note)
+
+
+class DiskError(sqlite3.OperationalError):
+    pass
+
+
+class Connection(sqlite3.Connection):
+    """`before` maps a statement to a function, which is called before the next time that it runs."""
+
+    before = {}
+
+    def execute(self, sql, *parameters):
+        if function := self.before.pop(sql, None):
+            function()
+        return super().execute(sql, *parameters)
+
+
+def fail_next_commit():
+    def fail():
+        raise DiskError
+
+    Connection.before["COMMIT"] = fail
+
+
+def committed(path):
+    """What a crash would leave: how many messages wait, and the recorded starts of the key "a"."""
+    with closing(sqlite3.connect(path)) as db:
+        queries = Queries(db)
+        found = queries.actor(("Notes", "a"))
+        return {"waiting": queries.backlog()[0], "starts": count_starts(found[1]) if found else 0}

@@ -69,20 +69,20 @@ def test_a_body_larger_than_an_item_is_kept_in_parts_even_through_throttling(sta
 
 
 def test_a_pack_of_a_newer_format_holds_its_key_for_an_hour(stage):
-    put(stage, json.dumps({"inturn": 3}))
+    put(stage, json.dumps({"inturn": 4}))
     stage.system.send(Pad.note("a", "x"))
     assert stage.step() == [0, 1]
     stage.world.advance(3600)
     assert stage.step() == []
     (dead,) = stage.system.dead_letters()
-    assert "format 3" in dead.failure.error
+    assert "format 4" in dead.failure.error
 
 
 def test_an_item_of_a_newer_format_is_not_overwritten(stage):
     stage.system.ask(Pad.note("a", "1"))
     key = {"pk": {"S": wire.group_id("Pad", "a")}, "sk": {"S": "actor"}}
     newer = stage.dynamodb.get_item(TableName=stage.settings.table, Key=key)["Item"]
-    newer |= {"format": {"N": "3"}, "revision": {"N": "2"}}
+    newer |= {"format": {"N": "4"}, "revision": {"N": "2"}}
     stage.dynamodb.put_item(TableName=stage.settings.table, Item=newer)
     stage.system.send(Pad.note("a", "2"))
     assert stage.step() == [0]

@@ -1,4 +1,4 @@
-"""Format 1, as queues and tables hold it. If one of these fails, stored data can no longer be read."""
+"""Packs and items as the first format has them. They are read as they are, and written back under today's number."""
 
 import subprocess
 import sys
@@ -11,6 +11,7 @@ from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.sqs import wire
 
 GROUP = "b9a4e1a29c3788e162bbe881b3627ddd"
+STAMP = {"format": {"N": "3"}}
 
 
 def test_an_actors_group():
@@ -38,7 +39,7 @@ def test_a_control():
     stored = '{"pack":"p","senders":["i"],"next":{"id":"d"},"died":"j","error":"e"}'
     item = {"pk": {"S": GROUP}, "sk": {"S": "control#c"}, "format": {"N": "1"}, "control": {"S": stored}}
     receipt = items.ControlReceipt("p", ["i"], [], wire.Control("d"), "j", "e")
-    assert items.dump_control(items.control_key("Account", "alice", "c"), receipt) == item
+    assert items.dump_control(items.control_key("Account", "alice", "c"), receipt) == item | STAMP
 
 
 def test_an_actor():
@@ -60,7 +61,7 @@ def test_an_actor():
     }
     record = ActorRecord('{"balance":"1"}', 2, 3, {"t": (1, 2)}, Trouble("i", 1, 2, 3, "r"), "i", 4)
     actor = items.ActorItem("Account", "alice", 9, record, -1, 2, {"p": 5})
-    assert (items.load_actor(item), items.dump_actor(actor)) == (actor, item)
+    assert (items.load_actor(item), items.dump_actor(actor)) == (actor, item | STAMP)
 
 
 def test_a_receipt_as_text_and_compressed():
@@ -82,7 +83,7 @@ def test_a_receipt_as_text_and_compressed():
     message = Envelope("Account", "alice", "h", "{}", 1, "i")
     sent = Envelope("B", "l", "g", "{}", 2, "inturn:ae355964abcb7638776fca04277ac6fc", 1, cause=message.ref)
     kept = items.StoredReceipt(ReceiptRecord(message, "done", 3, 2, "7", [sent]), "p", "c", True)
-    assert (items.load_receipt(item), items.dump_receipt(kept)) == (kept, item)
+    assert (items.load_receipt(item), items.dump_receipt(kept)) == (kept, item | STAMP)
     compressed = zlib.compress(msgspec.msgpack.encode(msgspec.json.decode(payload)))
     assert items.load_receipt(item | {"payload": {"B": compressed}}) == kept
 
@@ -111,7 +112,7 @@ def test_a_receipts_then_message_is_restored_without_the_code_that_made_it(monke
     assert stored.receipt.sends == [
         Envelope("B", "l", "g", '{"n":5}', 2, id, 1, cause=cause, outcome=outcome)
     ]
-    assert items.dump_receipt(stored) == item
+    assert items.dump_receipt(stored) == item | STAMP
 
 
 def test_the_actor_function_imports_no_client_and_no_tooling():

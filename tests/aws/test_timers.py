@@ -103,6 +103,6 @@ def test_a_callers_delayed_message_is_handed_back_if_the_relay_cannot_send(stage
 
 
 def test_a_foreign_body_in_the_delay_queue_is_a_dead_letter_and_a_newer_one_waits(stage):
-    assert relay(stage, "hello", json.dumps({"inturn": 3})) == [{"itemIdentifier": "1"}]
+    assert relay(stage, "hello", json.dumps({"inturn": 4})) == [{"itemIdentifier": "1"}]
     stage.run()
     assert [dead.args for dead in stage.system.dead_letters()] == [{"body": "hello"}]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from inturn.core import formats
+from inturn.core.formats import FORMAT
 from inturn.engines.aws.relay import Relay
 from inturn.engines.aws.sqs import batch
 from inturn.moving import import_store
@@ -24,8 +24,8 @@ FOLDERS = sorted(HERE.glob("format[0-9]"))
 SAMPLES = {"format1": sample, "format2": sample2}
 
 
-def test_every_format_has_a_folder():
-    assert [folder.name for folder in FOLDERS] == [f"format{number + 1}" for number in range(formats.NEWEST)]
+def test_every_released_format_has_a_folder():
+    assert [folder.name for folder in FOLDERS] == [f"format{number}" for number in range(1, FORMAT)]
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from inturn import Actor, App, Cron, InvalidValue, Refused, handler
-from inturn.core import cron, formats
+from inturn.core import cron
 from inturn.core.records import NEW_ACTOR, SECOND, Envelope
 from inturn.core.turns import Turns
 from inturn.testing import Sandbox
@@ -163,10 +163,6 @@ def test_setting_a_timer_again_keeps_a_tick_that_is_due():
     record, first = set_daily(NEW_ACTOR, 0.5)
     _, second = set_daily(record, 1.001)
     assert first.due == second.due == 86400 * SECOND
-
-
-def test_a_tick_is_format_2():
-    assert formats.of_message(set_daily(NEW_ACTOR, 0.5)[1]) == 2
 
 
 def test_a_machine_that_lacks_the_zone_does_not_end_the_series(monkeypatch):

@@ -204,7 +204,7 @@ BAD = {
     "an amount changed": (lambda data: data.replace(b'\\"10', b'\\"90'), "digest does not match"),
     "two archives": (lambda data: data * 2, "something follows"),
     "newer": (lambda data: data.replace(b'"inturn_archive":1', b'"inturn_archive":2'), "newer inturn"),
-    "newer records": (lambda data: data.replace(b'"format":2', b'"format":3'), "newer inturn"),
+    "newer records": (lambda data: data.replace(b'"format":3', b'"format":4'), "newer inturn"),
     "empty": (lambda data: b"", "not an archive"),
     "a store": (lambda data: SAMPLE.read_bytes(), "not an archive"),
     "a line less": (lambda data: rewritten(data, lambda lines: lines[:-1]), "counts are wrong"),

@@ -12,14 +12,12 @@ from inturn.engines.aws.consumer.delivery import PARK_AFTER_RECEIVES
 from inturn.engines.aws.consumer.erasing import Eraser
 from inturn.engines.aws.consumer.groups import Consumer
 from inturn.engines.aws.dynamodb.table import Table
-from inturn.engines.aws.sqs import wire
 from inturn.engines.aws.sqs.sender import Sender
 from inturn.lambdas import actors as lambdas
 from tests.promises.lifetime import Clerk, Gate, Person, app
 from tests.promises.test_lifetime import DAY, SECRET, table_bytes
 from tests.simulation.actors import Diary, outside
 from tests.simulation.stage import Stage
-from tests.simulation.test_deferred import record_items
 
 
 @pytest.fixture
@@ -38,15 +36,6 @@ def request(stage, name, key="a"):
 def has_secret(stage):
     stage._cloud = stage.cloud
     return SECRET.encode() in table_bytes(stage)
-
-
-def test_older_code_reads_neither_the_control_nor_the_paused_key(stage):
-    written = record_items(stage)
-    request(stage, "pause")
-    assert [wire.load(message.body).inturn for message in stage.cloud.mailbox.messages.values()] == [2]
-    request(stage, "resume")
-    stage.settle()
-    assert [format for name, format in written if name == "actor"] == [2, 1]
 
 
 def test_an_erase_first_sends_what_a_receipt_still_owes(stage):

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import fields, replace
 
 from inturn import InvalidValue
-from inturn.core import formats
+from inturn.core.formats import FORMAT
 from inturn.core.records import SECOND, Call, Envelope, OutcomeRecord, Ref
 from inturn.engines.aws.consumer import unreadable
 from inturn.engines.aws.sqs import wire
@@ -17,15 +17,15 @@ from tests.simulation.stage import Director
 
 
 @contextmanager
-def format_1_code(monkeypatch):
-    """That code stores a pack exactly as this does, so only its newest format needs to be changed."""
+def older_stack(monkeypatch):
+    """As while a deploy has updated a sender, but not yet the functions that read its packs."""
     with monkeypatch.context() as patch:
-        patch.setattr(formats, "NEWEST", 1)
+        patch.setattr(wire, "FORMAT", FORMAT - 1)
         yield
 
 
 def send_newer(stage, *lines, padding=0, due=0, sender=None):
-    """One pack of format 2 for the diary `a`."""
+    """One pack for the diary `a`."""
     messages = []
     for line in lines:
         args = Diary.write("a", line, "x" * padding)._args
@@ -34,7 +34,7 @@ def send_newer(stage, *lines, padding=0, due=0, sender=None):
 
 
 def set_aside(stage, monkeypatch, hours=1):
-    with format_1_code(monkeypatch):
+    with older_stack(monkeypatch):
         stage.let_run()
         stage.wait(hours * 3600 + 120)
     assert not stage.cloud.mailbox.messages
@@ -92,7 +92,7 @@ def test_a_pack_with_a_skipped_part_is_not_retried_and_blocks_no_later_one(stage
 def test_a_pack_that_is_still_too_new_says_what_to_do(stage, monkeypatch):
     send_newer(stage, "1")
     (letter,) = set_aside(stage, monkeypatch)
-    with format_1_code(monkeypatch), pytest.raises(InvalidValue, match="upgrade this one"):
+    with older_stack(monkeypatch), pytest.raises(InvalidValue, match="upgrade this one"):
         retry(stage, letter)
 
 
@@ -107,7 +107,7 @@ def test_a_timer_that_the_relay_set_aside_is_retried(stage, monkeypatch):
 
 def test_a_timer_that_an_older_relay_passed_on_needs_no_operator_once_the_code_is_new(stage, monkeypatch):
     send_newer(stage, "1", due=stage.loop.now + 5 * SECOND)
-    with format_1_code(monkeypatch):
+    with older_stack(monkeypatch):
         stage.wait(3700)
     assert [message.group for message in stage.cloud.mailbox.messages.values()] == [unreadable.TYPE]
     stage.settle()
@@ -140,4 +140,4 @@ def test_the_relay_passes_on_every_field_of_a_message(stage, seconds):
     stage.cloud.delay.put(wire.dump(wire.Pack(2, "n", "A", "k", [message])))
     stage.wait(seconds + 2)
     (passed,) = (wire.load(one.body) for one in stage.cloud.mailbox.messages.values())
-    assert (passed.inturn, passed.messages) == (2, [message])
+    assert (passed.inturn, passed.messages) == (FORMAT, [message])

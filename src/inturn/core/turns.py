@@ -29,7 +29,7 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
-from inturn.core import cron, formats, limits, tracing
+from inturn.core import cron, limits, tracing
 from inturn.core.actor import ActorSpec
 from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
@@ -92,7 +92,6 @@ class Turns:
     """Takes the turns of one app on one store. Safe to share between threads.
 
     `on_error` hears of each exception that makes a message fail or wait, and what it raises is ignored.
-    `store_format` is the newest format that the store can hold.
     """
 
     def __init__(
@@ -100,14 +99,13 @@ class Turns:
         catalog: Catalog,
         store_id: str,
         on_error: OnError,
-        store_format: int = formats.NEWEST,
+        store_format: int = 0,
     ) -> None:
         self.catalog = catalog
         self.store_id = store_id
         # Rule: an error in reporting a failure changes nothing.
         # Test: test_an_error_in_on_error_changes_nothing
         self._on_error: OnError = lambda message, error: harmlessly(on_error, message, error)
-        self._is_older_store = store_format < formats.NEWEST
         self._run = tracing.traced(cast(tracing.Run, self._handle))  # `take` gives it no async handler
         self._run_async = tracing.traced_async(self._handle_async)
         self._may_await = catalog.has_async_handlers
@@ -267,12 +265,6 @@ class Turns:
         )
         if record.pruned:
             after = replace(after, pruned=record.pruned, pruned_before=record.pruned_before)
-        # Rule: a file that is still format 1 gets no turn that needs format 2.
-        # Test: test_a_turn_that_needs_format_2_waits_for_the_upgrade_and_says_so
-        if self._is_older_store and max(formats.of_actor(after), formats.of_receipt(receipt)) > 1:
-            return self._not_understood(
-                record, message, now, NotUnderstood(formats.needs_upgrade(handler.title))
-            )
         return after, receipt
 
     def _failed(self, record: ActorRecord, message: Envelope, now: int, error: BaseException) -> TurnResult:

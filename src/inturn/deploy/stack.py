@@ -12,11 +12,11 @@ from uuid import uuid4
 
 from botocore.exceptions import ClientError
 
+from inturn.core.formats import FORMAT
 from inturn.deploy.account import Account
 from inturn.deploy.options import DeployError
 from inturn.deploy.parts import Fragment
 from inturn.engines.aws import lookup
-from inturn.engines.aws.settings import FORMAT
 
 if TYPE_CHECKING:
     from types_boto3_cloudformation.type_defs import StackEventTypeDef
@@ -107,7 +107,7 @@ class Stack:
                 raise DeployError(
                     f"The stack {self.name} is busy ({found.status}). Try again when it is done."
                 )
-            if found.outputs.get("Format", str(FORMAT)) != str(FORMAT):
+            if int(found.outputs.get("Format", FORMAT)) > FORMAT:
                 raise DeployError(f"The stack {self.name} was made by a newer inturn. Upgrade this one.")
         return found
 

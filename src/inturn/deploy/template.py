@@ -4,6 +4,7 @@ import copy
 import json
 from collections.abc import Sequence
 
+from inturn.core.formats import FORMAT
 from inturn.deploy.access import add_managed_policy, apply_account_rules
 from inturn.deploy.dashboard import add_dashboard
 from inturn.deploy.files import add_bucket, add_intake
@@ -122,7 +123,7 @@ def concurrency_needed(template: Fragment) -> int:
 
 def _settings(options: DeployOptions) -> Fragment:
     return {
-        "Format": str(settings.FORMAT),
+        "Format": str(FORMAT),
         "Stack": ref("AWS::StackName"),
         "App": options.app,
         "Table": TABLE_NAME,

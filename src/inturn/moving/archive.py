@@ -16,8 +16,9 @@ from typing import BinaryIO
 import msgspec
 from msgspec import Struct
 
-from inturn.core import formats, limits
+from inturn.core import limits
 from inturn.core.errors import InvalidValue
+from inturn.core.formats import FORMAT
 from inturn.core.ids import INTERNAL
 from inturn.core.moving import ActorLine, DelayedLine, Line, Origin, Progress, ReceiptLine, WaitingLine
 
@@ -62,7 +63,7 @@ def write(path: str, origin: Origin, lines: Iterable[Line]) -> tuple[Counts, str
     descriptor, partial = tempfile.mkstemp(".partial", f".{Path(path).name[:100]}.", Path(path).parent)
     try:
         with open(descriptor, "wb") as file:
-            file.write(header := _encode(_Header(VERSION, formats.NEWEST, origin)) + b"\n")
+            file.write(header := _encode(_Header(VERSION, FORMAT, origin)) + b"\n")
             digest = hashlib.sha256(header)
             for line in lines:
                 counted[_KINDS[type(line)]] += 1
@@ -140,7 +141,7 @@ class Archive:
             versions = msgspec.json.decode(data, type=_Versions)
             # Rule: an archive of a newer release is refused, since this code would drop what it does not know.
             # Test: test_a_bad_archive_is_refused_before_anything_is_written
-            if versions.inturn_archive <= VERSION and versions.format <= formats.NEWEST:
+            if versions.inturn_archive <= VERSION and versions.format <= FORMAT:
                 return msgspec.json.decode(data, type=_Header).origin
         except (ValueError, RecursionError):
             if data.startswith(_START) and not data.endswith(b"\n"):

@@ -11,6 +11,7 @@ import msgspec
 
 from inturn.core import ids
 from inturn.core.errors import InvalidValue, StoreError
+from inturn.core.formats import FORMAT
 from inturn.core.records import SECOND
 from inturn.engines.aws import settings
 from inturn.engines.aws.errors import AwsError, explained
@@ -22,6 +23,7 @@ from inturn.engines.aws.world import World
 CACHE_SECONDS = 30
 THROTTLED_SECONDS = 20
 
+_FORMAT_VARIABLE = settings.VARIABLES["Format"]
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,127}")
 # A hash of a stack's name and the AWS settings -> when it was looked up, and its outputs.
 _cache: dict[str, tuple[int, dict[str, str]]] = {}
@@ -37,6 +39,7 @@ def check_name(name: str) -> None:
 def find_stack(world: World, name: str) -> Settings:
     """The settings of a stack. Raises StoreError if there is none with this name that can be used."""
     if is_in_environment(name):
+        _check_format(name, os.environ[_FORMAT_VARIABLE], f", and set {_FORMAT_VARIABLE} to its new output")
         return Settings.from_environment()
     return Settings.from_outputs(find_outputs(world, name))
 
@@ -83,10 +86,22 @@ def _describe(world: World, name: str) -> dict[str, str]:
     outputs = {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", ())}
     if not outputs and stack["StackStatus"] != "CREATE_COMPLETE":
         raise StoreError(f"the stack {name!r} cannot be used while it is {stack['StackStatus']}")
-    if outputs.get("Format", "").isdecimal() and int(outputs["Format"]) > settings.FORMAT:
-        raise StoreError(f"the stack {name!r} was deployed by a newer inturn; upgrade this one")
+    _check_format(name, outputs.get("Format", ""))
     try:
         Settings.from_outputs(outputs)
     except msgspec.ValidationError:
         raise StoreError(f"the stack {name!r} was not made by `inturn deploy`") from None
     return outputs
+
+
+def _check_format(name: str, its_format: str, also: str = "") -> None:
+    # Rule: a stack of another format is refused before anything is sent. Older functions cannot read this
+    # code's packs, and this code cannot read the items of newer ones.
+    # Test: test_a_stack_of_another_format_is_refused_before_anything_is_sent
+    if its_format.isdecimal() and int(its_format) != FORMAT:
+        raise StoreError(
+            f"the stack {name!r} was deployed by a newer inturn; upgrade this one"
+            if int(its_format) > FORMAT
+            else f"the stack {name!r} was deployed by an older inturn. Upgrade it with "
+            f"`inturn deploy --stack {name}`, which keeps its data{also}"
+        )

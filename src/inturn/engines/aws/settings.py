@@ -6,8 +6,7 @@ from typing import Self
 
 import msgspec
 
-FORMAT = 1
-"""The version of a stack's layout. Its output also tells an inturn stack from any other."""
+from inturn.core.formats import FORMAT
 
 RETENTION_SECONDS = 14 * 24 * 3600
 MAX_RECEIVES = 1000

@@ -6,7 +6,7 @@ once and never changes, so a process needs to read it only once.
 
 from contextlib import suppress
 
-from inturn.engines.aws.dynamodb.items import Item, Key
+from inturn.engines.aws.dynamodb.items import Item, Key, new_item
 from inturn.engines.aws.dynamodb.table import ABSENT, Stale, Table, put
 from inturn.engines.aws.settings import Settings
 from inturn.engines.aws.world import World, tries
@@ -17,8 +17,8 @@ KEY = Key("store", "identity")
 
 def default(settings: Settings) -> str:
     """The identity that a table gets if it has none: `REGION:ACCOUNT:TABLE`."""
-    # Rule: a table's first identity is the one that format 1 code computes from its name.
-    # That code does not read the item, and it may have given out keys already, or still be running.
+    # Rule: a table's first identity comes from its name.
+    # A table of format 1 has no such item, and the keys that it has given out derive from that name.
     # Test: test_a_table_without_an_identity_keeps_the_keys_of_format_1[None]
     return ":".join([*settings.delay_arn.split(":")[3:5], settings.table])
 
@@ -35,7 +35,7 @@ def load(found: dict[Key, Item]) -> str | None:
 
 def set_once(world: World, table: Table, identity: str) -> str:
     """Give the table this identity, unless it has one. Return the one that it has afterwards."""
-    item = KEY.attributes() | {"format": {"N": "1"}, "id": {"S": identity}}
+    item = new_item(KEY, id=identity)
     for _ in tries(world):
         with suppress(Stale):
             # Rule: an identity is never replaced.

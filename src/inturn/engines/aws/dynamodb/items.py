@@ -11,7 +11,7 @@ Two indexes hold only keys. `listed` (attributes `list` and `place`) orders the 
 an actor. `flagged` (`flag` and `since`) finds the dead letters, and the blocked actors under the flag "held".
 
 The names of attributes and of the structs' fields are part of the stored format. Do not rename them.
-Each item has the lowest format that can hold it.
+An item keeps the format that it was written in, so every format is read.
 """
 
 import zlib
@@ -23,9 +23,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inturn.core import formats, ids, lifetime
+from inturn.core import ids, lifetime
 from inturn.core.codec import encode
 from inturn.core.errors import NotUnderstood
+from inturn.core.formats import FORMAT
 from inturn.core.operations import Result
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, Json, OutcomeRecord, ReceiptRecord, Ref
 from inturn.engines.aws.sqs.wire import Control, group_id
@@ -64,7 +65,6 @@ class ActorItem(Struct, frozen=True, omit_defaults=True):
     # For each pack of the last delivery: how many of its messages had a receipt, and their sends confirmed.
     through: dict[str, int] = {}
     # A run was started that may take the turns up to this one, and it has not ended: see consumer/session.py.
-    # Format 1 code ignores and drops this. That is safe, since it counts the start of every suspect.
     started_through: int = 0
     gaps: tuple[int, ...] = ()  # the places of cancelled messages, between the first parked one and the last
     erasing: tuple[str, str] | None = None  # the control of an unfinished erase, and the last sort key it did
@@ -193,13 +193,7 @@ def dead_flag(partition: str) -> str:
 
 def dump_actor(actor: ActorItem) -> Item:
     key, record = actor_key(actor.type, actor.key), actor.record
-    item = _item(
-        key,
-        2 if actor.gaps else formats.of_actor(record),
-        list=_shard(key_lists(actor.type), key),
-        place=actor.key,
-        state=record.state,
-    )
+    item = new_item(key, list=_shard(key_lists(actor.type), key), place=actor.key, state=record.state)
     item["revision"] = {"N": str(actor.revision)}
     item["head"] = _dump(replace(actor, revision=0, record=replace(record, state="")))
     if record.halted or record.paused or record.trouble or actor.parked:
@@ -235,7 +229,7 @@ def dump_receipt(stored: StoredReceipt) -> Item:
     # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
     if receipt.sends and _has_other_send_ids(receipt):
         payload.send_ids = [sent.id for sent in receipt.sends]
-    item = _item(key, 2 if payload.send_ids else formats.of_receipt(receipt), status=receipt.status)
+    item = new_item(key, status=receipt.status)
     item |= {"turn": {"N": str(receipt.turn)}, "stub": _dump(stub), "payload": _dump(payload)}
     if receipt.turn:
         item |= {"list": {"S": key.pk}, "place": {"S": sortable(receipt.turn)}}
@@ -277,7 +271,7 @@ def _ends_with_then(receipt: ReceiptRecord) -> bool:
 
 
 def dump_outcome(outcome: OutcomeRecord, turn: int) -> Item:
-    return _item(outcome_key(*outcome.of), 2) | {"outcome": _dump(outcome), "turn": {"N": str(turn)}}
+    return new_item(outcome_key(*outcome.of)) | {"outcome": _dump(outcome), "turn": {"N": str(turn)}}
 
 
 def load_outcome(item: Item) -> OutcomeRecord:
@@ -285,7 +279,7 @@ def load_outcome(item: Item) -> OutcomeRecord:
 
 
 def dump_parked(message: Envelope, place: int) -> Item:
-    return _item(parked_key(message.type, message.key, place), id=message.id)
+    return new_item(parked_key(message.type, message.key, place), id=message.id)
 
 
 def load_parked(item: Item) -> str:
@@ -293,7 +287,7 @@ def load_parked(item: Item) -> str:
 
 
 def dump_control(key: Key, receipt: ControlReceipt) -> Item:
-    return _item(key, formats.of_messages(receipt.last_sends)) | {"control": _dump(receipt)}
+    return new_item(key) | {"control": _dump(receipt)}
 
 
 def load_control(item: Item) -> ControlReceipt:
@@ -303,7 +297,7 @@ def load_control(item: Item) -> ControlReceipt:
 def dump_vacant(type: str, key: str, turn: int) -> Item:
     """Keeps a history free of gaps. So if a turn is missing from the index, the index is only late."""
     group = group_id(type, key)
-    return _item(Key(group, f"vacant#{turn}"), list=group, place=sortable(turn))
+    return new_item(Key(group, f"vacant#{turn}"), list=group, place=sortable(turn))
 
 
 def size(item: Item) -> int:
@@ -312,8 +306,9 @@ def size(item: Item) -> int:
     return sum(map(len, item)) + sum(len(v.encode() if isinstance(v, str) else v) for v in values)
 
 
-def _item(at: Key, format: int = 1, /, **texts: str) -> Item:
-    return at.attributes() | {"format": {"N": str(format)}} | {name: {"S": s} for name, s in texts.items()}
+def new_item(at: Key, /, **texts: str) -> Item:
+    """The start of every item: its key, its format, and these text attributes."""
+    return at.attributes() | {"format": {"N": str(FORMAT)}} | {name: {"S": s} for name, s in texts.items()}
 
 
 def _shard(shards: list[str], key: Key) -> str:
@@ -333,9 +328,9 @@ def _dump(value: Struct) -> dict[str, Any]:
 
 
 def _load(item: Item, name: str, kind: type[T]) -> T:
-    if (version := int(item["format"]["N"])) > formats.NEWEST:
+    if (version := int(item["format"]["N"])) > FORMAT:
         raise NotUnderstood(
-            f"the table holds format {version}, and this inturn reads format {formats.NEWEST}. Upgrade inturn"
+            f"the table holds format {version}, and this inturn reads format {FORMAT}. Upgrade inturn"
         )
     attribute = item[name]
     if "S" in attribute:

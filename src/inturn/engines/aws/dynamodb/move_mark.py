@@ -4,7 +4,7 @@ import msgspec
 
 from inturn.core.codec import encode
 from inturn.core.moving import Mark
-from inturn.engines.aws.dynamodb.items import Key
+from inturn.engines.aws.dynamodb.items import Key, new_item
 from inturn.engines.aws.dynamodb.table import Table, put
 
 KEY = Key("store", "move")
@@ -16,5 +16,5 @@ def read(table: Table) -> Mark:
 
 
 def write(table: Table, mark: Mark) -> Mark:
-    table.commit([put(KEY.attributes() | {"format": {"N": "2"}, "mark": {"S": encode(mark).decode()}})])
+    table.commit([put(new_item(KEY, mark=encode(mark).decode()))])
     return mark

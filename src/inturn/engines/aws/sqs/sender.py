@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from inturn.core import formats, ids
+from inturn.core import ids
+from inturn.core.formats import FORMAT
 from inturn.core.records import SECOND, Envelope, as_datetime
 from inturn.engines.aws.errors import AwsError, explained
 from inturn.engines.aws.settings import Settings
@@ -50,9 +51,7 @@ class Sender:
         self._delay([piece for same in delayed.values() for piece in wire.split(same)])
 
     def send_control(self, type: str, key: str, control: Control) -> None:
-        # Rule: a control with an operation is format 2. Older code would take it for a plain one, and drop it.
-        # Test: test_older_code_reads_neither_the_control_nor_the_paused_key
-        pack = Pack(2 if control.operation else 1, token(self._world), type, key, control=control)
+        pack = Pack(FORMAT, token(self._world), type, key, control=control)
         self.send_entries(self._settings.mailbox_url, [self._for_mailbox(pack)])
 
     def send_entries(self, url: str, entries: Sequence[Entry]) -> None:
@@ -74,7 +73,7 @@ class Sender:
 
     def _pack(self, messages: list[Envelope]) -> Pack:
         first = messages[0]
-        return Pack(formats.of_messages(messages), token(self._world), first.type, first.key, messages)
+        return Pack(FORMAT, token(self._world), first.type, first.key, messages)
 
     def _for_mailbox(self, pack: Pack) -> Entry:
         return fifo_entry(wire.dump(pack), wire.group_id(pack.type, pack.key), pack.nonce)

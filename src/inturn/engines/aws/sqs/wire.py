@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import msgspec
 from msgspec import Struct
 
-from inturn.core import formats, ids, limits
+from inturn.core import ids, limits
 from inturn.core.codec import encode
+from inturn.core.formats import FORMAT
 from inturn.core.operations import Operation
 from inturn.core.records import Call, Envelope
 
@@ -27,10 +28,9 @@ class Control(Struct, frozen=True, omit_defaults=True):
     dead: tuple[str, int] | None = None  # the dead letter's id, and the turn in which it died
     skip: bool = False
     careful: int = 0  # how many more messages must run alone, to find the one that kills its process
-    # With `skip`: the dead letter is a pack that has been sent again, so it ends as done. Format 1 code ignores
-    # this, and records it as skipped.
+    # With `skip`: the dead letter is a pack that has been sent again, so it ends as done.
     resent: bool = False
-    operation: Operation | None = None  # with this, it does that instead, and its pack is format 2
+    operation: Operation | None = None  # with this, it does that instead
 
 
 class Pack(Struct, omit_defaults=True):
@@ -90,14 +90,12 @@ def load(body: str) -> Pack:
     """Raises Unreadable for anything that could not be run or stored."""
     try:
         version = _load_header(body).inturn
-        if 1 <= version <= formats.NEWEST:
+        if 1 <= version <= FORMAT:
             return _checked(_load_pack(body))
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise Unreadable(f"this is not a pack of inturn's: {error}") from None
-    if version > formats.NEWEST:
-        raise NewerFormat(
-            f"this pack has format {version}, and the stack's code reads format {formats.NEWEST}"
-        )
+    if version > FORMAT:
+        raise NewerFormat(f"this pack has format {version}, and the stack's code reads format {FORMAT}")
     raise Unreadable(f"there is no pack format {version}")
 
 

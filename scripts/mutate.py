@@ -1,8 +1,8 @@
 """Remove each rule from a temporary copy of the source, and check that its test then fails.
 
-    python -m scripts.mutate            every removal in scripts/removals/
-    python -m scripts.mutate aws        one area, which is one file of that folder
-    python -m scripts.mutate timer      those with this word in their rule, file or test
+    python -m scripts.mutate            every rule
+    python -m scripts.mutate timer      those with this word in their comment, file or test
+    python -m scripts.mutate --check    only list the rules that cannot be removed, and run no test
 
 A removal is caught only if an assertion fails. A time-out or a crash proves nothing about the rule.
 The exit status is 1 if a removal is missed, or if a test fails with every rule in place.
@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from scripts.removals import ROOT, SOURCE, Removal, by_area
+
+from scripts.removals import ROOT, SOURCE, Removal, collect
 
 # Imported once, before the forks. inturn itself is not, as each fork imports its own copy.
 LIBRARIES = ("asyncio", "boto3", "greenlet", "hypothesis", "msgspec", "sqlite3")
@@ -72,10 +73,9 @@ def run_job(job: Job, compiled: Path, answer: Connection) -> None:
     folder = Path(tempfile.mkdtemp(dir=compiled.parent))
     shutil.copytree(compiled, folder / "src/inturn", copy_function=os.link)
     if job.removal:
-        path = folder / "src/inturn" / job.removal.file
-        source = job.removal.apply(path.read_text())
+        path = folder / "src/inturn" / job.removal.rule.file
         path.unlink()  # it is a hard link, which other jobs share
-        path.write_text(source)
+        path.write_text(job.removal.source, encoding="utf-8")
     sys.path.insert(0, str(folder / "src"))
     os.environ.update(PYTHONPATH=str(folder / "src"), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     os.chdir(ROOT)
@@ -83,7 +83,7 @@ def run_job(job: Job, compiled: Path, answer: Connection) -> None:
     failure = FirstFailure()
     options = ["-x", "--tb=no", f"--timeout={TIMEOUT_SECONDS}", f"--basetemp={folder / 'tmp'}"]
     options += ["-o", "markers=xdist_group", *(f"-p{name}" for name in PLUGINS)]
-    status = pytest.main([*options, *(f"tests/{test}" for test in job.tests)], plugins=[failure])
+    status = pytest.main([*options, *job.tests], plugins=[failure])
     answer.send(failure.result or (Result("error", f"pytest: {status!r}") if status else Result("passed")))
 
 
@@ -109,34 +109,37 @@ def run_jobs(jobs: list[Job], compiled: Path, processes: int) -> Iterator[tuple[
             yield job, result
 
 
-def select(word: str) -> list[Removal]:
-    areas = by_area()
-    everything = [removal for removals in areas.values() for removal in removals]
-    return areas.get(word) or [r for r in everything if word.lower() in f"{r.rule} {r.file} {r.test}".lower()]
-
-
 def count_missed(removals: list[Removal], compiled: Path, processes: int) -> int:
-    tests = sorted({removal.test for removal in removals})
+    tests = sorted({test for removal in removals for test in removal.tests})
     unchanged = [Job(tests[start::processes]) for start in range(min(processes, len(tests)))]
     for _, result in list(run_jobs(unchanged, compiled, processes)):
         if result.kind != "passed":
             raise SystemExit(f"A test fails with every rule in place. {result.detail}")
     missed = 0
-    for job, result in run_jobs([Job([removal.test], removal) for removal in removals], compiled, processes):
+    for job, result in run_jobs([Job(removal.tests, removal) for removal in removals], compiled, processes):
         verdict = {"assertion": "caught", "passed": "MISSED", "error": "BROKEN"}[result.kind]
+        rule = job.removal.rule
         missed += result.kind != "assertion"
-        print(f"{verdict}  {job.removal.file}: {job.removal.rule}")
-        print(f"        {result.detail or job.removal.test + ' passes'}", flush=True)
+        print(f"{verdict}  {rule.file}:{rule.line}: {rule.text[:70]}")
+        print(f"        {result.detail or job.tests[0] + ' passes'}", flush=True)
     return missed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("word", nargs="?", default="", help="an area, or a word to look for")
+    parser.add_argument("word", nargs="?", default="", help="a word to look for")
+    parser.add_argument("--check", action="store_true")
     parser.add_argument("--processes", type=int, default=os.cpu_count() or 1)
     options = parser.parse_args()
-    if not (removals := select(options.word)):
-        parser.error(f"no removal has {options.word!r} in it. The areas are: {', '.join(by_area())}")
+    removals, problems = collect()
+    problems = [problem for problem in problems if options.word.lower() in problem.lower()]
+    for problem in problems:
+        print(f"BROKEN  {problem}")
+    if options.check:
+        sys.exit(bool(problems))
+    removals = [each for each in removals if options.word.lower() in str(each.rule).lower()]
+    if not removals:
+        parser.error(f"no rule has {options.word!r} in it")
     if options.processes < 1:
         parser.error("--processes must be at least 1")
     for name in LIBRARIES:
@@ -147,7 +150,7 @@ def main() -> None:
         compiled = Path(shutil.copytree(SOURCE, Path(folder, "inturn")))
         missed = count_missed(removals, compiled, options.processes)
     print(f"{len(removals) - missed} of {len(removals)} removals were caught")
-    sys.exit(bool(missed))
+    sys.exit(bool(missed or problems))
 
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ class Internals:
         """`System.describe` of each key above `after` that starts with `prefix`, in order."""
         limits.KEY.check(len(max(after, prefix).encode()))
         found = spans.actors(self._engine, type, prefix, after)
-        return (actor_status(self._catalog, type, *pair) for pair in found)
+        return (actor_status(self._engine, self._catalog, type, *pair) for pair in found)
 
     def receipts(self, refs: Sequence[Ref]) -> list[Receipt]:
         """The receipts that these messages have, in one read."""

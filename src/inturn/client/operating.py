@@ -42,7 +42,8 @@ class Operating(SystemBase):
         backlog = self._engine.backlog()
         oldest = backlog.oldest_at and max(self._engine.now() - backlog.oldest_at, 0) / SECOND
         stuck = [
-            actor_status(self._catalog, *actor) for actor in islice(self._engine.troubled(), _STUCK_SHOWN)
+            actor_status(self._engine, self._catalog, *actor)
+            for actor in islice(self._engine.troubled(), _STUCK_SHOWN)
         ]
         dead = self._engine.count_dead_letters()
         notes = [*backlog.notes, *unknown_types_notes(self._engine, self._catalog)]

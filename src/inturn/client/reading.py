@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from typing import cast
 
 from inturn.client.base import (
@@ -17,8 +18,11 @@ from inturn.client.base import (
 from inturn.client.views import ActorStatus, Receipt, Sent
 from inturn.core import limits, reads, spans
 from inturn.core.catalog import Catalog
+from inturn.core.engine import Engine
 from inturn.core.errors import NotUnderstood
+from inturn.core.history import completed
 from inturn.core.records import NEW_ACTOR, ActorRecord, as_datetime
+from inturn.core.state import NeedsHistory
 from inturn.core.turns import why_waiting
 from inturn.core.values.forms import plain
 
@@ -37,9 +41,8 @@ class Reading(SystemBase):
         Raises:
             NotUnderstood: The stored state was written for other code.
         """
-        return load_state(
-            checked_class(type), key, self._engine.actor(*checked_address(type, key)) or NEW_ACTOR
-        )
+        cls, record = checked_class(type), self._engine.actor(*checked_address(type, key)) or NEW_ACTOR
+        return load_state(self._engine, self._catalog, cls, key, record)
 
     def keys(self, type: ActorType, *, after: str = "", prefix: str = "") -> Iterator[str]:
         """List the keys of a type.
@@ -75,7 +78,7 @@ class Reading(SystemBase):
         records = spans.actors(
             self._engine, type_name(checked_class(type)), spans.checked_prefix(prefix), after
         )
-        return (load_state(type, key, record) for key, record in records)
+        return (load_state(self._engine, self._catalog, type, key, record) for key, record in records)
 
     def history(
         self,
@@ -119,7 +122,7 @@ class Reading(SystemBase):
             Its state, turn count and timers, and why its messages wait.
         """
         address = checked_address(type, key)
-        return actor_status(self._catalog, *address, self._engine.actor(*address) or NEW_ACTOR)
+        return actor_status(self._engine, self._catalog, *address, self._engine.actor(*address) or NEW_ACTOR)
 
     def mail(self, type: ActorType, key: str, limit: int = 100) -> list[Sent]:
         """List the messages that wait for an actor. On AWS, only a halted actor's can be seen.
@@ -157,14 +160,19 @@ def check_history(
     return checked_address(type, key)
 
 
-def load_state(type: type[A], key: str, record: ActorRecord) -> A:
+def load_state(engine: Engine, catalog: Catalog, type: type[A], key: str, record: ActorRecord) -> A:
     spec = type.__inturn__
-    return cast(A, spec.instance(key, spec.state.load(record)[0]))
-
-
-def actor_status(catalog: Catalog, type: str, key: str, record: ActorRecord) -> ActorStatus:
     try:
-        state = load_state(catalog.actor(type).cls, key, record)
+        fields, _ = spec.state.load(record)
+    except NeedsHistory:
+        read_history = partial(engine.history, newest_first=False, after=None)
+        fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history))
+    return cast(A, spec.instance(key, fields))
+
+
+def actor_status(engine: Engine, catalog: Catalog, type: str, key: str, record: ActorRecord) -> ActorStatus:
+    try:
+        state = load_state(engine, catalog, catalog.actor(type).cls, key, record)
     except NotUnderstood:
         state = None
     timers = {name: as_datetime(due) for name, (_, due) in (record.timers or {}).items()}

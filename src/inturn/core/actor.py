@@ -166,6 +166,9 @@ class Actor:
         definition.check_members()
         frame = defining_frame()
         state = StateSpec(name, *definition.fields(frame), version, migrate, definition.caches())
+        for field, method in state.from_history.items():
+            if not inspect.isfunction(getattr(cls, method, None)):
+                raise DefinitionError(f"{name}.{field} is FromHistory({method!r}), which is no plain method")
         members = definition.handlers(name, frame)
         handlers = by_stored_name(name, members)
         awaited = frozenset(stored for stored, handler in handlers.items() if handler.is_async)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, get_origin
 
 import msgspec
 from msgspec.structs import asdict
@@ -20,6 +21,34 @@ Unknown = dict[str, msgspec.Raw]
 
 _LARGEST = limits.STATE.most
 _UNKNOWN_FIELD = re.compile(r"Object contains unknown field `(.*)` - at `(.*)`")
+
+
+@dataclass(frozen=True)
+class FromHistory:
+    """Marks a new field of an actor whose default is right only for a new key.
+
+    Write it as `Annotated[T, FromHistory("method")]`, with a default. A stored state that lacks the field gets
+    the default, and then the method is called with the actor's receipts, oldest first. It may set any field, and
+    has no `ctx`. That happens at each read of such a state, until the key's next turn stores the result.
+
+    It does not depend on `version`, so a base class can use it whatever versions its subclasses have.
+
+    Attributes:
+        method: The name of that method.
+
+    Example:
+        >>> class Door(Actor):
+        ...     openings: Annotated[int, FromHistory("_count")] = 0
+        ...
+        ...     def _count(self, history: Iterator[Receipt]) -> None:
+        ...         self.openings = sum(each.handler == "open" and each.status == "done" for each in history)
+    """
+
+    method: str
+
+
+class NeedsHistory(NotUnderstood):
+    """A stored state lacks a `FromHistory` field. See `history.completed`."""
 
 
 class StateSpec:
@@ -49,6 +78,16 @@ class StateSpec:
             raise
         self._load, self._to_store = self._fields.load, self._fields.to_store
         self._added = frozenset(added)
+        #: For each `FromHistory` field, the name of its method.
+        self.from_history = {
+            field: extra.method
+            for field, annotation in fields.items()
+            if get_origin(annotation) is Annotated
+            for extra in annotation.__metadata__
+            if isinstance(extra, FromHistory)
+        }
+        if both := self._added.intersection(self.from_history):
+            raise DefinitionError(f"{_list(both)} of {name} cannot be both Added and FromHistory")
         initial = {field: self._fields.encode_default(field, defaults[field]) for field in fields}
         if unset := [field for field, data in initial.items() if data is None]:
             raise DefinitionError(f"the default of {name}.{unset[0]} cannot be UNSET; use None")
@@ -70,7 +109,12 @@ class StateSpec:
                 return asdict(self._load(record.state)), None
             except msgspec.ValidationError:
                 pass
-        return self._adapt(record)
+        fields, unknown, methods = self.adapt(record)
+        # Rule: a state that lacks a `FromHistory` field is never used with that field's default.
+        # Test: test_an_old_state_is_completed_once_before_its_first_turn[file]
+        if methods:
+            raise NeedsHistory(f"the stored state of this {self.name} must be completed from its history")
+        return fields, unknown
 
     def dump(self, fields: dict[str, Any], unknown: Unknown | None) -> tuple[Json, tuple[str, ...]]:
         """The state to store, and the `Added` fields that it holds. Code that lacks one must take no turn."""
@@ -97,8 +141,8 @@ class StateSpec:
                 f"annotate or leave alone: {', '.join(sorted(odd))}"
             ) from None
 
-    def _adapt(self, record: ActorRecord) -> tuple[dict[str, Any], Unknown | None]:
-        """Load a state that another version of the class wrote."""
+    def adapt(self, record: ActorRecord) -> tuple[dict[str, Any], Unknown | None, list[str]]:
+        """Load a state that another version of the class wrote. Also gives the methods that must complete it."""
         stored = split(self._migrated(record))
         unknown = {field: value for field, value in stored.items() if field not in self.fields}
         # Rule: code that lacks an `Added` field that is in use takes no turn.
@@ -108,14 +152,15 @@ class StateSpec:
                 f"the state of this {self.name} uses {_list(needed)}, which this code does not have. "
                 "Run the newer code"
             )
-        missing = self.fields.keys() - stored.keys() - self._added
+        missing = self.fields.keys() - stored.keys() - self._added - self.from_history.keys()
+        methods = dict.fromkeys(method for field, method in self.from_history.items() if field not in stored)
         if unknown and missing:
             raise self._needs_migration(
                 f"it has {_list(unknown)} and lacks {_list(missing)}, as after a rename"
             )
         known = store(split(self._initial) | {field: stored[field] for field in stored.keys() - unknown})
         try:
-            return asdict(self._load(known)), unknown
+            return asdict(self._load(known)), unknown, list(methods)
         except msgspec.ValidationError as error:
             lost = _UNKNOWN_FIELD.fullmatch(str(error))
             why = f"writing it would drop `{lost[2]}.{lost[1]}`" if lost else str(error)

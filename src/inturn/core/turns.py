@@ -35,12 +35,14 @@ from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
-from inturn.core.errors import InturnError, InvalidValue, NotUnderstood, Refused
+from inturn.core.errors import InturnError, InvalidValue, NotUnderstood, Refused, StoreError
 from inturn.core.events import Origin
 from inturn.core.handlers import HandlerSpec
 from inturn.core.harmless import harmlessly, is_ctrl_c
+from inturn.core.history import ReadHistory, completed
 from inturn.core.outcomes import FailureRecord, describe_failure, dump_refusal, load_failure
 from inturn.core.pending import refuse_as_reply
+from inturn.core.receipts import then_sent
 from inturn.core.records import (
     SECOND,
     ActorRecord,
@@ -56,6 +58,7 @@ from inturn.core.records import (
     Wait,
 )
 from inturn.core.retry import FIRST_BACKOFF, MOST_ATTEMPTS, Retry, backoff
+from inturn.core.state import NeedsHistory
 from inturn.core.timers import is_cancelled, timers_after
 
 if TYPE_CHECKING:
@@ -92,6 +95,8 @@ class Turns:
     """Takes the turns of one app on one store. Safe to share between threads.
 
     `on_error` hears of each exception that makes a message fail or wait, and what it raises is ignored.
+    `read_history` is called once for an actor whose stored state lacks a `FromHistory` field. Only a store that
+    starts empty can do without it.
     """
 
     def __init__(
@@ -100,9 +105,12 @@ class Turns:
         store_id: str,
         on_error: OnError,
         store_format: int = 0,
+        *,
+        read_history: ReadHistory | None = None,
     ) -> None:
         self.catalog = catalog
         self.store_id = store_id
+        self._read_history = read_history
         # Rule: an error in reporting a failure changes nothing.
         # Test: test_an_error_in_on_error_changes_nothing
         self._on_error: OnError = lambda message, error: harmlessly(on_error, message, error)
@@ -184,7 +192,11 @@ class Turns:
                     message.type, message.handler
                 )
                 args = asdict(handler.args.load(message.args))
-                fields, unknown = spec.state.load(record)
+                try:
+                    fields, unknown = spec.state.load(record)
+                except NeedsHistory:
+                    record = self._completed(spec, message.key, record)
+                    fields, unknown = spec.state.load(record)
                 tick = cron.next_tick(message, record.turns + 1, now) if message.cron else None
             except NotUnderstood as error:
                 return self._not_understood(record, message, now, error)
@@ -216,6 +228,17 @@ class Turns:
             if is_ctrl_c(error):
                 raise
             return self._failed(record, message, now, error)
+
+    def _completed(self, spec: ActorSpec, key: str, record: ActorRecord) -> ActorRecord:
+        """The turn stores this record however it ends, so the history is read only once."""
+        if self._read_history is None:
+            raise NotUnderstood(f"this {spec.name} needs its history, which this engine does not read")
+        try:
+            return completed(self.catalog, spec, key, record, self._read_history)
+        except StoreError as error:  # the message waits, and uses no attempt
+            raise NotUnderstood(
+                f"this {spec.name} needs its history, which cannot be read now: {error}"
+            ) from error
 
     async def _handle_async(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult:
         # Each step gives what it raised as a value, so only the engine's own cancellation gets out of here.
@@ -361,14 +384,6 @@ def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> En
     # Rule: a revived tick does not set the next one, which was set when it died.
     # Test: test_an_operator_does_not_double_the_series
     return replace(message, then=then, timer=None, cron=None, due=0, revived_at=now, skip=skip, death=death)
-
-
-def then_sent(receipt: ReceiptRecord) -> tuple[Ref, str] | None:
-    """The `then` message that was told of this message's death, now or before a retry, and its handler."""
-    message = receipt.message
-    if receipt.status == "dead" and receipt.sends and not message.cron:  # a tick sends only its next one
-        return receipt.sends[-1].ref, receipt.sends[-1].handler
-    return message.death.then if message.death else None
 
 
 def goes_first(record: ActorRecord, dead_id: str) -> bool:

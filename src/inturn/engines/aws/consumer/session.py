@@ -9,7 +9,7 @@ it. Only if a later delivery still finds that start do those messages run alone,
 Starts that never end add up, until `core.turns` makes the message a dead letter.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -22,8 +22,10 @@ from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
+from inturn.engines.aws.dynamodb.listing import Listing
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.sqs.sender import Sender
+from inturn.engines.aws.sqs.wire import group_id
 from inturn.engines.aws.telemetry import Telemetry
 from inturn.engines.aws.world import World
 
@@ -63,7 +65,14 @@ class ActorSession:
     @cached_property
     def _turns(self) -> turns.Turns:
         """Made at first use, since the store's identity is known only after the first read."""
-        return turns.Turns(self.context.catalog, self.context.identity.value, self._on_error)
+        context = self.context
+        return turns.Turns(
+            context.catalog, context.identity.value, self._on_error, read_history=self._history
+        )
+
+    def _history(self, type: str, key: str) -> Iterator[ReceiptRecord]:
+        committed = range(self.actor.record.pruned + 1, self.actor.record.turns + 1)
+        return Listing(self.context.world, self.context.table).history(group_id(type, key), committed)
 
     @property
     def is_late(self) -> bool:

@@ -122,9 +122,9 @@ class App:
         _check_path(url)
         if threads < 1:
             raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
-        from inturn.engines.sqlite.engine import EmbeddedEngine
+        from inturn.engines.sqlite.engine import SqliteEngine
 
-        return EmbeddedEngine(url, self._catalog, run=run, threads=threads)
+        return SqliteEngine(url, self._catalog, run=run, threads=threads)
 
 
 def _event_loop() -> EventLoop:
@@ -192,9 +192,9 @@ def _engine_class(url: str) -> tuple[type[Engine], str]:
 
         return AwsEngine, url.removeprefix(AWS_SCHEME)
     _check_path(url)
-    from inturn.engines.sqlite.engine import EmbeddedEngine
+    from inturn.engines.sqlite.engine import SqliteEngine
 
-    return EmbeddedEngine, url
+    return SqliteEngine, url
 
 
 def _check_path(url: str) -> None:

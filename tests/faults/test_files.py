@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn import StoreError
-from inturn.engines.sqlite.backup import backup
+from inturn.engines.sqlite.database import backup
 from tests.faults.actors import Desk, Risky, Tally, app
 from tests.faults.conftest import ROOT, eventually, output
 
@@ -34,7 +34,7 @@ def sql(path, statement):
 
 def newer(path):
     app.open(path, run=False).close()
-    sql(path, "PRAGMA user_version=3")
+    sql(path, "PRAGMA user_version=4")
 
 
 @pytest.mark.parametrize(

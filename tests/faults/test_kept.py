@@ -14,7 +14,7 @@ import inturn
 from inturn import StoreError
 from inturn.core.ids import digest
 from inturn.engines.sqlite import database, files, locks
-from inturn.engines.sqlite.backup import backup
+from inturn.engines.sqlite.database import backup
 from tests.faults.conftest import output
 from tests.sqlite import notes
 from tests.sqlite.notes import Notes
@@ -153,24 +153,6 @@ def test_a_forked_child_does_not_keep_the_types_of_a_parent_that_died(app, path,
     parent.wait()
     lock = Path(f"{path}-locks", digest("Notes"))
     assert not elsewhere(lock, "BEGIN IMMEDIATE")
-
-
-@on_linux
-def test_an_older_process_that_lost_its_lock_still_keeps_the_file_from_being_upgraded(app, path, python):
-    shutil.copy(Path(__file__).parents[1] / "compatibility/format1/store.sqlite", path)
-    older = python("""
-        import sqlite3
-        db = sqlite3.connect(path)
-        db.execute("PRAGMA journal_mode=WAL")
-        db.execute("SELECT * FROM store").fetchall()
-        open(path, "rb").close()
-        print("open")
-        sys.stdin.read()
-    """)
-    assert older.stdout.readline() == "open\n"
-    with app.open(path, run=False) as system:
-        assert database.format_of(system._engine._db) == 1
-    assert os.path.exists(f"{path}-wal")
 
 
 # Renaming, replacing and deleting them

@@ -1,4 +1,4 @@
-"""Faults on the embedded engine's own threads: in logging, in starting a thread, in a commit, and in the loop."""
+"""Faults on the SQLite engine's own threads: in logging, in starting a thread, in a commit, and in the loop."""
 
 import logging
 import os

@@ -8,7 +8,7 @@ import inturn
 from inturn import Actor, handler
 from inturn.engines.aws.dynamodb.table import put
 from inturn.engines.aws.moving import writing
-from inturn.engines.sqlite.engine import EmbeddedEngine
+from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.moving import archive, check_store, copy_store, copying, export_store, import_store
 from tests.moving.stacks import Restored, silent
 
@@ -93,7 +93,7 @@ def test_they_go_from_a_stack_to_files_and_into_a_table(stacks, tmp_path, monkey
             second.table.commit([put(item)])
     assert view(second.system) == view(system) and second.check() == []
 
-    monkeypatch.setattr(EmbeddedEngine, "now", lambda engine: stack.loop.now + 40 * DAY * 10**6)
+    monkeypatch.setattr(SqliteEngine, "now", lambda engine: stack.loop.now + 40 * DAY * 10**6)
     with app.open(last) as moved:
         assert view(moved) == view(system)
         with pytest.raises(inturn.Erased):

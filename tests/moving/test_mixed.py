@@ -8,7 +8,7 @@ import pytest
 from inturn import Erased, Refused
 from inturn.engines.aws.dynamodb.table import put
 from inturn.engines.aws.moving import writing
-from inturn.engines.sqlite.engine import EmbeddedEngine
+from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.moving import archive, check_store, copy_store, copying, export_store, import_store
 from tests.moving.stacks import Restored, silent
 from tests.promises.lifetime import Clerk, Person, app
@@ -72,7 +72,7 @@ def test_from_a_stack_to_files(stack, tmp_path, monkeypatch, prunes):
     for source, target in pairwise(paths):
         copy_store(source, target)
     ahead = [stack.loop.now - time.time_ns() // 1000]
-    monkeypatch.setattr(EmbeddedEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
+    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
     with app.open(paths[-1]) as system:
 
         def wait(seconds):
@@ -87,7 +87,7 @@ def test_from_a_stack_to_files(stack, tmp_path, monkeypatch, prunes):
 @pytest.mark.parametrize("prunes", [False, True])
 def test_from_a_file_into_a_table(stack, tmp_path, monkeypatch, prunes):
     ahead = stack.loop.now - time.time_ns() // 1000
-    monkeypatch.setattr(EmbeddedEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
+    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
     with app.open(path := tmp_path / "a.db") as system:
         fill(system)
     export_store(path, file := tmp_path / "a.jsonl")

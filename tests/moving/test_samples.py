@@ -8,7 +8,7 @@ import time
 import pytest
 
 from inturn.engines.aws.dynamodb.table import put
-from inturn.engines.sqlite.engine import EmbeddedEngine
+from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.engines.sqlite.moving import FileMover
 from inturn.moving import check_store, copying
 from tests.compatibility.test_formats import FOLDERS, SAMPLES
@@ -28,7 +28,7 @@ def stacks(its, monkeypatch):
     both = [Restored(its.app, is_new=True) for _ in range(2)]
     both[1].wait(3600)
     ahead = both[1].loop.now - time.time_ns() // 1000
-    monkeypatch.setattr(EmbeddedEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
+    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
     yield both
     for stack in both:
         stack.loop.close()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn import DeadLettered, Erased, InvalidValue, Refused, Timeout
-from inturn.engines.sqlite.engine import EmbeddedEngine
+from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.testing import Faults, Simulation
 from tests.promises.deferring import Desk
 from tests.promises.lifetime import Clerk, Gate, Person, Signup, app
@@ -46,7 +46,7 @@ def on(request, tmp_path, monkeypatch):
 
     def on_a_file(body):
         ahead = [0]
-        monkeypatch.setattr(EmbeddedEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
+        monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
 
         def sleep(seconds):
             ahead[0] += int(seconds * 10**6)

@@ -3,19 +3,23 @@
 import os
 import random
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
+from pathlib import Path
 
-from inturn.core import formats
-from inturn.core.errors import StoreError
+from inturn.core.errors import InvalidValue, StoreError
+from inturn.core.formats import FORMAT
 from inturn.engines.sqlite import schema
 from inturn.engines.sqlite.connection import Connection
 from inturn.engines.sqlite.files import StoreFiles
 
 BUSY_SECONDS = 300
+# For how long an older file is tried again while others have it open.
+MIGRATE_WITHIN_SECONDS = 2.0
 IN_MEMORY = ":memory:"
 OLDEST_SQLITE = (3, 24, 0)  # the first with upserts
 _SMALLEST_DATABASE_BYTES = 512
@@ -37,7 +41,48 @@ _SETTINGS = (
 
 
 def connect(path: str) -> Connection:
-    """Open a store, making it if the file is missing or empty. Any other file is left as it is."""
+    """Open a store in today's format. A missing or empty file is made one, and an older store is migrated.
+
+    Any other file is left as it is.
+    """
+    give_up_at = time.monotonic() + MIGRATE_WITHIN_SECONDS
+    while True:
+        db, format = _open(path)
+        if format == FORMAT:
+            return db
+        with closing(db), as_store_errors(path):
+            if lock_out_others(db):
+                schema.migrate(db)
+                db.execute("COMMIT")
+                continue
+        if time.monotonic() > give_up_at:
+            raise StoreError(
+                f"{path} has format {format}, and must be migrated to format {FORMAT}. It is in use, and was left "
+                "as it is. Stop every process that has it open, such as one of an older inturn, then open it again"
+            )
+        time.sleep(random.uniform(0, 0.1))  # new processes that start together are in each other's way
+
+
+def lock_out_others(db: Connection) -> bool:
+    """Begin a write transaction, and keep others out until `db` is closed. False if another has the file open."""
+    if db.files:
+        db.files.allow_exclusive_lock()
+    try:
+        # Every connection to a WAL file holds a shared lock until it closes, so this mode then fails as busy.
+        # Rule: a file is migrated, sealed or imported into only while no other connection has it open.
+        # Test: test_a_file_that_an_older_process_has_open_is_refused_and_untouched
+        # Test: test_a_source_in_use_is_exported_but_not_copied
+        db.execute("PRAGMA locking_mode=EXCLUSIVE")
+        db.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if not is_busy(error):
+            raise
+        return False
+    return True
+
+
+def _open(path: str) -> tuple[Connection, int]:
+    """A connection to a store, and the store's format."""
     _check_sqlite()
     if os.path.isdir(path):
         raise StoreError(f"{path} is a folder; a store is a file, such as {os.path.join(path, 'inturn.db')}")
@@ -54,21 +99,43 @@ def connect(path: str) -> Connection:
             cached_statements=256,
         )
         try:
-            is_new = _is_new(db, path)
+            _format_of(db, path)  # refuses another file before the settings change it
             for setting in _SETTINGS:
                 execute_when_unlocked(db, setting)
+            format = _format_of(db, path)  # in a new file, only a read makes SQLite open the side files
             if files:
-                format_of(db)  # in a new file, only a read makes SQLite open the side files
                 db.files = files
                 files.hold()
-            if is_new:
-                _create(db, path)
-            if format_of(db) < formats.NEWEST:
-                schema.stand_in_for_format_2(db)
+            if not format:
+                execute_when_unlocked(db, "BEGIN IMMEDIATE")
+                if not _format_of(db, path):  # another process may have made it meanwhile
+                    schema.migrate(db)
+                db.execute("COMMIT")
+            return db, format or _format_of(db, path)
         except BaseException:
             db.close()
             raise
-    return db
+
+
+def backup(path: str, target: str) -> None:
+    """Copy the store as of one commit. `target` appears only once it is complete."""
+    if not os.path.exists(path):
+        raise InvalidValue(f"there is no store at {path}")
+    for taken in filter(os.path.lexists, (target, f"{target}-wal")):
+        raise InvalidValue(f"{taken} exists already; name a new file")
+    with (
+        closing(connect(path)) as source,
+        as_store_errors(target),
+        tempfile.TemporaryDirectory(prefix=".inturn-", dir=Path(target).parent) as folder,
+    ):
+        partial = os.path.join(folder, "partial.db")
+        with closing(sqlite3.connect(partial, isolation_level=None)) as copy:
+            source.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
+            source.backup(copy)
+            # Leave WAL mode. In it, a full disk would be met only while closing, where SQLite reports no error.
+            copy.execute("PRAGMA journal_mode=DELETE")
+            copy.execute("DELETE FROM runners")  # no process owns a type in the copy
+        os.replace(partial, target)
 
 
 def _check_sqlite() -> None:
@@ -147,15 +214,6 @@ def is_busy(error: sqlite3.Error) -> bool:
     return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 
 
-def format_of(db: sqlite3.Connection) -> int:
-    """The file's format. It cannot change while this connection is open."""
-    return int(execute_when_unlocked(db, "PRAGMA user_version").fetchone()[0])
-
-
-def is_newest(db: sqlite3.Connection) -> bool:
-    return format_of(db) == formats.NEWEST
-
-
 def is_storage_error(error: BaseException) -> bool:
     """Whether the file or the disk is at fault, and not what was to be written."""
     return isinstance(error, StoreError | OSError | sqlite3.OperationalError) or _code(error) in (
@@ -205,28 +263,22 @@ def _not_a_store(path: str) -> StoreError:
     return StoreError(f"{path} is not an inturn store, and was left as it is. Name another file")
 
 
-def _is_new(db: sqlite3.Connection, path: str) -> bool:
+def _format_of(db: sqlite3.Connection, path: str) -> int:
+    """The format of a store, or 0 for an empty file. Any other file is refused."""
     application, version, tables = execute_when_unlocked(
         db,
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version",
     ).fetchone()
     if (application, version, tables) == (0, 0, 0):
-        return True
+        return 0
     if application != schema.APPLICATION_ID:
         raise _not_a_store(path)
     # Rule: a file of a newer format is refused before anything is written to it.
     # Test: test_a_file_that_cannot_be_used_gets_one_message_and_is_left_as_it_is[newer]
-    if version > formats.NEWEST:
+    if version > FORMAT:
         raise StoreError(
-            f"{path} was written by a newer inturn (format {version}; this one reads {formats.NEWEST}). "
+            f"{path} was written by a newer inturn (format {version}; this one reads {FORMAT}). "
             "Upgrade inturn"
         )
-    return False
-
-
-def _create(db: sqlite3.Connection, path: str) -> None:
-    execute_when_unlocked(db, "BEGIN IMMEDIATE")
-    if _is_new(db, path):  # check again: another process may have created it meanwhile
-        schema.create(db)
-    db.execute("COMMIT")
+    return int(version)

@@ -1,4 +1,4 @@
-"""The embedded engine: reads run on the caller's thread, and messages go to the loop's thread."""
+"""The SQLite engine: reads run on the caller's thread, and messages go to the loop's thread."""
 
 import atexit
 import logging
@@ -14,27 +14,25 @@ from inturn.core.engine import WaveStart
 from inturn.core.errors import StoreError
 from inturn.core.moving import Mover, refusal
 from inturn.core.records import Envelope, ReceiptRecord, Ref
-from inturn.engines.sqlite import backup, database, erasing
+from inturn.engines.sqlite import database, erasing
 from inturn.engines.sqlite.logs import log
 from inturn.engines.sqlite.loop import Loop
 from inturn.engines.sqlite.runner import Request, Submission, Waves
 from inturn.engines.sqlite.seal import read_mark
 from inturn.engines.sqlite.store import SqliteStore
-from inturn.engines.sqlite.upgrade import upgrade_if_alone
 from inturn.engines.sqlite.wakeups import LISTENING
 from inturn.engines.sqlite.watching import FileWatcher
 
 # SQLite keeps its record of file locks per process. A forked child inherits that record and not the locks,
 # so it could lose commits. To refuse that, this holds the real path and the process id of each open engine.
-_open_in: dict["EmbeddedEngine", tuple[str, int]] = {}
+_open_in: dict["SqliteEngine", tuple[str, int]] = {}
 
 
-class EmbeddedEngine(SqliteStore):
+class SqliteEngine(SqliteStore):
     def __init__(self, path: str, catalog: Catalog, *, run: bool, threads: int) -> None:
         real, self._pid = os.path.realpath(path), os.getpid()
         if any(other == real and pid != self._pid for other, pid in list(_open_in.values())):
             raise _forked(path)
-        self.has_just_upgraded = upgrade_if_alone(path)
         super().__init__(database.connect(path), path, catalog)
         with ExitStack() as undo:
             undo.callback(self._db.close)
@@ -78,7 +76,7 @@ class EmbeddedEngine(SqliteStore):
 
     @staticmethod
     def backup(path: str, target: str) -> None:
-        backup.backup(path, target)
+        database.backup(path, target)
 
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
         return self._request(Submission(messages, eager))

@@ -126,7 +126,7 @@ class StoreFiles:
         store, _, index = self._held
         index.unlock(_IN_USE_BYTE)
         # Rule: the lock on the index counts too. A process of an older release may have lost the other one.
-        # Test: test_an_older_process_that_lost_its_lock_still_keeps_the_file_from_being_upgraded
+        # Test: test_a_file_that_an_older_process_has_open_is_refused_and_untouched
         if not index.is_locked_outside_our_sqlite(_IN_USE_BYTE):
             store.give_to_sqlite(SHARED_BYTES)
 

@@ -37,7 +37,6 @@ class Setup(Struct, frozen=True):
 class LastRun:
     def __init__(self, db: sqlite3.Connection, catalog: Catalog, path: str) -> None:
         self._db, self._catalog, self._path = db, catalog, path
-        self._can_record = database.is_newest(db)
         #: The types that this process must never run, though its App has them.
         self.left_to_others: set[str] = set()
 
@@ -52,7 +51,7 @@ class LastRun:
                     self.left_to_others.add(type)
                     if not is_run_by_another(type):
                         raise InvalidValue(self._name_the_app(type, lacking))
-                elif (lacking := ours.beyond(last)) and self._can_record and is_run_by_another(type):
+                elif (lacking := ours.beyond(last)) and is_run_by_another(type):
                     text = (
                         "%s in %s is being run by another process, without %s. Restart that one with this App"
                     )
@@ -70,7 +69,7 @@ class LastRun:
                 return False
             text = "%s in %s was last run with %s, which this App lacks. Its turns go on without that"
             log(logging.WARNING, text, type, self._path, _and(lacking))
-        if ours != last and self._can_record:
+        if ours != last:
             self._db.execute("REPLACE INTO settings VALUES (?, ?)", (_setting(type), encode(ours).decode()))
         return True
 

@@ -79,7 +79,7 @@ class Loop:
         self._path, self._clock = path, clock
         self._db = database.connect(path)
         self._queries = Queries(self._db)
-        self._turns = Turns(catalog, database.store_id(self._db), log_failure, database.format_of(self._db))
+        self._turns = Turns(catalog, database.store_id(self._db), log_failure)
         self._runner = Runner(self._db, self._turns, clock, self._launch, threads)
         self._ownership = Ownership(self._db, os.path.realpath(path))
         self._last_run = LastRun(self._db, catalog, path)

@@ -13,7 +13,7 @@ import msgspec
 from inturn.core.codec import encode
 from inturn.core.errors import StoreError
 from inturn.core.moving import Mark
-from inturn.engines.sqlite import database, schema
+from inturn.engines.sqlite import database
 from inturn.engines.sqlite.connection import Connection
 
 _NAME = "move"
@@ -34,21 +34,9 @@ def write_mark(db: sqlite3.Connection, mark: Mark) -> None:
 def alone(path: str) -> Iterator[Connection]:
     """A write transaction on the only connection to a file. Raises StoreError if there is another."""
     with closing(database.connect(path)) as db, database.as_store_errors(path):
-        if db.files:
-            db.files.allow_exclusive_lock()
-        try:
-            # Rule: a file is sealed or imported into only while no other connection has it open.
-            # Test: test_a_source_in_use_is_exported_but_not_copied
-            db.execute("PRAGMA locking_mode=EXCLUSIVE")
-            db.execute("BEGIN IMMEDIATE")
-        except sqlite3.OperationalError as error:
-            if not database.is_busy(error):
-                raise
+        if not database.lock_out_others(db):
             raise StoreError(
                 f"{path} is in use, and was left as it is. Stop every process that has it open, then run this again"
-            ) from None
-        # Older code would not see the mark. It refuses a file of format 2.
-        if not database.is_newest(db):
-            schema.add_format_2(db)
+            )
         yield db
         db.execute("COMMIT")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
 
-from inturn.core import formats, reads, turns
+from inturn.core import reads, turns
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Activity, Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError, Timeout
@@ -17,7 +17,7 @@ from inturn.core.operations import PRUNE_WAIT, IsOver, Operation, Result
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.engines.sqlite import operations, pruning
 from inturn.engines.sqlite.commit import Commit
-from inturn.engines.sqlite.database import as_store_errors, is_newest, snapshot, while_locked
+from inturn.engines.sqlite.database import as_store_errors, snapshot, while_locked
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import Address
 
@@ -32,7 +32,7 @@ def _page_sizes() -> Iterator[int]:
 
 
 class SqliteStore(Engine):
-    """The base of the embedded engine and of the Sandbox. Threads share its connection under a lock."""
+    """The base of the SQLite engine and of the Sandbox. Threads share its connection under a lock."""
 
     sees_waiting_mail = True
 
@@ -52,10 +52,6 @@ class SqliteStore(Engine):
             self._check_usable()
             with snapshot(self._db):
                 yield Queries(self._db)
-
-    def is_upgraded(self) -> bool:
-        with self._connection() as db:
-            return is_newest(db)
 
     def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
         with self._snapshot() as queries:
@@ -229,8 +225,6 @@ class SqliteStore(Engine):
     def _have_served(self, request: operations.Request, is_over: IsOver) -> Result:
         operation = request.operation
         with self._connection() as db:
-            if not is_newest(db):
-                raise StoreError(formats.needs_upgrade(f"`{operation.kind}`"))
             place = operations.add(db, request, self.now())
         try:
             while True:

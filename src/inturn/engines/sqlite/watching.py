@@ -1,4 +1,4 @@
-"""The embedded engine's watcher: a commit names the rows that it changed, and only those are read."""
+"""The SQLite engine's watcher: a commit names the rows that it changed, and only those are read."""
 
 import threading
 import time

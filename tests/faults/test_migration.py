@@ -103,7 +103,8 @@ def test_a_file_that_an_older_process_has_open_is_refused_and_untouched(
 def test_new_processes_that_start_together_all_open_an_older_file(path, python):
     shutil.copyfile(FROZEN / "format1/store.sqlite", path)
     code = """
-        import inturn.client.system, inturn.engines.sqlite.engine
+        import logging, inturn.client.system, inturn.engines.sqlite.engine
+        logging.disable()  # the file has types that this App lacks
         print("ready")
         sys.stdin.readline()
         with app.open(path, run=False) as system:

@@ -172,6 +172,12 @@ def test_a_target_that_is_not_empty_or_is_open_is_left_alone(small, archive, tar
     assert not unseal_store(small)
 
 
+def test_a_source_is_sealed_before_it_is_read(small, target):
+    with pytest.raises(Killed):
+        copy_store(small, target, progress=killing_at("Reading"))
+    assert unseal_store(small)
+
+
 def test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again(source, target, tmp_path):
     with pytest.raises(Killed):
         copy_store(source, target, progress=killing_at("Importing"))
@@ -227,14 +233,14 @@ def test_a_message_that_fell_out_of_the_mailbox_is_found_and_put_back(source, mo
         db.executescript("DELETE FROM mailbox; DELETE FROM timers")
     report = check_store(source)
     assert (report.ok, report.repairable, report.unrepairable) == (False, 7, 0)
-    repairs, send_again = [], FileMover.send_again
+    repairs, repair = [], FileMover.repair
 
-    def twice(mover, messages):  # as when two repairs run at once
+    def twice(mover, messages, stalled):  # as when two repairs run at once
         for _ in range(2):
-            send_again(mover, messages)
+            repair(mover, messages, stalled)
             repairs.append(messages)
 
-    monkeypatch.setattr(FileMover, "send_again", twice)
+    monkeypatch.setattr(FileMover, "repair", twice)
     assert check_store(source, repair=True).ok and len(repairs) == 2
     assert check_store(source).problems == []
     with app.open(source) as system:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inturn.core.errors import StoreError
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
@@ -111,6 +112,19 @@ class Mark(Struct, frozen=True, omit_defaults=True):
         return self.stage in ("sealing", "sealed")
 
 
+class MarkChange(Struct, frozen=True):
+    """How a mark is to change. An engine makes the change to the mark that it finds, which may be newer."""
+
+    stage: Literal["open", "sealed"]
+    copied_to: str = ""  # if it is empty, a store that is sealed keeps what its mark says of a copy
+    is_copied: bool = False
+
+    def made_to(self, mark: Mark) -> Mark:
+        if self.stage == "sealed" and not self.copied_to:
+            return replace(mark, stage="sealed")
+        return replace(mark, stage=self.stage, copied_to=self.copied_to, is_copied=self.is_copied)
+
+
 class Source(Protocol):
     """An archive that has been checked. Each actor's lines are together, in the order of `Line`."""
 
@@ -133,19 +147,12 @@ class Mover(ABC):
     def mark(self) -> Mark: ...
 
     @abstractmethod
+    def set_mark(self, change: MarkChange) -> None:
+        """Seal it, so that it refuses sends and turns, or open it. Safe to repeat, also after a crash."""
+
+    @abstractmethod
     def is_empty(self) -> bool:
         """Whether it has never accepted a message."""
-
-    @abstractmethod
-    def seal(self) -> None:
-        """Make it refuse sends and turns. Safe to repeat, also after a crash."""
-
-    @abstractmethod
-    def note_copy(self, copied_to: str, *, is_copied: bool) -> None:
-        """Store these in the mark of a sealed store."""
-
-    @abstractmethod
-    def unseal(self) -> None: ...
 
     @abstractmethod
     def read(self, add: Callable[[Fact], None]) -> Survey:
@@ -160,15 +167,11 @@ class Mover(ABC):
         """Those of these messages, which `read` did not find, that have reached their actor since."""
 
     @abstractmethod
-    def send_again(self, messages: Sequence[Envelope]) -> None:
-        """Deliver messages that were lost, in order, with their own ids."""
+    def repair(self, lost: Sequence[Envelope], stalled: Sequence[tuple[str, str]]) -> None:
+        """Deliver lost messages, in order and with their own ids, and make actors of `Survey.stalled` go on."""
 
     def wait_for_hidden_timers(self, progress: Progress) -> None:
         """If it is sealed, wait until `read` can see every timer. See `Survey.hidden_timers`."""
-        return
-
-    def wake(self, type: str, key: str) -> None:
-        """Make an actor of `Survey.stalled` go on."""
         return
 
 

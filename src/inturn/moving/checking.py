@@ -238,12 +238,12 @@ def _report_owed(inventory: Inventory, comparison: Comparison, mover: Mover, rep
             else:
                 comparison.add("lost", message.ref, f"{_describe(message)} was lost")
         if repair and again:
-            mover.send_again(again)
+            mover.repair(again, ())
             report.sent_again += len(again)
     for type, key in survey.stalled:
         comparison.add("stalled", Ref(type, key, ""), "it has waiting messages, and nothing is running them")
-        if repair:
-            mover.wake(type, key)
+    if repair and survey.stalled:
+        mover.repair((), survey.stalled)
     if unseen and not repair:
         report.notes.append(
             f"{unseen:,} timers are due soon, and cannot be seen in the delay queue. A repair sends them again, "

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from inturn.app import is_part_of_store
 from inturn.core.errors import InturnError, InvalidValue, StoreError
-from inturn.core.moving import Mark, Mover, Progress, not_empty, refusal
+from inturn.core.moving import Mark, MarkChange, Mover, Progress, not_empty, refusal
 from inturn.moving import archive
 from inturn.moving.checking import Comparison, Problem
 from inturn.moving.inventory import inventory_of
@@ -48,7 +48,7 @@ def export(source: Mover, path: str, seal: bool, progress: Progress) -> Transfer
         raise refusal(source.url, mark)
     if seal:
         progress("Sealing", 0, None)
-        source.seal()
+        source.set_mark(MarkChange("sealed"))
     try:
         return _write(source, path, progress)
     except (InturnError, OSError) as error:
@@ -144,18 +144,18 @@ def copy(source: Mover, target: Mover, progress: Progress) -> Transfer:
     if mark.is_copied and not there.digest:
         raise refusal(source.url, mark)
     progress("Sealing", 0, None)
-    # Rule: a copy seals its source, or both stores would take the same turns.
-    # Test: test_a_copied_store_takes_no_messages_and_no_turns_until_it_is_unsealed
-    source.seal()
+    # Rule: a copy seals its source before it reads it, or both stores would take the same turns.
+    # Test: test_a_source_is_sealed_before_it_is_read
+    source.set_mark(MarkChange("sealed"))
     try:
         with tempfile.TemporaryDirectory(prefix="inturn-copy-") as folder:
             exported = _write(source, path := os.path.join(folder, "archive.jsonl"), progress)
             with _opened(path, progress) as checked:
                 if not _is_filled(target, checked):
                     _mark_of_source(source, target)  # another copy may have been quicker
-                    source.note_copy(target.url, is_copied=False)
+                    source.set_mark(MarkChange("sealed", target.url))
                     target.fill(checked)
-        source.note_copy(target.url, is_copied=True)
+        source.set_mark(MarkChange("sealed", target.url, is_copied=True))
     except (InturnError, OSError) as error:
         raise _stays_sealed(source, error) from error
     return exported
@@ -178,7 +178,7 @@ def unseal(store: Mover) -> bool:
     if mark.is_importing:
         raise refusal(store.url, mark)
     if mark.is_sealed:
-        store.unseal()
+        store.set_mark(MarkChange("open"))
     return mark.is_sealed
 
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from msgspec.structs import replace
 
 from inturn.core import moving
-from inturn.core.moving import Fact, Mark, Mover, Origin, Source, Survey
+from inturn.core.moving import Fact, Mark, MarkChange, Mover, Origin, Source, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.engines.sqlite import database, importing, rows
 from inturn.engines.sqlite.commit import Commit
@@ -59,18 +59,12 @@ class FileMover(Mover):
         with self._connected() as db, database.snapshot(db):
             return not Queries(db).last_seq()
 
-    def seal(self) -> None:
-        if not self.mark().is_sealed:
-            with alone(self.url) as db:
-                write_mark(db, replace(read_mark(db), stage="sealed"))
-
-    def note_copy(self, copied_to: str, *, is_copied: bool) -> None:
-        with self._connected() as db:
-            write_mark(db, replace(read_mark(db), copied_to=copied_to, is_copied=is_copied))
-
-    def unseal(self) -> None:
-        with self._connected() as db:
-            write_mark(db, replace(read_mark(db), stage="open", copied_to="", is_copied=False))
+    def set_mark(self, change: MarkChange) -> None:
+        # Those who have a file open read its mark only once, so there must be none when it is sealed.
+        is_closing = change.stage == "sealed" and not self.mark().is_sealed
+        with alone(self.url) if is_closing else self._connected() as db:
+            if (new := change.made_to(old := read_mark(db))) != old:
+                write_mark(db, new)
 
     def fill(self, source: Source) -> None:
         mark = Mark("importing", digest=source.digest)
@@ -116,10 +110,10 @@ class FileMover(Mover):
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:
         return set()  # what `read` gives is of one moment
 
-    def send_again(self, messages: Sequence[Envelope]) -> None:
+    def repair(self, lost: Sequence[Envelope], stalled: Sequence[tuple[str, str]]) -> None:
         with self._connected() as db:
             commit, queries = Commit(db), Queries(db)
-            for found in filter(None, queries.find([message.ref for message in messages])):
+            for found in filter(None, queries.find([message.ref for message in lost])):
                 seq, message = found[0], found[1].message
                 is_placed = db.execute(
                     "SELECT 1 FROM mailbox WHERE seq=? UNION ALL SELECT 1 FROM timers WHERE type=? AND due=? AND seq=?",

@@ -12,6 +12,7 @@ from inturn.core.moving import (
     DelayedLine,
     Fact,
     Mark,
+    MarkChange,
     Mover,
     Origin,
     Progress,
@@ -73,20 +74,18 @@ class StackMover(Mover):
 
     # Sealing
 
-    def seal(self) -> None:
+    def set_mark(self, change: MarkChange) -> None:
         mark = self.mark()
+        if change.stage == "open":
+            self._open(move_mark.write(self._table, replace(mark, stage="sealing")))
+            mark = replace(mark, stopped=())
         # A deploy by other means may have switched on a mapping of a sealed stack.
-        if mark.stage != "sealed" or self._queues.running_mappings():
+        elif mark.stage != "sealed" or self._queues.running_mappings():
             self._refuse_given_up_packs()
-            move_mark.write(self._table, replace(self._close(replace(mark, stage="sealing")), stage="sealed"))
-
-    def note_copy(self, copied_to: str, *, is_copied: bool) -> None:
-        move_mark.write(self._table, replace(self.mark(), copied_to=copied_to, is_copied=is_copied))
-
-    def unseal(self) -> None:
-        mark = move_mark.write(self._table, replace(self.mark(), stage="sealing"))
-        self._open(mark)
-        move_mark.write(self._table, replace(mark, stage="open", copied_to="", is_copied=False, stopped=()))
+            mark = self._close(replace(mark, stage="sealing"))
+        elif change.made_to(mark) == mark:
+            return
+        move_mark.write(self._table, change.made_to(mark))
 
     def _close(self, mark: Mark) -> Mark:
         """Store the mark, shut out every sender, let the mailbox run empty, and stop the consumer."""
@@ -171,10 +170,12 @@ class StackMover(Mover):
         found = self._table.read(items.receipt_key(*ref) for ref in refs)
         return {ref for ref in refs if items.receipt_key(*ref) in found}
 
-    def send_again(self, messages: Sequence[Envelope]) -> None:
-        self._sender.send(messages)
+    def repair(self, lost: Sequence[Envelope], stalled: Sequence[tuple[str, str]]) -> None:
+        self._sender.send(lost)
+        for type, key in stalled:
+            self._wake(type, key)
 
-    def wake(self, type: str, key: str) -> None:
+    def _wake(self, type: str, key: str) -> None:
         self._sender.send_control(type, key, Control(token(self._world)))
 
     # Filling
@@ -222,4 +223,4 @@ class StackMover(Mover):
             elif isinstance(line, WaitingLine) and woken != (address := line.message.ref[:2]):
                 woken = address
                 if can_run(actor.record if (actor.type, actor.key) == address else NEW_ACTOR, line.message):
-                    self.wake(*address)
+                    self._wake(*address)

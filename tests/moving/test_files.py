@@ -174,7 +174,7 @@ def test_a_target_that_is_not_empty_or_is_open_is_left_alone(small, archive, tar
 
 def test_a_source_is_sealed_before_it_is_read(small, target):
     with pytest.raises(Killed):
-        copy_store(small, target, progress=killing_at("Reading"))
+        copy_store(small, target, progress=killing_at("Sorting"))
     assert unseal_store(small)
 
 

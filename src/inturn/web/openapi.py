@@ -10,10 +10,10 @@ import msgspec
 
 from inturn.core.actor import ActorSpec
 from inturn.core.handlers import HandlerSpec
+from inturn.core.values.schemas import Schemas
 from inturn.web import shapes
 from inturn.web.exchange import Operation
 from inturn.web.responses import PROBLEM_JSON
-from inturn.web.schemas import Schemas
 
 JsonObject = dict[str, Any]
 

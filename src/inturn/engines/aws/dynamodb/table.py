@@ -1,6 +1,7 @@
 """The DynamoDB table: consistent reads, and transactions with conditions."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
@@ -156,80 +157,57 @@ class Table:
 
     def scan(self, page_items: int = 500) -> Iterator[list[Item]]:
         """Every item, in pages. Each is read consistently, but they are not of one moment."""
-        request: dict[str, Any] = {"TableName": self._name, "ConsistentRead": True, "Limit": page_items}
-
-        def read_page() -> Any:
-            with explained():
-                return self._world.client("dynamodb").scan(**request)
-
         patience = self._retry_until - self._world.now()  # a scan may take hours, so each page gets all of it
-        while True:
-            page = outlast_throttling(self._world, self._world.now() + patience, read_page)
-            yield page["Items"]
-            if not page.get("LastEvaluatedKey"):
-                return
-            request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
+        return self._pages("scan", {"ConsistentRead": True, "Limit": page_items}, patience)
 
     def partition(self, partition: str, above: str = "") -> Iterator[list[Item]]:
         """One actor's items whose sort key is above this one, a page at a time. The read is consistent."""
-        return (
-            self._pages(partition, " AND #s > :low", {":low": above})
-            if above
-            else self._pages(partition, "", {})
-        )
+        return self._pages("query", _query(partition, above=above))
 
     def controls(self, partition: str) -> Iterator[Item]:
         """One actor's control receipts."""
-        bounds = {":low": "control#", ":high": "control$"}
-        return (
-            item for page in self._pages(partition, " AND #s BETWEEN :low AND :high", bounds) for item in page
-        )
-
-    def _pages(self, partition: str, clause: str, values: dict[str, str]) -> Iterator[list[Item]]:
-        request: dict[str, Any] = {
-            "TableName": self._name,
-            "ConsistentRead": True,
-            "KeyConditionExpression": "#p = :p" + clause,
-            "ExpressionAttributeNames": {"#p": "pk"} | ({"#s": "sk"} if clause else {}),
-            "ExpressionAttributeValues": {name: {"S": v} for name, v in (values | {":p": partition}).items()},
-            "Limit": READ_KEYS,
-        }
-
-        def read_page() -> Any:
-            with explained():
-                return self._world.client("dynamodb").query(**request)
-
-        while True:
-            page = outlast_throttling(self._world, self._retry_until, read_page)
-            yield page["Items"]
-            if not page.get("LastEvaluatedKey"):
-                return
-            request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
+        return chain.from_iterable(self._pages("query", _query(partition, between=("control#", "control$"))))
 
     def scan_index(
         self, index: str, partition: str, *, above: str = "", between: tuple[str, str] | None = None
     ) -> Iterator[tuple[str, Key]]:
         """The sort values and keys in one partition of an index, in order. An index lags behind the table."""
-        partition_name, sort_name = _INDEXES[index]
-        condition, names, values = "#p = :p", {"#p": partition_name}, {":p": partition}
-        if between:
-            condition += " AND #s BETWEEN :low AND :high"
-            values[":low"], values[":high"] = between
-        elif above:
-            condition += " AND #s > :low"
-            values[":low"] = above
-        request: dict[str, Any] = {
-            "TableName": self._name,
-            "IndexName": index,
-            "KeyConditionExpression": condition,
-            "ExpressionAttributeNames": names | ({"#s": sort_name} if between or above else {}),
-            "ExpressionAttributeValues": {name: {"S": value} for name, value in values.items()},
-            "Limit": 2 * READ_KEYS,
-        }
-        while True:
+        pages, sort = self._pages("query", _query(partition, index, above, between)), _INDEXES[index][1]
+        return ((item[sort]["S"], Key.of(item)) for page in pages for item in page)
+
+    def _pages(self, operation: str, request: dict[str, Any], patience: int = 0) -> Iterator[list[Item]]:
+        """The pages of a scan or a query. Each outlasts throttling until `retry_until`, or for `patience`."""
+
+        def read_page() -> Any:
             with explained():
-                page = self._world.client("dynamodb").query(**request)
-            yield from ((item[sort_name]["S"], Key.of(item)) for item in page["Items"])
+                return getattr(self._world.client("dynamodb"), operation)(TableName=self._name, **request)
+
+        while True:
+            until = self._world.now() + patience if patience > 0 else self._retry_until
+            page = outlast_throttling(self._world, until, read_page)
+            yield page["Items"]
             if not page.get("LastEvaluatedKey"):
                 return
             request["ExclusiveStartKey"] = page["LastEvaluatedKey"]
+
+
+def _query(
+    partition: str, index: str = "", above: str = "", between: tuple[str, str] | None = None
+) -> dict[str, Any]:
+    """The request for one partition of an index or, without one, of the table."""
+    partition_name, sort_name = _INDEXES[index] if index else ("pk", "sk")
+    clause, values = "", {":p": partition}
+    if between:
+        clause, values[":low"], values[":high"] = " AND #s BETWEEN :low AND :high", *between
+    elif above:
+        clause, values[":low"] = " AND #s > :low", above
+    return {
+        **(
+            {"IndexName": index, "Limit": 2 * READ_KEYS}
+            if index
+            else {"ConsistentRead": True, "Limit": READ_KEYS}
+        ),
+        "KeyConditionExpression": "#p = :p" + clause,
+        "ExpressionAttributeNames": {"#p": partition_name} | ({"#s": sort_name} if clause else {}),
+        "ExpressionAttributeValues": {name: {"S": value} for name, value in values.items()},
+    }

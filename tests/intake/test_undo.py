@@ -10,7 +10,8 @@ from inturn import App
 from inturn.apps import STOCK, Account, Product, ledger, stock
 from inturn.apps.intake import ACTORS, BadFile
 from inturn.apps.intake import apply as applying
-from inturn.apps.intake.attempts import attempt_id, undo_id
+from inturn.apps.intake.attempts import undo_id
+from inturn.apps.intake.row_ids import attempt_id
 from tests.intake.helpers import apply, statuses, totals, undo
 from tests.intake.test_command import inturn
 

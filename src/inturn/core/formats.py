@@ -5,13 +5,3 @@ lower number is read as it is. One with a higher number is refused, because this
 """
 
 FORMAT = 3
-
-NEWEST = 2
-
-
-def needs_upgrade(what: str) -> str:
-    """What to say when a file is still format 1. That is so only while another process has it open."""
-    return (
-        f"{what} needs format {NEWEST} of the store, and this file is still format 1. Stop every other process "
-        "that has it open, then open it again, which upgrades it"
-    )

@@ -104,7 +104,6 @@ class Turns:
         catalog: Catalog,
         store_id: str,
         on_error: OnError,
-        store_format: int = 0,
         *,
         read_history: ReadHistory | None = None,
     ) -> None:

@@ -8,8 +8,9 @@ A file goes through these steps. `plan.py` runs the first five, which need no st
 4. `review/` judges the columns that are not read.
 5. `order.py` sorts the rows and divides them into waves.
 6. `prepare.py` adds the checks that need the store, and raises all the `questions.py` together.
-7. `admit.py` asks the store's `memory.py` of files. `seen_files.py` and `overlap.py` stop a file that repeats an
-   earlier one, `attempts.py` finds the ids of retried and undone rows, and `balances.py` checks running balances.
+7. `admit.py` asks the store's `memory.py` of files. `seen_files.py`, `overlap.py` and `old_files.py` stop a file that
+   repeats an earlier one, `attempts.py` finds the ids of retried and undone rows, and `balances.py` checks
+   running balances.
 8. `foresee.py` finds fewer waves for a first run, `apply.py` sends them, and `result.py` reports on every row.
 
 `reversal.py` sends the opposite of a file's rows in the same way.

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from array import array
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from inturn.apps.intake.attempts import follow
 from inturn.apps.intake.balances import check_balances
 from inturn.apps.intake.foresee import foreseen_waves
 from inturn.apps.intake.memory import WAIT_SECONDS, FileRecord, Memory
+from inturn.apps.intake.old_files import OldFiles
 from inturn.apps.intake.overlap import check_nothing_is_gone, check_same_content, without_overlap
 from inturn.apps.intake.plan import Plan
 from inturn.apps.intake.questions import Question
-from inturn.apps.intake.released import is_applied_unrecorded
-from inturn.apps.intake.seen_files import check_file, digest_under_name
+from inturn.apps.intake.seen_files import check_file, digest_under_name, is_applied_unrecorded
 
 if TYPE_CHECKING:
     from inturn import System
@@ -71,19 +70,16 @@ def admit(system: System, plan: Plan) -> Admitted:
         check_same_content(plan, memory, done)
     if not memory.has_ids:
         check_file(system, plan)
-        if is_new and options.amend:
-            plan = replace(
-                plan, warnings=[*plan.warnings, *check_nothing_is_gone(system, plan, memory, done)]
-            )
+    old_files = OldFiles(system, plan, memory)
+    if is_new:
+        old_files.check(done)
+        if options.amend and not memory.has_ids:
+            check_nothing_is_gone(plan, memory, done)
     plan = check_balances(system, without_overlap(system, plan, memory), is_started=not is_new)
     is_fresh = is_new and is_untouched  # no earlier run has sent any of these rows
     if options.dry_run:
         return Admitted(plan, memory, foreseen_waves(system, plan) if is_fresh else None, retry_to)
 
-    dated = (
-        key for row in plan.sequence if rows.days[row] for key in (rows.keys[row], rows.targets[row]) if key
-    )
-    plan.vocabulary.prepare_for_dates(system, dated)
     openings = range(rows.in_file, len(rows))
     answers = list(system.recall((plan.id(row), plan.message(row)) for row in openings))
     others = done.ljust(rows.in_file, b"\0") + bytes(
@@ -95,6 +91,7 @@ def admit(system: System, plan: Plan) -> Admitted:
     foreseen = foreseen_waves(system, plan) if is_fresh and not any(answers) else None
     if retry_to:
         memory.note_attempts()
+    old_files.note_upgrade()
     # The name comes first, since of two copies that race only one may be recorded.
     check_file(system, plan, claims=True)
     is_first = memory.claim(b"" if is_unrecorded else others, earlier_digest)

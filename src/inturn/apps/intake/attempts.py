@@ -18,7 +18,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from inturn.apps.intake.memory import short_hash
+from inturn.apps.intake.row_ids import attempt_id, short_hash
 from inturn.apps.intake.vocabulary import UNDO_MEMO, Effect
 
 if TYPE_CHECKING:
@@ -40,10 +40,6 @@ class Standing(NamedTuple):
     status: str = ""
     undo_try: int = 0  # the try that has undone it, or the next one to send
     is_other: bool = False  # it was another message under the same id
-
-
-def attempt_id(id: str, attempt: int) -> str:
-    return f"{short_hash(id)}-try{attempt}" if attempt else id
 
 
 def undo_id(id: str, attempt: int, undo_try: int) -> str:

@@ -19,7 +19,7 @@ import msgspec
 
 from inturn import Actor, StoreError, handler
 from inturn.apps.intake.options import Options
-from inturn.apps.intake.row_ids import digests_by_day, marks_without_dates, sample_rows
+from inturn.apps.intake.row_ids import digests_by_day, marks_without_dates, sample_rows, short_hash
 
 if TYPE_CHECKING:
     from inturn import System
@@ -109,10 +109,6 @@ class FileIndex(Actor, name="intake.index", erasable=False):
         self.listed = list(dict.fromkeys([*self.listed, *entries]))[-MOST_LISTED:]
 
 
-def short_hash(text: str) -> str:
-    return blake2b(text.encode(), digest_size=16).hexdigest()
-
-
 class Memory:
     """The store's memory, as it concerns one plan. Make it before any row of the plan is skipped or added."""
 
@@ -129,7 +125,6 @@ class Memory:
         self.id = short_hash(identity)
         self.key = f"{plan.vocabulary.name}:{self.id}"
         self.record = system.state(FileRecord, self.key)
-        self.later: dict[str, list[Listed]] = {}  # index entries to add when the file is recorded
         self.days = Counter(map(rows.days.__getitem__, plan.sequence))
         keys = 0
         for key in map(rows.keys.__getitem__, plan.sequence):
@@ -187,7 +182,7 @@ class Memory:
 
     def note_attempts(self) -> None:
         """Call this before a retry or an undo is sent."""
-        self._add({self._attempts_key: [Listed("yes")]})
+        self.add({self._attempts_key: [Listed("yes")]})
 
     def claim(self, others: bytes, earlier_digest: str) -> bool:
         """Record this application. Returns whether no other run has done so before."""
@@ -197,7 +192,7 @@ class Memory:
         indexes += [("month", month) for month in self._months]
         indexes += [("month", "any")] if self.listed.last_day else []
         # The indexes come first. An entry whose record is missing is harmless, but not the other way round.
-        self._add(self.later | {self.index_key(*each): [self.listed] for each in indexes})
+        self.add({self.index_key(*each): [self.listed] for each in indexes})
         if self.record.is_live and self.record.application:
             old, new = self.record.application.given_options(), plan.options
             if (new.opening_balance and not old.opening_balance) or new.overlap not in (None, old.overlap):
@@ -250,14 +245,20 @@ class Memory:
 
     def is_recorded(self, rows_digest: str) -> bool:
         """Whether these rows have a record under this plan's name."""
-        id = short_hash(f"{self._plan.batch} {rows_digest}")
-        return bool(self._system.state(FileRecord, f"{self._plan.vocabulary.name}:{id}").status)
+        key = record_key(self._plan, self._plan.batch, rows_digest)
+        return bool(self._system.state(FileRecord, key).status)
 
-    def _add(self, entries: dict[str, list[Listed]]) -> None:
+    def add(self, entries: dict[str, list[Listed]]) -> None:
+        """Add entries to the indexes with these keys."""
         wave = [(short_hash(repr(listed)), FileIndex.add(key, listed)) for key, listed in entries.items()]
         for answer in self._system.run_waves([wave], timeout=WAIT_SECONDS):
             if answer.status == "failed":
                 raise StoreError(f"the file could not be recorded, so no row was sent: {answer.reason}")
+
+
+def record_key(plan: Plan, name: str, rows_digest: str) -> str:
+    """The key of the record that rows without ids have under this name."""
+    return f"{plan.vocabulary.name}:{short_hash(f'{name} {rows_digest}')}"
 
 
 def index_key(vocabulary: str, kind: str, text: str) -> str:

@@ -13,24 +13,20 @@ import msgspec
 
 from inturn.apps.intake.attempts import follow
 from inturn.apps.intake.errors import BadFile, KnownFile, listed, quoted
-from inturn.apps.intake.memory import Application, FileIndex, Listed, Memory
+from inturn.apps.intake.memory import Application, Memory
 from inturn.apps.intake.plan import Plan, in_waves
 from inturn.apps.intake.questions import Choice, OpenQuestions, Question
 from inturn.apps.intake.row_ids import (
     MARK_BYTES,
     digests_by_day,
     ids_under,
-    is_extension,
     marks_without_dates,
     sample_rows,
 )
-from inturn.apps.intake.seen_files import FileRows, digest_under_name
 
 if TYPE_CHECKING:
     from inturn import System
 
-MOST_UNRECORDED_NAMES = 500
-_SAMPLE_ROWS = 3  # from each end of a file
 _RECALLED_ROWS = 100
 
 
@@ -64,8 +60,8 @@ def check_same_content(plan: Plan, memory: Memory, done: bytes) -> None:
         )
 
 
-def check_nothing_is_gone(system: System, plan: Plan, memory: Memory, done: bytes) -> list[Question]:
-    """Reject `--amend` if the file lacks a row that was applied under its name. Returns the warnings."""
+def check_nothing_is_gone(plan: Plan, memory: Memory, done: bytes) -> None:
+    """Reject `--amend` if the file lacks a row that was applied under its name."""
     records = [
         each
         for each in memory.records("name", plan.batch)
@@ -84,14 +80,6 @@ def check_nothing_is_gone(system: System, plan: Plan, memory: Memory, done: byte
             "Take the earlier file back with `undo`, and then apply this one.\n"
             "If this is a later export that only starts within a day, give --batch with a new name and --overlap skip."
         )
-    known = digest_under_name(system, plan)
-    if known and not records and known != plan.rows_digest and not is_extension(plan.rows, known):
-        text = (
-            f"{quoted(plan.batch)} was applied before the store kept rows per day. If a row has been changed or "
-            "removed since, the old row stays applied."
-        )
-        return [Question("overlap", text)]
-    return []
 
 
 def without_overlap(system: System, plan: Plan, memory: Memory) -> Plan:
@@ -221,16 +209,6 @@ def _applied_elsewhere(
             }
             yield from ((row, other.name) for row in wanted if rows.days[row] in same)
 
-    if names := _unrecorded_names(system, plan, memory):
-        by_time = sorted(wanted, key=rows.times.__getitem__)
-        sample = list(dict.fromkeys(by_time[:_SAMPLE_ROWS] + by_time[-_SAMPLE_ROWS:]))
-        del by_time
-        same_rows = system.state(FileRows, f"{plan.vocabulary.name}:{memory.rows_digest}").batch
-        for name, ids in ids_under(rows, sample, names):
-            is_meant = name == same_rows and plan.options.batch not in (None, name)
-            if not is_meant and any(True for _ in in_effect(sample, ids.__getitem__, by_value=True)):
-                spans[name] = (0, memory.listed.last_day)
-
     for name, (first, last) in spans.items():
         if memory.has_ids or name != plan.batch:
             candidates = [row for row in wanted if first <= rows.days[row] <= last]
@@ -241,17 +219,3 @@ def _applied_elsewhere(
         ids = {row: prefix + rows.ids[row].removeprefix(own_prefix) for row in wanted}
         fitting = [row for row, id in ids.items() if len(id.encode()) <= 256 and not id.startswith("inturn:")]
         yield from ((row, name) for row in in_effect(fitting, ids.__getitem__, by_value=False))
-
-
-def _unrecorded_names(system: System, plan: Plan, memory: Memory) -> list[str]:
-    """The names of the files that version 0.1.0 applied. It kept no records, so they are listed once."""
-    key = memory.index_key("unrecorded")
-    if not (entries := system.state(FileIndex, key).listed):
-        prefix = f"{plan.vocabulary.name}:"
-        names = (each.batch for each in system.states(FileRows) if each.key.startswith(prefix) and each.batch)
-        unrecorded = (
-            name for name in names if not system.state(FileIndex, memory.index_key("name", name)).listed
-        )
-        entries = [Listed(""), *map(Listed, islice(unrecorded, MOST_UNRECORDED_NAMES))]
-        memory.later[key] = entries
-    return [each.id for each in entries if each.id and (memory.has_ids or each.id != plan.batch)]

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import msgspec
 
 from inturn import Message
-from inturn.apps.intake.attempts import attempt_id
 from inturn.apps.intake.cells.columns import ColumnMapper
 from inturn.apps.intake.cells.dates import check_format
 from inturn.apps.intake.cells.parse import RowParser
@@ -24,10 +23,11 @@ from inturn.apps.intake.order import plan_waves
 from inturn.apps.intake.questions import OpenQuestions, Question
 from inturn.apps.intake.read_rows import RowReader
 from inturn.apps.intake.readers.choose import InputFile, open_table
-from inturn.apps.intake.review.columns import Review, review_columns
+from inturn.apps.intake.review.columns import review_columns
+from inturn.apps.intake.review.findings import Review
 from inturn.apps.intake.review.keys import review_rows
 from inturn.apps.intake.review.unread import UnreadColumns
-from inturn.apps.intake.row_ids import make_ids
+from inturn.apps.intake.row_ids import attempt_id, make_ids
 from inturn.apps.intake.rows import Rows
 from inturn.apps.intake.vocabulary import Vocabulary
 
@@ -101,8 +101,6 @@ class Draft(NamedTuple):
     review: Review
     plan: Plan | None
     """None if the rows could be read only by guessing, or some are invalid."""
-    may_differ: bool
-    """Whether the reading that `released.py` describes may give other rows."""
 
 
 def plan_file(vocabulary: Vocabulary, source: InputFile, options: Options, name: str | None = None) -> Plan:
@@ -110,7 +108,7 @@ def plan_file(vocabulary: Vocabulary, source: InputFile, options: Options, name:
 
     To apply a file, use `prepare.prepare`, which adds the checks that need a store.
     """
-    review, plan, _ = draft_plan(vocabulary, source, options, file_name(source, name))
+    review, plan = draft_plan(vocabulary, source, options, file_name(source, name))
     if plan is None or review.questions:
         raise OpenQuestions(review.questions, review.warnings)
     return plan
@@ -122,40 +120,30 @@ def file_name(source: InputFile, name: str | None) -> str:
     return name or ""
 
 
-def draft_plan(
-    vocabulary: Vocabulary, source: InputFile, options: Options, name: str, *, as_released: bool = False
-) -> Draft:
+def draft_plan(vocabulary: Vocabulary, source: InputFile, options: Options, name: str) -> Draft:
     """Read the file as far as possible. Raises `BadFile` only if it, or a flag, makes no sense at all."""
     mapper = ColumnMapper(vocabulary, options)
     if options.date_format is not None:
         check_format(options.date_format)
     with open_table(source, options, mapper.score) as table:
-        layout = mapper.layout(table.header, as_released=as_released)
-        layout, spelling = survey(table, layout, vocabulary, options, as_released=as_released)
+        layout = mapper.layout(table.header)
+        layout, spelling = survey(table, layout, vocabulary, options)
         parser = RowParser(table, layout, vocabulary, spelling)
         reader = RowReader(layout, parser, vocabulary, options)
         unread = UnreadColumns(layout, is_stock="product" in vocabulary.roles)
-        if as_released:
-            unread.clear()
-        rows = reader.read(table, unread, as_released)
+        rows = reader.read(table, unread)
         hides_errors = table.hides_errors
 
     questions = [*layout.questions.values(), *spelling.questions]
     invalid = reader.questions(is_guess=bool(questions))
     is_readable, stray_target = not (questions or invalid), parser.stray_target
-    is_lenient = parser.amounts.has_respelled or spelling.dates.has_respelled or bool(stray_target)
-    may_differ = any(each.topic == "calendar" for each in questions) or (
-        options.skip_invalid and (is_lenient or not is_readable)
-    )
-    may_differ |= reader.has_found_balance
     del table, parser, reader  # frees the index of keys, which can be large
 
     review = Review(vocabulary, options, layout, rows, unread, spelling.decimal_mark, questions)
-    if not as_released:
-        review_columns(review)
-        review_rows(review, stray_target, hides_errors)
+    review_columns(review)
+    review_rows(review, stray_target, hides_errors)
     review.questions += invalid
-    return Draft(review, _plan(review, name) if is_readable else None, may_differ)
+    return Draft(review, _plan(review, name) if is_readable else None)
 
 
 def _plan(review: Review, name: str) -> Plan:

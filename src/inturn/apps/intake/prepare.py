@@ -6,20 +6,21 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from inturn.apps.intake.attempts import follow
+from inturn.apps.intake.memory import Memory
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.plan import Plan, draft_plan, file_name
 from inturn.apps.intake.questions import OpenQuestions, Question
 from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file
-from inturn.apps.intake.released import earlier_rows, is_known, is_started, released_plan, without_new_memos
-from inturn.apps.intake.review.columns import Review
 from inturn.apps.intake.review.dates import (
     ask_about_dates,
     date_columns,
     order_depends_on,
     review_balance_rows,
 )
+from inturn.apps.intake.review.findings import Review
 from inturn.apps.intake.row_ids import is_extension
-from inturn.apps.intake.seen_files import digest_under_name
+from inturn.apps.intake.seen_files import digest_under_name, first_name_of, is_applied_unrecorded
 from inturn.apps.intake.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -44,35 +45,67 @@ def prepare(
     """
     name = file_name(source, name)
     with open_file(source) as file:
-        earlier = earlier_rows(vocabulary, file, options, name, store)
         content = content_digest(file)
-        review, plan, may_differ = draft_plan(vocabulary, file, options, name)
+        review, plan = draft_plan(vocabulary, file, options, name)
         _review_with_store(review, plan, store)
-        released = released_plan(vocabulary, file, options, name) if may_differ else None
 
     # Rule: a file that the store knows is a replay, whatever questions it would raise as a new file.
-    # Test: test_a_file_that_the_release_applied_is_a_replay
-    if plan is not None and review.questions and is_known(store(), plan):
+    # Test: test_the_same_file_again_books_nothing
+    if plan is not None and review.questions and _is_known(store(), plan):
         plan = _as_replay(plan, review)
-    elif (
-        released and not (plan and is_started(store(), plan)) and not earlier and is_known(store(), released)
-    ):
-        plan = _as_replay(released, review)
     elif plan is None or review.questions:
         raise OpenQuestions(review.questions, review.warnings)
-    elif earlier and not is_started(store(), plan):
-        earlier.check(plan)
     plan = replace(plan, content=content)
-    return plan if plan.rows.memos is None else without_new_memos(store(), plan)
+    return plan if plan.rows.memos is None else _without_new_memos(store(), plan)
+
+
+def _is_known(system: System, plan: Plan) -> bool:
+    """Whether the store has these rows, under this name or, if the user has not given one, under any."""
+    if plan.rows_digest is not None:
+        return digest_under_name(system, plan) == plan.rows_digest or (
+            plan.options.batch is None and bool(first_name_of(system, plan))
+        )
+    memory = Memory(system, plan)
+    if memory.record.status:
+        return memory.record.is_live
+    if is_applied_unrecorded(system, plan):
+        return True
+    found = follow(system, plan, plan.sequence, plan.rows.ids.__getitem__, is_deep=memory.has_attempts())
+    return bool(plan.sequence) and all(
+        each.status not in ("", "undone") and not each.is_other for _, each in found
+    )
+
+
+def _without_new_memos(system: System, plan: Plan) -> Plan:
+    """Drop the memos if the file was applied without them. With them, every row would be a conflict."""
+    rows = plan.rows
+    first = next((row for row in plan.sequence if rows.memo(row)), None) if rows.memos else None
+    if first is None:
+        return plan
+
+    def status() -> str:
+        answer = next(system.recall([(rows.ids[first], plan.message(first))]))
+        return answer.status if answer else ""
+
+    if (
+        status() != "conflict"
+        or next(follow(system, plan, [first], rows.ids.__getitem__))[1].status == "undone"
+    ):
+        return plan
+    memos, rows.memos = rows.memos, None
+    if status() == "conflict":
+        rows.memos = memos
+        return plan
+    text = "Rows of this file were applied before without memos, so the memos are left out."
+    return replace(plan, warnings=[*plan.warnings, Question("memo", text)])
 
 
 def _as_replay(plan: Plan, review: Review) -> Plan:
     # Without their choices: an answer would make the rows new ones.
     found = [Question(each.topic, each.text, each.columns) for each in review.questions if each.printed]
     found = [each for each in found if each.topic not in ("invalid rows", "opening balance")]
-    is_plain = not found and plan.rows is review.rows
     return replace(
-        plan, warnings=[*review.warnings, *found, *([] if is_plain else [Question("file", _REPLAYED)])]
+        plan, warnings=[*review.warnings, *found, *([Question("file", _REPLAYED)] if found else [])]
     )
 
 

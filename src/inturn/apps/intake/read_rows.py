@@ -42,10 +42,9 @@ class RowReader:
         rows.memos = PackedStrings() if layout.has("memo") else None
         rows.balances = PackedStrings() if layout.has("balance") or options.opening_balance else None
         self._shown: list[tuple[int, int, InvalidRow]] = []  # the first invalid rows, with index and line
-        self.has_found_balance = False  # in a row that version 0.1.0 would have booked
         self._hints: dict[str, Choice | None] = {}
 
-    def read(self, table: Table, unread: UnreadColumns, as_released: bool) -> Rows:
+    def read(self, table: Table, unread: UnreadColumns) -> Rows:
         rows, layout, parser, options = self._rows, self._layout, self._parser, self._options
         has_ids, has_balance = layout.has("id"), layout.has("balance")
         prefix = "" if options.batch is None else f"{options.batch}:"
@@ -95,8 +94,7 @@ class RowReader:
         for index, line, footer in total_rows.find(rows.statuses, rows.effects, rows.amounts):
             rows.statuses[index], rows.reasons[index] = "invalid", self._note(index, line, footer)
         self._place_balance_rows([row for row in stated if rows.reasons[row] == _BALANCE_ROW])
-        for index, line, balance in () if as_released else total_rows.find_balances(rows):
-            self.has_found_balance = True
+        for index, line, balance in total_rows.find_balances(rows):
             rows.statuses[index], rows.reasons[index] = "invalid", self._note(index, line, balance)
         rows.mentions = total_rows.doubts(rows)
         return rows

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from inturn import Timeout
 from inturn.apps.intake.admit import mark
 from inturn.apps.intake.apply import Progress, Run
-from inturn.apps.intake.attempts import Standing, attempt_id, follow, opposite, undo_id
+from inturn.apps.intake.attempts import Standing, follow, opposite, undo_id
 from inturn.apps.intake.balances import with_openings
 from inturn.apps.intake.errors import BadFile, listed, quoted
 from inturn.apps.intake.memory import WAIT_SECONDS, FileIndex, Memory, index_key, read_records
@@ -21,9 +21,9 @@ from inturn.apps.intake.packed import PackedStrings
 from inturn.apps.intake.plan import Plan, draft_plan, file_name, in_waves
 from inturn.apps.intake.questions import OpenQuestions, Question
 from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file
-from inturn.apps.intake.released import is_applied_unrecorded, released_plan
 from inturn.apps.intake.result import Result
-from inturn.apps.intake.seen_files import check_app, forget_file
+from inturn.apps.intake.row_ids import attempt_id
+from inturn.apps.intake.seen_files import check_app, forget_file, is_applied_unrecorded
 from inturn.apps.intake.vocabulary import UNDO_MEMO, Effect, Vocabulary
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def undo(
     is_dry, record = options.dry_run, memory.record
     if not is_dry:
         if not record.status:
-            memory.claim(b"", "")  # a file that version 0.1.0 applied
+            memory.claim(b"", "")  # see `old_files.py`
         if record.status == "started":  # its last rows may still be on their way
             with suppress(Timeout):
                 system.drain(WAIT_SECONDS)
@@ -124,17 +124,15 @@ def _find(
             )
         if fitting:
             options, name = changed(fitting[0].given_options(), {"dry_run": options.dry_run}), fitting[0].name
-    review, plan, _ = draft_plan(vocabulary, file, options, name)
-    for as_released in (False, True):
-        if (found := released_plan(vocabulary, file, options, name) if as_released else plan) is None:
-            continue
-        memory = Memory(system, found := replace(found, content=content, warnings=[]))
+    review, plan = draft_plan(vocabulary, file, options, name)
+    if plan is not None:
+        memory = Memory(system, plan := replace(plan, content=content, warnings=[]))
         earlier = memory.record.application
         if earlier and earlier.given_options().opening_balance and not options.opening_balance:
             options = changed(earlier.given_options(), {"dry_run": options.dry_run})
             return _find(system, vocabulary, file, options, earlier.name)
-        if earlier or is_applied_unrecorded(system, found):
-            return found, memory
+        if earlier or is_applied_unrecorded(system, plan):
+            return plan, memory
     if plan is None and not known:
         raise OpenQuestions(review.questions)
     hint = "".join(f"\nIt was applied as {quoted(each.name)}, with {flags_of(each)}" for each in known)

@@ -28,6 +28,15 @@ _UNDATED_ROWS = 100  # a file without dates is compared by a sample of about thi
 _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.COUNT: "n"}
 
 
+def short_hash(text: str) -> str:
+    return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def attempt_id(id: str, attempt: int) -> str:
+    """The id of a later try of a row. See `attempts.py`."""
+    return f"{short_hash(id)}-try{attempt}" if attempt else id
+
+
 def make_ids(rows: Rows, batch: str) -> tuple[PackedStrings, str]:
     """Make the rows' ids, and a digest of all the rows.
 

@@ -149,12 +149,12 @@ class Rows:
             first, last = time if first is None else first, time
         return first != last
 
-    def in_order(self, order: str, *, as_released: bool = False) -> "array[int]":
+    def in_order(self, order: str) -> "array[int]":
         """The rows to apply, in the order in which they take effect."""
         indexes = array("i", self.to_apply())
         if order == "file":
             return indexes
-        if not as_released and self.is_newest_first():
+        if self.is_newest_first():
             indexes.reverse()  # then rows of the same day, or the same time, run backward too
         return array("i", credits_first(indexes, self.effects, self.keys, self.days_for_order(), self.times))
 

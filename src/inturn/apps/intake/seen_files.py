@@ -105,8 +105,11 @@ def first_name_of(system: System, plan: Plan) -> str:
     return system.state(FileRows, f"{plan.vocabulary.name}:{plan.rows_digest}").batch
 
 
-def has_progress(system: System, plan: Plan) -> bool:
-    return bool(system.state(FileProgress, f"{plan.vocabulary.name}:{plan.digest()}").settled)
+def is_applied_unrecorded(system: System, plan: Plan) -> bool:
+    """For a plan that has no `FileRecord`: whether a run has applied it, or has begun to. See `old_files.py`."""
+    if plan.rows_digest is None:
+        return bool(system.state(FileProgress, f"{plan.vocabulary.name}:{plan.digest()}").settled)
+    return digest_under_name(system, plan) == plan.rows_digest or first_name_of(system, plan) == plan.batch
 
 
 def forget_file(system: System, plan: Plan, earlier_digest: str) -> None:

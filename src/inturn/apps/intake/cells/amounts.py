@@ -25,7 +25,6 @@ class AmountReader:
 
     def __init__(self, layout: Layout, vocabulary: Vocabulary, spelling: Spelling) -> None:
         self.unknown_kinds: dict[str, str] = {}  # each word, and the role of its column
-        self.has_respelled = False
         self.has_fee_paid_back = False  # in the row that was read last
         self._layout, self._vocabulary, self._spelling = layout, vocabulary, spelling
         self._mark = spelling.decimal_mark
@@ -174,10 +173,9 @@ class AmountReader:
             try:
                 amount = read_number(cell, self._mark)
             except ValueError:
-                if self._spelling.as_released or not cell:
+                if not cell:
                     raise
                 amount = read_number(respell_number(cell, self._layout.words).text, self._mark)
-                self.has_respelled = True
         except ValueError as error:
             raise InvalidRow(role, cell, str(error) if cell else "is empty") from None
         try:

@@ -84,7 +84,7 @@ class ColumnMapper:
         )
         return len(set(roles) - {None})
 
-    def layout(self, header: list[str], *, as_released: bool = False) -> Layout:
+    def layout(self, header: list[str]) -> Layout:
         """Give each role its column: the one named in the options, or else the one whose header fits.
 
         Raises `BadFile` if the options name a column that is not there. What else is unclear becomes a question.
@@ -94,7 +94,7 @@ class ColumnMapper:
         layout = self._layout(header, ())
         # Persian headers are guessed only where the file cannot be read without them. So flags that are enough
         # to read a file always give the same keys and ids.
-        if not as_released and not "".join(header).isascii():
+        if not "".join(header).isascii():
             if ask_for_missing(layout, self._vocabulary).questions.keys() - layout.questions.keys():
                 layout = self._layout(header, self._vocabulary.guessed_roles)
             elif self._options.calendar and not layout.has("date"):

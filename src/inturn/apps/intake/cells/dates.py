@@ -36,17 +36,16 @@ _ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]").search
 class DateSurvey:
     """Works out a file's calendar, and whether the day or the month comes first. It never guesses."""
 
-    def __init__(self, form: str | None, calendar: str | None, header: str, *, respells: bool = True) -> None:
-        self._form, self._calendar, self._respells = form, calendar, respells
+    def __init__(self, form: str | None, calendar: str | None, header: str) -> None:
+        self._form, self._calendar = form, calendar
         self._is_persian = bool(_ARABIC_SCRIPT(header))
         self._orders = {"dmy", "mdy", "ymd"}  # those in which every date so far is valid
         self._proofs: list[str] = []  # the cells that ruled the others out
         self._doubts: dict[frozenset[str], str] = {}  # two orders, and a cell on which they differ
         self._jalali = ""  # a cell that seems to be Jalali, though no calendar was given
-        self.has_respelled = False
 
     def see(self, cells: Iterable[str]) -> None:
-        if self._calendar is None and self._respells and not self._jalali:
+        if self._calendar is None and not self._jalali:
             cells = list(cells)
             if self._is_persian or _MAY_BE_JALALI("\0".join(cells)):
                 self._jalali = next(filter(self._seems_jalali, cells), "")
@@ -58,7 +57,7 @@ class DateSurvey:
             if self._calendar == "jalali" and jalali_parts(respell_date(cell)):
                 continue
             readings = _readings(_split_time(cell)[0])
-            if not readings and self._respells:
+            if not readings:
                 readings = _readings(_split_time(cell := respell_date(cell))[0])
             if not readings or "" in readings:
                 continue
@@ -87,8 +86,7 @@ class DateSurvey:
                 if not is_jalali:
                     return read_date(cell, order, form)
             except ValueError:
-                if not self._respells:
-                    raise
+                pass  # it may be readable once it is respelled
             text = respell_date(cell)
             try:
                 converted = from_jalali(text, form) if is_jalali else None
@@ -101,7 +99,6 @@ class DateSurvey:
             when = read_date(cell if type(cell) is TypedCell else text, order, form)
             if is_jalali and when.year <= 1500:
                 raise ValueError("is not a Jalali date")
-            self.has_respelled = True
             return when
 
         return read, self._question(column)

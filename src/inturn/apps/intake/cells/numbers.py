@@ -57,8 +57,8 @@ _CONTINENTAL = re.compile(
 class NumberSurvey:
     """Works out a file's decimal mark from all its amounts. It never guesses."""
 
-    def __init__(self, kind_words: Container[str] | None) -> None:
-        """`kind_words` are the folded words of `--kind`. With None, no cell is respelled."""
+    def __init__(self, kind_words: Container[str]) -> None:
+        """`kind_words` are the folded words of `--kind`."""
         self._kind_words = kind_words
         self.words: dict[str, None] = {}  # those beside amounts, such as "Cr"
         self._proof: dict[str, str] = {}  # a mark, and a cell that can be read with that mark alone
@@ -82,7 +82,7 @@ class NumberSurvey:
             if "." in self._proof and _SURELY_POINT(cell):
                 continue
             parts, currency = _split(cell), ""
-            if parts is None and cell and self._kind_words is not None:
+            if parts is None and cell:
                 text, currency, word = respell_number(cell, self._kind_words)
                 if (parts := _split(text)) and word:
                     self.words[word] = None

@@ -40,7 +40,6 @@ class RowParser:
         self.stray_target = ""  # the first target in a row that is no transfer
         self._layout = layout
         self._vocabulary = vocabulary
-        self._as_released = spelling.as_released
         self._is_text = bool(table.delimiter)
         self._width = len(layout.header)
         self._has_type, self._has_date = layout.has("type"), layout.has("date")
@@ -97,8 +96,6 @@ class RowParser:
         else:
             target = ""
             if to:
-                if self._as_released:
-                    raise InvalidRow("to", to, "is a target, but this row is no transfer")
                 self.stray_target = self.stray_target or to
         return id, effect, key, target, qualifier, amount, self._moment(date) if self._has_date else NO_MOMENT
 

@@ -31,18 +31,14 @@ class Spelling:
 
     decimal_mark: str
     read_date: Callable[[str], datetime]
-    dates: DateSurvey
     has_currency_signs: bool
     has_words: bool  # some amount has a word such as "Cr" beside it
     negative_fees: set[int]  # the fee columns in which a charge is negative
     splits: SplitNumbers
-    as_released: bool  # only the spellings that `released.py` describes are read
     questions: list[Question]
 
 
-def survey(
-    table: Table, layout: Layout, vocabulary: Vocabulary, options: Options, *, as_released: bool = False
-) -> tuple[Layout, Spelling]:
+def survey(table: Table, layout: Layout, vocabulary: Vocabulary, options: Options) -> tuple[Layout, Spelling]:
     """The file's spelling of numbers and dates, and its final layout.
 
     That layout has no id or date column that is empty, and has a question for each role that is missing.
@@ -52,11 +48,9 @@ def survey(
     amount_roles = (vocabulary.amount, "debit", "credit")
     number_roles = [role for role in (*amount_roles, "fee", "balance") if role in guessed]
     empty = {role for role in ("id", "date") if role in layout.columns and role not in layout.named}
-    numbers = NumberSurvey(None if as_released else set(map(fold_kind, options.kinds)))
+    numbers = NumberSurvey(set(map(fold_kind, options.kinds)))
     numbers.see(layout.constants[role] for role in (*amount_roles, "fee") if role in layout.constants)
-    dates = DateSurvey(
-        options.date_format, options.calendar, "".join(layout.names("date")), respells=not as_released
-    )
+    dates = DateSurvey(options.date_format, options.calendar, "".join(layout.names("date")))
     dates.see([layout.constants.get("date", "")])
     fees = {index: _FeeSigns() for index in layout.columns.get("fee", ())}
     words: dict[str, None] = {}
@@ -116,12 +110,10 @@ def survey(
     spelling = Spelling(
         decimal_mark=mark,
         read_date=read_date,
-        dates=dates,
         has_currency_signs=bool(numbers.currencies),
         has_words=bool(words),
         negative_fees={index for index, signs in fees.items() if signs.are_mostly_negative(mark)},
         splits=splits,
-        as_released=as_released,
         questions=questions,
     )
     columns = {role: indexes for role, indexes in layout.columns.items() if role not in empty}

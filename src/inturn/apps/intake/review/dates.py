@@ -13,8 +13,8 @@ from inturn.apps.intake.cells.dates import DateSurvey
 from inturn.apps.intake.cells.parse import moment_of
 from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.questions import Choice, Question, ignore, read_as
-from inturn.apps.intake.review.columns import Review
 from inturn.apps.intake.review.evidence import HEADERS
+from inturn.apps.intake.review.findings import Review
 from inturn.apps.intake.review.unread import UnreadColumn
 from inturn.apps.intake.vocabulary import Effect
 

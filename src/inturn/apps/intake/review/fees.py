@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from inturn.apps.exact import EXACT
 from inturn.apps.intake.cells.words import plain_words
@@ -13,10 +12,8 @@ from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.questions import Question, ignore, read_as
 from inturn.apps.intake.review import evidence
 from inturn.apps.intake.review.evidence import HEADERS
+from inturn.apps.intake.review.findings import Review
 from inturn.apps.intake.review.unread import UnreadColumn
-
-if TYPE_CHECKING:
-    from inturn.apps.intake.review.columns import Review
 
 _STARTS_WITH_A_SUM = re.compile(r"[-+]?[0.,]*[1-9]").match
 

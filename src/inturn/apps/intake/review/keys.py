@@ -11,8 +11,8 @@ from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.questions import Question, ignore, read_as
 from inturn.apps.intake.review import evidence
-from inturn.apps.intake.review.columns import Review
 from inturn.apps.intake.review.fees import agrees_with_net
+from inturn.apps.intake.review.findings import Review
 from inturn.apps.intake.vocabulary import Effect
 
 _SHOWN = 5

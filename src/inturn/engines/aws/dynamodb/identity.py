@@ -17,7 +17,7 @@ KEY = Key("store", "identity")
 
 def default(settings: Settings) -> str:
     """The identity that a table gets if it has none: `REGION:ACCOUNT:TABLE`."""
-    # Rule: a table's first identity comes from its name.
+    # Rule: a table's first identity is the one that its name gives.
     # A table of format 1 has no such item, and the keys that it has given out derive from that name.
     # Test: test_a_table_without_an_identity_keeps_the_keys_of_format_1[None]
     return ":".join([*settings.delay_arn.split(":")[3:5], settings.table])

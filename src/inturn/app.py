@@ -80,16 +80,12 @@ class App:
 
         engine = self._engine(os.fspath(url), run, threads)
         harmlessly(self._warn_of_unknown_types, engine)
-        system = System(engine, self._catalog)
-        for spec in self._catalog.types.values() if engine.has_just_upgraded else ():
-            if after_upgrade := getattr(spec.cls, "_after_upgrade", None):
-                harmlessly(after_upgrade, system)
-        return system
+        return System(engine, self._catalog)
 
     def _warn_of_unknown_types(self, engine: Engine) -> None:
         import logging
 
-        from inturn.client.operating import unknown_types_notes
+        from inturn.client.system import unknown_types_notes
 
         for note in unknown_types_notes(engine, self._catalog):
             logging.getLogger("inturn").warning("%s", note)
@@ -111,7 +107,7 @@ class App:
         """
         from inturn.client.asynchronous import AsyncSystem
 
-        return AsyncSystem(lambda: self.open(url, run, threads=threads))
+        return AsyncSystem(lambda: self.open(url, run, threads=threads), self._catalog)
 
     def _engine(self, url: str, run: bool, threads: int) -> Engine:
         if url.startswith(AWS_SCHEME):

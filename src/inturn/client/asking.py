@@ -3,7 +3,7 @@
 from typing import Any
 
 from inturn.client.asynchronous import AsyncSystem
-from inturn.client.waiting import Deadline
+from inturn.client.faces import async_tickets
 from inturn.core.handlers import Message
 
 
@@ -12,18 +12,12 @@ class Asking:
 
     def __init__(self, system: AsyncSystem) -> None:
         self._system, self._sync = system, system.sync
-        #: Not on a virtual clock, where many messages are sent at the same time.
-        self.can_tell_replays = self._sync._engine.watcher is not None
+        self.can_tell_replays = True
         self.is_replay = False
 
     async def ask(self, message: Message[Any], id: str, timeout: float) -> Any:
         """`AsyncSystem.ask`. When that has returned or raised Refused, `is_replay` is set."""
-        system = self._system
-        if not self.can_tell_replays:
-            return await system.ask(message, id, timeout)
-        deadline = Deadline(self._sync._engine, timeout)
-        ticket, envelope = self._sync._prepare(message, id, None)
-        try:
-            return await system._ask(ticket, envelope, deadline)
-        finally:
-            self.is_replay = ticket._first_sent_at not in (None, envelope.sent_at)
+        ticket, record, ending = await self._system._ask(message, id, timeout)
+        self.is_replay = ticket.replayed
+        with async_tickets(self._system):
+            return ticket._reply(record, ending)

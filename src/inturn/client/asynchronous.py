@@ -10,22 +10,22 @@ import asyncio
 import threading
 from collections.abc import AsyncIterable, Callable, Generator, Iterable
 from contextlib import closing, suppress
+from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
-from inturn.client.base import ActorType, Sendable
 from inturn.client.faces import PAGE, async_tickets, awaited, documented_as, iterated
 from inturn.client.gathering import Gatherer
-from inturn.client.reading import check_history
-from inturn.client.sending import unconfirmed
-from inturn.client.system import System
+from inturn.client.system import ActorType, Sendable, System, check_history, unconfirmed
 from inturn.client.ticket import Ticket
 from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Pause, Waiting, advance
 from inturn.core.actor import Actor
+from inturn.core.catalog import Catalog
 from inturn.core.context import Delay
+from inturn.core.endings import Ending
 from inturn.core.engine import Engine
 from inturn.core.errors import InturnError
 from inturn.core.handlers import Message
-from inturn.core.records import Envelope
+from inturn.core.records import Envelope, ReceiptRecord
 from inturn.core.turns import refuse_inside_a_turn
 
 T = TypeVar("T")
@@ -41,6 +41,11 @@ class AsyncTicket(Generic[R]):
 
     def __repr__(self) -> str:
         return f"<AsyncTicket for {self._blocking._ref}>"
+
+    @property
+    def replayed(self) -> bool:
+        """Whether this id had been sent before. See `Ticket`."""
+        return self._blocking.replayed
 
     @documented_as(Ticket.result)
     async def result(self, timeout: float | None = DEFAULT_TIMEOUT) -> R:
@@ -74,8 +79,9 @@ class AsyncSystem:
             keys = [key async for key in system.keys(Account)]
     """
 
-    def __init__(self, source: System | Callable[[], System]) -> None:
-        """`source` is a system that is open already, or a function that opens one."""
+    def __init__(self, source: System | Callable[[], System], catalog: Catalog | None = None) -> None:
+        """`source` is a system that is open already, or a function that opens one with this `catalog`."""
+        self._given_catalog = catalog
         self._open: Callable[[], System] = (lambda: source) if isinstance(source, System) else source
         self._system = source if isinstance(source, System) else None
         self._gatherer = Gatherer()
@@ -92,8 +98,17 @@ class AsyncSystem:
 
     @property
     def actor_types(self) -> dict[str, type[Actor]]:
-        """The app's actor classes, by their stored names. The store is not read."""
-        return self.sync.actor_types
+        """The app's actor classes, by their stored names. The store need not be open."""
+        return {name: spec.cls for name, spec in self._catalog.types.items()}
+
+    @property
+    def now(self) -> datetime:
+        """The time on the store's clock, in UTC. In an `AsyncSandbox` that is the virtual clock."""
+        return self.sync.now
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self._given_catalog or self.sync._catalog
 
     @property
     def _blocking(self) -> System:
@@ -138,32 +153,47 @@ class AsyncSystem:
 
     @documented_as(System.send)
     async def send(
-        self, message: Message[T], id: str | None = None, after: Delay | None = None
+        self,
+        message: Message[T],
+        id: str | None = None,
+        after: Delay | None = None,
+        *,
+        timeout: float | None = None,
     ) -> AsyncTicket[T]:
+        deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, after)
-        await self._gatherer.submit(self.sync._engine, envelope, eager=False)
+        await self._submit(ticket, envelope, deadline, eager=False)
         return AsyncTicket(ticket)
 
     @documented_as(System.ask)
     async def ask(
         self, message: Message[T], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT
     ) -> T:
-        deadline = Deadline(self.sync._engine, timeout)
-        return await self._ask(*self.sync._prepare(message, id, None), deadline)
+        ticket, record, ending = await self._ask(message, id, timeout)
+        if ending.status == "done":  # the usual case, which has no error to convert
+            return ticket._reply(record, ending)
+        with async_tickets(self):
+            return ticket._reply(record, ending)
 
-    async def _ask(self, ticket: Ticket[T], envelope: Envelope, deadline: Deadline) -> T:
-        accepted = self._gatherer.submit(deadline.engine, envelope, eager=True, timeout=deadline.limit)
+    async def _ask(
+        self, message: Message[T], id: str | None, timeout: float | None
+    ) -> tuple[Ticket[T], ReceiptRecord, Ending]:
+        """Send a message, and wait until it has ended."""
+        deadline = Deadline(self.sync._engine, timeout)
+        ticket, envelope = self.sync._prepare(message, id, None)
+        record = await self._submit(ticket, envelope, deadline, eager=True)
+        if record and (ending := ticket._ending(record)):
+            return ticket, record, ending
+        return ticket, *await AsyncTicket(ticket)._wait(ticket._ended(deadline))
+
+    async def _submit(
+        self, ticket: Ticket[Any], envelope: Envelope, deadline: Deadline, *, eager: bool
+    ) -> ReceiptRecord | None:
         try:
-            record = await accepted
+            return await self._gatherer.submit(deadline.engine, envelope, eager=eager, timeout=deadline.limit)
         except TimeoutError:
             with async_tickets(self):
                 raise unconfirmed(ticket, deadline) from None
-        if record and (ending := ticket._ending(record)):
-            if ending.status == "done":  # the usual case, which has no error to convert
-                return ticket._reply(record, ending)
-            with async_tickets(self):
-                return ticket._reply(record, ending)
-        return await AsyncTicket(ticket)._wait(ticket._result(deadline))
 
     @documented_as(System.send_all)
     async def send_all(self, messages: Iterable[Sendable] | AsyncIterable[Sendable]) -> int:
@@ -198,6 +228,7 @@ class AsyncSystem:
     states = iterated(System.states, call_at_once=True)
     history = iterated(System.history, check=check_history)
     describe = awaited(System.describe)
+    describe_all = iterated(System.describe_all, call_at_once=True)
     mail = awaited(System.mail)
 
     # Operating

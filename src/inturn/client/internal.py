@@ -10,8 +10,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from inturn.client.reading import actor_status
-from inturn.client.sending import unconfirmed
+from inturn.client.system import actor_status, unconfirmed
 from inturn.client.views import Receipt
 from inturn.client.waiting import Deadline
 from inturn.core import limits, spans
@@ -133,4 +132,4 @@ class Internals:
     @staticmethod
     def is_unconfirmed(timeout: Timeout) -> bool:
         """Whether a wait ran out before the store had accepted its message."""
-        return timeout._is_unconfirmed
+        return timeout.unconfirmed

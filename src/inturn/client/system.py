@@ -1,20 +1,43 @@
-"""An open store.
+"""An open store. Each public method also has one line in `asynchronous.py`, which gives it to the asyncio client."""
 
-Its methods are grouped by job in `sending.py`, `reading.py`, `operating.py` and `lifetime.py`. Each public method
-also has one line in `asynchronous.py`, which gives it to the asyncio client.
-"""
+from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import partial
+from itertools import islice
 from types import TracebackType
-from typing import Self
+from typing import Any, Self, TypeVar, cast
 
-from inturn.client.lifetime import Lifetime
-from inturn.client.operating import Operating
-from inturn.client.reading import Reading
-from inturn.client.sending import Sending
+from inturn.client import waves as waves_
+from inturn.client.operations import cancel, operate
+from inturn.client.ticket import SILENT_STORE, Ticket
+from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
+from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, checked_timeout, wait
+from inturn.core import ids, lifetime, limits, reads, spans, tracing
 from inturn.core.actor import Actor
+from inturn.core.catalog import Catalog
+from inturn.core.context import Delay, due_time, not_a_message
+from inturn.core.engine import Engine
+from inturn.core.errors import InvalidValue, NotUnderstood, Timeout
+from inturn.core.events import PUBLISHERS
+from inturn.core.handlers import Message
+from inturn.core.history import completed
+from inturn.core.operations import Operation
+from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.state import NeedsHistory
+from inturn.core.turns import refuse_inside_a_turn, why_waiting
+from inturn.core.values.forms import plain
+
+A = TypeVar("A", bound=Actor)
+R = TypeVar("R")
+ActorType = type[Actor] | str
+Sendable = Message[Any] | tuple[str, Message[Any]]
+
+_STUCK_SHOWN = 100
 
 
-class System(Sending, Reading, Operating, Lifetime):
+class System:
     """What `app.open` returns: sends messages and reads actors. Safe to share between threads.
 
     Example:
@@ -23,10 +46,19 @@ class System(Sending, Reading, Operating, Lifetime):
             print(system.state(Account, "alice").balance)
     """
 
+    def __init__(self, engine: Engine, catalog: Catalog) -> None:
+        self._engine = engine
+        self._catalog = catalog
+
     @property
     def actor_types(self) -> dict[str, type[Actor]]:
         """The app's actor classes, by their stored names. The store is not read."""
         return {name: spec.cls for name, spec in self._catalog.types.items()}
+
+    @property
+    def now(self) -> datetime:
+        """The time on the store's clock, in UTC. In a `Sandbox` or a `Simulation` that is the virtual clock."""
+        return as_datetime(self._engine.now())
 
     def __enter__(self) -> Self:
         return self
@@ -37,7 +69,7 @@ class System(Sending, Reading, Operating, Lifetime):
         self._engine.close(finish=not isinstance(error, KeyboardInterrupt))
 
     def _is_upgraded(self) -> bool:
-        return self._engine.is_upgraded()
+        return True
 
     def close(self) -> None:
         """Give what is ready to run a few seconds, then close the store. The rest waits there.
@@ -46,3 +78,624 @@ class System(Sending, Reading, Operating, Lifetime):
         start meanwhile. Callers who still wait on a file then get a `StoreError`. Closing again does nothing.
         """
         self._engine.close(finish=True)
+
+    # Sending
+
+    def send(
+        self,
+        message: Message[R],
+        id: str | None = None,
+        after: Delay | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> Ticket[R]:
+        """Store a message, and return without waiting for its turn.
+
+        Args:
+            message: What a handler's call on the class makes, such as `Account.deposit("alice", 5)`.
+            id: Your name for the message. Sending the same id again has no second effect.
+            after: Deliver it this much later, as seconds or a `timedelta`, or at a `datetime` with a zone.
+            timeout: Seconds to wait for the store to accept it. By default there is no limit.
+
+        Returns:
+            A ticket for the outcome. The message is durable by then.
+
+        Raises:
+            InvalidValue: The id or the delay is invalid, or the app lacks this actor type.
+            StoreError: The store cannot be written.
+            Timeout: The store did not confirm it in time. It may still run, so send it again with the same id.
+        """
+        deadline = Deadline(self._engine, timeout)
+        ticket, envelope = self._prepare(message, id, after)
+        self._submit(ticket, envelope, deadline, eager=False)
+        return ticket
+
+    def ask(self, message: Message[R], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT) -> R:
+        """Send a message, and wait for its reply.
+
+        Args:
+            message: What a handler's call on the class makes.
+            id: Your name for the message. Asking again with the same id gives the first outcome.
+            timeout: Seconds to wait. None or `math.inf` is no limit, and 0 or less is no wait.
+
+        Returns:
+            What the handler returned.
+
+        Raises:
+            Refused: The handler said no.
+            IdConflict: The actor already has another message with this id.
+            DeadLettered: The message used up its attempts.
+            Timeout: The wait ran out. The message may still run, and the error's `ticket` waits again.
+
+        Example:
+            balance = system.ask(Account.deposit("alice", Decimal(5)), id="deposit-17")
+        """
+        deadline = Deadline(self._engine, timeout)
+        ticket, envelope = self._prepare(message, id, None)
+        record = self._submit(ticket, envelope, deadline, eager=True)
+        if record and (ending := ticket._ending(record)):
+            return ticket._reply(record, ending)
+        return wait(self._engine, ticket._result(deadline))
+
+    def send_all(self, messages: Iterable[Sendable]) -> int:
+        """Send many messages in order and in bounded memory, without waiting for their turns.
+
+        If the iterable raises, or yields something invalid, all that came before is still sent.
+
+        Args:
+            messages: Messages, or `(id, message)` pairs. The asyncio client also takes an async iterable.
+
+        Returns:
+            How many were sent.
+
+        Raises:
+            InvalidValue: An id is invalid, or the app lacks a message's actor type.
+        """
+        refuse_inside_a_turn()
+        envelopes, count = self._envelopes(messages), 0
+        while True:
+            chunk: list[Envelope] = []
+            try:
+                waves_.take_chunk(envelopes, chunk)
+            finally:
+                if chunk:
+                    self._engine.submit(chunk, eager=True).result()
+            if not chunk:
+                return count
+            count += len(chunk)
+
+    def run_waves(
+        self, waves: Iterable[Iterable[tuple[str, Message[Any]]]], timeout: float | None = 300
+    ) -> Iterator[Answer]:
+        """Run groups of messages, so that each group and all that it causes ends before the next starts.
+
+        A message fails if it, or one that it caused, is a dead letter, waits for a halted actor, or times
+        out. Nothing is sent after a wave with a failure, and nothing before you iterate.
+
+        Args:
+            waves: The groups, each of `(id, message)` pairs.
+            timeout: How many seconds may pass with no progress, or None for no limit.
+
+        Returns:
+            An answer for each message that was sent, in order.
+        """
+        refuse_inside_a_turn()
+        envelopes = (self._envelopes(wave, need_ids=True) for wave in waves)
+        return waves_.run_waves(self._engine, self._catalog, envelopes, checked_timeout(timeout))
+
+    def recall(self, messages: Iterable[tuple[str, Message[Any]]]) -> Iterator[Answer | None]:
+        """Look up the answers that messages already have. Nothing is sent.
+
+        Args:
+            messages: `(id, message)` pairs.
+
+        Returns:
+            For each pair its answer, or None if it has had no turn.
+        """
+        return waves_.recall(self._engine, self._catalog, self._envelopes(messages, need_ids=True))
+
+    def ticket(self, type: ActorType, key: str, id: str) -> Ticket[Any]:
+        """Get the ticket of a message that was sent earlier, or by another process.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            id: The message's id.
+
+        Returns:
+            The ticket. The store is not read, so this does not show that the message exists.
+        """
+        return Ticket(self._engine, self._catalog, checked_ref(type, key, id))
+
+    def drain(self, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        """Wait until only future timers and halted actors' messages are left. Best effort on AWS.
+
+        Args:
+            timeout: Seconds to wait, or None for no limit.
+
+        Raises:
+            Timeout: Messages are still waiting. Its text says why.
+        """
+        wait(self._engine, self._drained(timeout))
+
+    def _prepare(
+        self, message: Message[R], id: str | None, after: Delay | None
+    ) -> tuple[Ticket[R], Envelope]:
+        """Check one message, and make its ticket and its stored form. Nothing is sent yet."""
+        refuse_inside_a_turn()
+        (envelope,) = self._envelopes([(self._engine.new_id() if id is None else id, message)])
+        if after is not None and (due := due_time(envelope.sent_at, after)) > envelope.sent_at:
+            envelope.due = due
+        return Ticket(self._engine, self._catalog, envelope.ref, envelope), envelope
+
+    def _submit(
+        self, ticket: Ticket[Any], envelope: Envelope, deadline: Deadline, *, eager: bool
+    ) -> ReceiptRecord | None:
+        """Return when the message is durable, with its receipt if that is known already."""
+        accepted = self._engine.submit([envelope], eager=eager)
+        try:
+            return accepted.result(deadline.limit)[0]
+        except TimeoutError:
+            raise unconfirmed(ticket, deadline) from None
+
+    def _envelopes(self, messages: Iterable[Sendable], *, need_ids: bool = False) -> Iterator[Envelope]:
+        types, now, checked_id, trace = (
+            self._catalog.types,
+            self._engine.now,
+            ids.checked_id,
+            tracing.current(),
+        )
+        for item in messages:
+            if isinstance(item, tuple):
+                id, message = item
+                id = checked_id(id)
+            elif need_ids:
+                raise TypeError("expected (id, message) pairs")
+            else:
+                id, message = "", item
+            if type(message) is not Message:
+                raise not_a_message(message)
+            if message.type not in types:
+                raise InvalidValue(f"this app has no actor type {message.type!r}; add its class to App(...)")
+            envelope = Envelope(message.type, message.key, message.handler, message._args, now(), id)
+            envelope.trace = trace
+            yield envelope
+
+    def _drained(self, timeout: float | None) -> Waiting[None]:
+        deadline = Deadline(self._engine, timeout)
+        while not (yield from deadline.call(self._engine.is_idle, False)):
+            if deadline.is_over:
+                why = yield from deadline.call(self._why_not_idle, SILENT_STORE)
+                raise Timeout(f"messages are still waiting after {deadline.timeout:g} s: {why}")
+            yield from deadline.pause()
+
+    def _why_not_idle(self) -> str:
+        reasons = (
+            f"{type} {key!r} waits: {why_waiting(record)}"
+            for type, key, record in self._engine.troubled()
+            if record.trouble
+        )
+        return next(reasons, "the backlog is long, or no process runs its actors")
+
+    # Reading
+
+    def state(self, type: type[A], key: str) -> A:
+        """Read an actor's state.
+
+        Args:
+            type: The actor's class.
+            key: The actor's key.
+
+        Returns:
+            A copy of the state, or the defaults for a key that has had no message.
+
+        Raises:
+            NotUnderstood: The stored state was written for other code.
+        """
+        cls, record = checked_class(type), self._engine.actor(*checked_address(type, key)) or NEW_ACTOR
+        return load_state(self._engine, self._catalog, cls, key, record)
+
+    def keys(self, type: ActorType, *, after: str = "", prefix: str = "") -> Iterator[str]:
+        """List the keys of a type.
+
+        Args:
+            type: The actors' class, or its stored name.
+            after: Start above this key.
+            prefix: List only the keys that start with this. The others are not read.
+
+        Returns:
+            The keys, in code point order.
+        """
+        return (key for key, _ in self._actors(type, after, prefix))
+
+    def states(self, type: type[A], *, after: str = "", prefix: str = "") -> Iterator[A]:
+        """Read the state of every key of a type.
+
+        Args:
+            type: The actors' class.
+            after: Start above this key.
+            prefix: Read only the keys that start with this.
+
+        Returns:
+            A copy of each state, in the order of the keys.
+
+        Raises:
+            NotUnderstood: A stored state was written for other code.
+        """
+        records = self._actors(checked_class(type), after, prefix)
+        return (load_state(self._engine, self._catalog, type, key, record) for key, record in records)
+
+    def history(
+        self,
+        type: ActorType,
+        key: str,
+        *,
+        newest_first: bool = False,
+        after: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> Iterator[Receipt]:
+        """Read the messages that an actor has handled.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            newest_first: Start from the latest turn.
+            after: The id of the last receipt that you have, to get those that follow it.
+            since: Only the turns at or after this time. The history before it is skipped, not read.
+            until: Only the turns before this time.
+
+        Returns:
+            A receipt for each turn.
+
+        Raises:
+            InvalidValue: The history has no id `after`, a time has no zone, or `since` is after `until`.
+        """
+        address = check_history(type, key, after=after)
+        span = spans.checked_span(since, until)
+        records = spans.history(self._engine, *address, span, newest_first=newest_first, after=plain(after))
+        return (Receipt(self._catalog, record) for record in records)
+
+    def describe(self, type: ActorType, key: str) -> ActorStatus:
+        """Read all about one actor, even if this code cannot read its state.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+
+        Returns:
+            Its state, turn count and timers, and why its messages wait.
+        """
+        address = checked_address(type, key)
+        return actor_status(self._engine, self._catalog, *address, self._engine.actor(*address) or NEW_ACTOR)
+
+    def describe_all(self, type: ActorType, *, after: str = "", prefix: str = "") -> Iterator[ActorStatus]:
+        """Read what `describe` does, for every key of a type.
+
+        Args:
+            type: The actors' class, or its stored name.
+            after: Start above this key.
+            prefix: Read only the keys that start with this.
+
+        Returns:
+            The status of each actor, in the order of the keys.
+        """
+        name = type_name(type)
+        return (
+            actor_status(self._engine, self._catalog, name, *pair)
+            for pair in self._actors(name, after, prefix)
+        )
+
+    def _actors(self, type: ActorType, after: str, prefix: str) -> Iterator[tuple[str, ActorRecord]]:
+        """The arguments are checked at once, and the store is read only when the result is iterated."""
+        after = reads.check_after_key(after)
+        return spans.actors(self._engine, type_name(type), spans.checked_prefix(prefix), after)
+
+    def mail(self, type: ActorType, key: str, limit: int = 100) -> list[Sent]:
+        """List the messages that wait for an actor. On AWS, only a halted actor's can be seen.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            limit: The most messages to return.
+
+        Returns:
+            The first messages, in order.
+
+        Raises:
+            InvalidValue: `limit` is not a whole number from 0.
+        """
+        reads.check_limit(limit)
+        return [
+            Sent(self._catalog, message) for message in self._engine.mail(*checked_address(type, key), limit)
+        ]
+
+    # Operating
+
+    def status(self) -> StoreStatus:
+        """Check how the whole store is doing.
+
+        Returns:
+            The backlog, the oldest wait, counts of timers and dead letters, and the first blocked actors.
+            Its notes name the stored types that the App lacks.
+        """
+        backlog = self._engine.backlog()
+        oldest = backlog.oldest_at and max(self._engine.now() - backlog.oldest_at, 0) / SECOND
+        stuck = [
+            actor_status(self._engine, self._catalog, *actor)
+            for actor in islice(self._engine.troubled(), _STUCK_SHOWN)
+        ]
+        dead = self._engine.count_dead_letters()
+        notes = [*backlog.notes, *unknown_types_notes(self._engine, self._catalog)]
+        return StoreStatus(backlog.waiting, oldest, backlog.timers, dead, stuck, notes)
+
+    def dead_letters(self, *, since: datetime | None = None) -> Iterator[Receipt]:
+        """List the messages that used up their attempts.
+
+        Args:
+            since: Only those that became dead letters at or after this time.
+
+        Returns:
+            Their receipts, oldest first.
+
+        Raises:
+            InvalidValue: `since` has no zone.
+        """
+        span = spans.checked_span(since, None)
+        records = self._engine.dead_letters(max(span.start - 1, 0) if span else 0)
+        return (Receipt(self._catalog, record) for record in records)
+
+    def retry(self, type: ActorType, key: str, id: str) -> Ticket[Any]:
+        """Give a dead letter new attempts. If it halted its actor, it runs before the waiting messages.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            id: The dead letter's id.
+
+        Returns:
+            A ticket for the new outcome.
+
+        Raises:
+            InvalidValue: The message is not a dead letter.
+        """
+        return self._revive(checked_ref(type, key, id), skip=False)
+
+    def skip(self, type: ActorType, key: str, id: str) -> Ticket[Any]:
+        """Give up a dead letter for good. An actor that it halted goes on.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            id: The dead letter's id.
+
+        Returns:
+            The message's ticket.
+
+        Raises:
+            InvalidValue: The message is not a dead letter, or its handler has `skippable=False`.
+        """
+        return self._revive(checked_ref(type, key, id), skip=True)
+
+    def _revive(self, ref: Ref, *, skip: bool) -> Ticket[Any]:
+        refuse_inside_a_turn()
+        self._engine.revive(ref, skip=skip)
+        return Ticket(self._engine, self._catalog, ref)
+
+    def pause(self, type: ActorType, key: str, *, timeout: float | None = DEFAULT_TIMEOUT) -> bool:
+        """Stop a key's turns. Its messages and timers wait, in order, until `resume`.
+
+        A turn that is running ends first. On AWS, so do the messages that are already in the queue.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            timeout: Seconds to wait, or None for no limit.
+
+        Returns:
+            True, or False if it was paused already.
+
+        Raises:
+            InvalidValue: The app has no such type.
+            Timeout: The wait ran out. The error says whether the key may still be paused.
+        """
+        operation = Operation("pause", *checked_address(type, key))
+        return bool(operate(self._engine, self._catalog, operation, timeout))
+
+    def resume(self, type: ActorType, key: str, *, timeout: float | None = DEFAULT_TIMEOUT) -> bool:
+        """Let a paused key take turns again.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            timeout: Seconds to wait, or None for no limit.
+
+        Returns:
+            True, or False if it was not paused.
+
+        Raises:
+            InvalidValue: The app has no such type.
+            Timeout: The wait ran out.
+        """
+        operation = Operation("resume", *checked_address(type, key))
+        return bool(operate(self._engine, self._catalog, operation, timeout))
+
+    def cancel(
+        self,
+        type: ActorType,
+        key: str,
+        id: str,
+        *,
+        handler: str | None = None,
+        timeout: float | None = DEFAULT_TIMEOUT,
+    ) -> bool:
+        """Withdraw a message that waits, by its id. `Ticket.cancel` describes what that does.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            id: The message's id.
+            handler: The name of the handler that it calls. It is needed only for a delayed message on AWS,
+                which the stack cannot see until it is due.
+            timeout: Seconds to wait, or None for no limit.
+
+        Returns:
+            True if the message is cancelled, or False if its turn came first.
+
+        Raises:
+            InvalidValue: The message is unknown, is an actor's timer, or has a `skippable=False` handler.
+            Timeout: The wait ran out.
+        """
+        ref, delayed = checked_ref(type, key, id), None
+        if handler is not None:
+            limits.NAME.check_text(handler)
+            now = self._engine.now()
+            delayed = lifetime.erased_message(Envelope(ref.type, ref.key, handler, "", now, ref.id))
+            delayed.due = now
+        return cancel(self._engine, self._catalog, ref, delayed, timeout)
+
+    def erase(self, type: ActorType, key: str, *more: str, timeout: float | None = DEFAULT_TIMEOUT) -> None:
+        """Remove a key's data for good, after the messages that were sent to it before.
+
+        Its state is reset, its timers are cancelled, and its pending replies are refused as `erased`. Its
+        messages lose their arguments, replies and tracebacks, also in their senders' receipts. Their ids stay,
+        so a repeat has no effect and raises `Erased`. The key, and what it sent to other actors, stay too.
+
+        A file is then written anew, so that no old copy is left in it. Other writers wait meanwhile.
+
+        Args:
+            type: The actor's class, or its stored name.
+            key: The actor's key.
+            *more: Further keys. A file is written anew only once for all of them.
+            timeout: Seconds to wait for each key, or None for no limit.
+
+        Raises:
+            InvalidValue: The type has `erasable=False`, the key is paused or halted with messages waiting,
+                or it has a dead letter of a `skippable=False` handler.
+            Timeout: The wait ran out. Erase the key again.
+
+        Example:
+            system.erase(Profile, "customer-17")
+        """
+        operations = [Operation("erase", *checked_address(type, each)) for each in (key, *more)]
+        erased = 0
+        try:
+            for operation in operations:
+                operate(self._engine, self._catalog, operation, timeout)
+                erased += 1
+        finally:
+            if erased:
+                self._engine.wipe()
+
+    def prune(self, type: ActorType | None = None) -> dict[str, int]:
+        """Delete the finished receipts that are older than their type's `retain=`, and their ids with them.
+
+        Each key loses its oldest turns, up to the first dead letter, pending reply or undelivered send.
+
+        Args:
+            type: Prune only this type. By default, every type that has `retain=`.
+
+        Returns:
+            How many turns were removed, by the stored name of each type.
+
+        Raises:
+            InvalidValue: `type` has no `retain=`.
+            Timeout: A key did not answer for five minutes. What was pruned so far stays pruned.
+        """
+        refuse_inside_a_turn()
+        retaining = [name for name, spec in self._catalog.types.items() if spec.retain]
+        return {
+            name: self._engine.prune(name, lifetime.cutoff(self._catalog, name, self._engine.now()))
+            for name in (retaining if type is None else [type_name(type)])
+        }
+
+
+def checked_class(given: type[A]) -> type[A]:
+    if not (isinstance(given, type) and hasattr(given, "__inturn__")):
+        raise TypeError(f"expected an actor's class, not {given!r:.80}")
+    return given
+
+
+def type_name(type: ActorType) -> str:
+    """The stored name of an actor type, which is given by its class or by that name."""
+    if isinstance(type, str):
+        return limits.NAME.check_text(type)
+    return checked_class(type).__inturn__.name
+
+
+def checked_address(type: ActorType, key: str) -> tuple[str, str]:
+    return type_name(type), limits.KEY.check_text(key)
+
+
+def checked_ref(type: ActorType, key: str, id: str) -> Ref:
+    return Ref(*checked_address(type, key), limits.ID.check_text(id))
+
+
+def check_history(
+    type: ActorType,
+    key: str,
+    *,
+    after: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    **_: object,
+) -> tuple[str, str]:
+    """Check the arguments of `history` without reading the store, and return the actor's address."""
+    if after is not None:
+        limits.ID.check_text(after)
+    spans.checked_span(since, until)
+    return checked_address(type, key)
+
+
+def load_state(engine: Engine, catalog: Catalog, type: type[A], key: str, record: ActorRecord) -> A:
+    spec = type.__inturn__
+    try:
+        fields, _ = spec.state.load(record)
+    except NeedsHistory:
+        read_history = partial(engine.history, newest_first=False, after=None)
+        fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history))
+    return cast(A, spec.instance(key, fields))
+
+
+def actor_status(engine: Engine, catalog: Catalog, type: str, key: str, record: ActorRecord) -> ActorStatus:
+    try:
+        state = load_state(engine, catalog, catalog.actor(type).cls, key, record)
+    except NotUnderstood:
+        state = None
+    timers = {name: as_datetime(due) for name, (_, due) in (record.timers or {}).items()}
+    halted, why = bool(record.halted), why_waiting(record)
+    return ActorStatus(
+        type,
+        key,
+        state,
+        record.turns,
+        halted,
+        why,
+        timers,
+        record.paused,
+        record.pruned,
+        record.halted or None,
+    )
+
+
+def unconfirmed(ticket: Ticket[Any], deadline: Deadline) -> Timeout:
+    """The error for a call whose time ran out before the store had accepted the message."""
+    error = Timeout(
+        f"the store did not confirm {ticket._ref} in {deadline.timeout:g} s, and it may still run: "
+        "the store is busy, or a slow handler lacks blocking=True. Sending it again with the same id is safe",
+        ticket,
+    )
+    error.unconfirmed = True
+    return error
+
+
+def unknown_types_notes(engine: Engine, catalog: Catalog) -> list[str]:
+    """A warning if the store has types that the App lacks. A renamed class would read as new keys, with no error."""
+    # The publishers of a link that was removed stay in the store, and hold no state.
+    types = [type for type in engine.other_types(catalog.types) if not type.startswith(PUBLISHERS)]
+    if not types:
+        return []
+    return [
+        f"The store has actors of {'types' if types[1:] else 'a type'} that this App lacks: {', '.join(types)}. "
+        f'Use the App that has them or, if a class was renamed, give it its stored name, as in name="{types[0]}".'
+    ]

@@ -28,13 +28,14 @@ class Ticket(Generic[R]):
         type: The stored name of the actor's type.
         key: The actor's key.
         id: The message's id.
+        replayed: Whether this id had been sent before, so that the outcome is that of the first time. It is known
+            once `result`, `settled` or `receipt` has found the message, and is False until then.
     """
 
     def __init__(self, engine: Engine, catalog: Catalog, ref: Ref, sent: Envelope | None = None) -> None:
         self.type, self.key, self.id = ref
         self._engine, self._catalog, self._ref, self._sent = engine, catalog, ref, sent
-        # When the message whose outcome this ticket gave was sent. It may be an earlier one with the same id.
-        self._first_sent_at: int | None = None
+        self.replayed = False
 
     def __repr__(self) -> str:
         return f"<Ticket for {self._ref}>"
@@ -159,6 +160,9 @@ class Ticket(Generic[R]):
         ending = self._catalog.ending(record, self._sent)
         if ending and ending.status == "conflict":
             raise IdConflict(ending.text)
+        # A receipt holds the first message with its id. If that was sent at another time, ours is a repeat.
+        if record and self._sent and record.message.sent_at != self._sent.sent_at:
+            self.replayed = True
         return ending
 
     def _ended(self, deadline: Deadline) -> Waiting[tuple[ReceiptRecord, Ending]]:
@@ -188,7 +192,6 @@ class Ticket(Generic[R]):
         return self._reply(root, root_ending)
 
     def _reply(self, record: ReceiptRecord, ending: Ending) -> R:
-        self._first_sent_at = record.message.sent_at
         if ending.status != "done":
             raise self._error(self._ref, ending)
         return cast(R, self._catalog.reply(self.type, record.message.handler, ending.reply))

@@ -41,6 +41,7 @@ class ActorStatus(Struct, frozen=True):
         timers: When each timer is due, by name.
         paused: Whether an operator has paused it.
         pruned: How many of its first turns were pruned. Its history starts above that turn.
+        halted_by: The id of the dead letter that stops it, or None.
     """
 
     type: str
@@ -52,6 +53,7 @@ class ActorStatus(Struct, frozen=True):
     timers: dict[str, datetime]
     paused: bool = False
     pruned: int = 0
+    halted_by: str | None = None
 
 
 class StoreStatus(Struct, frozen=True):

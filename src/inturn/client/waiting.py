@@ -9,19 +9,17 @@ import threading
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from contextlib import closing, suppress
-from decimal import Decimal
 from itertools import islice
-from numbers import Real
 from typing import Any, NamedTuple, Self, TypeVar
 
+from inturn.core.clock import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
+from inturn.core.clock import checked_timeout as checked_timeout
 from inturn.core.endings import ending_of
 from inturn.core.engine import Engine
-from inturn.core.errors import InvalidValue
 from inturn.core.records import SECOND, ReceiptRecord, Ref
 from inturn.core.turns import refuse_inside_a_turn
 from inturn.core.watching import RECEIPTS_PER_READ, Watch
 
-DEFAULT_TIMEOUT = 30.0
 # When its time is up, a wait reads the store once more: for the outcome, or else for why there is none. So
 # `timeout=0` gives an outcome that is stored already. A store that does not answer gets this many seconds.
 LAST_READ_SECONDS = 1.0
@@ -38,17 +36,6 @@ class Pause(NamedTuple):
 T = TypeVar("T")
 U = TypeVar("U")
 Waiting = Generator[Pause, None, T]
-
-
-def checked_timeout(timeout: float | None) -> float:
-    """A time-out in seconds. A negative one has run out already, as `end - now` has when it is late."""
-    if timeout is None:
-        return math.inf
-    if not isinstance(timeout, (float, int, Decimal, Real)) or math.isnan(timeout):
-        raise InvalidValue(
-            f"`timeout` must be a number of seconds, or None for no limit, not {timeout!r:.80}"
-        )
-    return max(float(timeout), 0.0)
 
 
 class Deadline:

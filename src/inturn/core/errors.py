@@ -81,10 +81,12 @@ class Timeout(InturnError, TimeoutError):
     Args:
         text: What the error prints.
         ticket: Waits for the message again. It is None if the wait was not for one message.
+
+    Attributes:
+        unconfirmed: Whether the time ran out before the store had accepted the message. Send it again then.
     """
 
-    # Whether the time ran out before the store had accepted the message.
-    _is_unconfirmed = False
+    unconfirmed = False
 
     def __init__(self, text: str, ticket: Any = None) -> None:
         super().__init__(text)

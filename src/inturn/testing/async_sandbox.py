@@ -11,9 +11,12 @@ from typing import Any, TypeVar
 from inturn.app import App
 from inturn.client.asynchronous import AsyncSystem, AsyncTicket
 from inturn.client.faces import documented_as
-from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline
+from inturn.client.ticket import Ticket
+from inturn.client.waiting import Deadline
 from inturn.core.context import Delay
+from inturn.core.endings import Ending
 from inturn.core.handlers import Message
+from inturn.core.records import ReceiptRecord
 from inturn.core.turns import refuse_inside_a_turn
 from inturn.testing.sandbox import START, Sandbox
 
@@ -58,27 +61,30 @@ class AsyncSandbox(AsyncSystem):
         """The same sandbox with blocking calls."""
         return self._sandbox
 
-    @property
-    def now(self) -> datetime:
-        """The time on the virtual clock, in UTC."""
-        return self._sandbox.now
-
     @documented_as(Sandbox.advance)
     async def advance(self, by: Delay) -> None:
         await self._in_order(partial(self._sandbox.advance, by))
 
     @documented_as(Sandbox.send)
     async def send(
-        self, message: Message[T], id: str | None = None, after: Delay | None = None
+        self,
+        message: Message[T],
+        id: str | None = None,
+        after: Delay | None = None,
+        *,
+        timeout: float | None = None,
     ) -> AsyncTicket[T]:
-        return AsyncTicket(await self._in_order(partial(self._sandbox.send, message, id, after)))
+        return AsyncTicket(
+            await self._in_order(partial(self._sandbox.send, message, id, after, timeout=timeout))
+        )
 
-    @documented_as(Sandbox.ask)
-    async def ask(
-        self, message: Message[T], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT
-    ) -> T:
-        Deadline(self._sandbox._engine, timeout)  # a bad time-out is refused before anything is sent
-        return await (await self.send(message, id)).result(timeout)
+    async def _ask(
+        self, message: Message[T], id: str | None, timeout: float | None
+    ) -> tuple[Ticket[T], ReceiptRecord, Ending]:
+        sent = await self.send(message, id, timeout=timeout)
+        return sent._blocking, *await sent._wait(
+            sent._blocking._ended(Deadline(self._sandbox._engine, timeout))
+        )
 
     async def _in_order(self, call: Callable[[], T]) -> T:
         refuse_inside_a_turn()  # here, since the thread is busy while a handler runs

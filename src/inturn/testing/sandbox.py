@@ -6,21 +6,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from inturn.app import App
 from inturn.client.system import System
+from inturn.client.ticket import Ticket
 from inturn.core.catalog import Catalog
 from inturn.core.context import Delay, due_time
 from inturn.core.engine import WaveStart
 from inturn.core.errors import InvalidValue
+from inturn.core.handlers import Message
 from inturn.core.harmless import harmlessly
-from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref
 from inturn.core.turns import Turns, refuse_inside_a_turn
 from inturn.engines.sqlite import database
 from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
 from inturn.engines.sqlite.starts import Job
 from inturn.engines.sqlite.store import SqliteStore
+
+R = TypeVar("R")
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 # A wait with no time-out gives up after this much real time in which nothing is scheduled and no other thread or
@@ -70,11 +74,6 @@ class Sandbox(System):
         self._virtual = _VirtualEngine(catalog, round(start.timestamp() * SECOND), raise_errors)
         super().__init__(self._virtual, catalog)
 
-    @property
-    def now(self) -> datetime:
-        """The time on the virtual clock, in UTC."""
-        return as_datetime(self._virtual.now())
-
     def advance(self, by: Delay) -> None:
         """Move the clock, and run each timer and retry on the way at its own time.
 
@@ -88,6 +87,14 @@ class Sandbox(System):
         end = due_time(self._virtual.now(), by)
         while self._virtual.now() < end:
             self._virtual.move_towards(end)
+
+    def _prepare(
+        self, message: Message[R], id: str | None, after: Delay | None
+    ) -> tuple[Ticket[R], Envelope]:
+        ticket, envelope = super()._prepare(message, id, after)
+        # The clock stands still, so the times of sending cannot tell a repeat from the first message.
+        ticket.replayed = id is not None and self._engine.receipts([envelope.ref]) != [None]
+        return ticket, envelope
 
 
 class _VirtualEngine(SqliteStore):

@@ -1,37 +1,28 @@
 """Checks the states against the histories, and both halves of every transfer against each other.
 
-A transfer is two turns: a debit at the source, then a credit at the target. The audit locks nothing and reads
-one key after another, so on a store that is in use it may see only one half of a correct transfer. It works
-in two passes:
-
-1. For each key, read its state and turn count, recompute the state from the history up to that turn, and
-   compare. Also keep a checksum per key: each credit sent to the key adds a hash, and each credit that the
-   key received subtracts the same hash. So memory grows with the keys, not with the transfers.
-2. A checksum of zero means that all transfers into that key are matched. For the other keys, look up the
-   other half of each transfer. If it is still on its way, or happened after its key was read, the amount
-   counts as in flight. If it does not exist, that is a difference.
-
-`audit_runs.py` then does the same for transactions or orders. Last, for each currency or product, what is there
-or in flight must equal what came in less what went out.
+For each key it reads the state and the turn count, recomputes the state from the history up to that turn, and
+compares. A transfer is two turns: a debit at the source, then a credit at the target. `matching.py` pairs them,
+and an amount of which only one half was read counts as in flight. `audit_reservers.py` then checks the
+transactions or orders. Last, for each currency or product, what is there or in flight must equal what came in
+less what went out.
 """
 
 from __future__ import annotations
 
-import datetime as dt
-from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from inturn.apps.keeping import reading
-from inturn.apps.keeping.audit_runs import CheckWhole, RunAuditor
-from inturn.apps.keeping.findings import LONGEST_UNSEEN, Audit, Totals
+from inturn.apps.keeping.audit_reservers import CheckWhole, ReserverAuditor
+from inturn.apps.keeping.findings import Audit, Totals
 from inturn.apps.keeping.keeper import Keeper, held_by, stored_name, terms_of
+from inturn.apps.keeping.matching import Matcher, OtherEnd, Seen
 from inturn.apps.keeping.reserving import Reserver
 from inturn.apps.keeping.tally import Entry, InconsistentHistory, Line, Tally
 from inturn.apps.keeping.values import ZERO, add, subtract
 
 if TYPE_CHECKING:
-    from inturn import Receipt, System
+    from inturn import Receipt, Sent, System
 
 __all__ = ["Audit", "Auditor", "Totals"]
 
@@ -44,22 +35,22 @@ class Auditor:
     ) -> None:
         self._system, self._actor, self._terms = system, actor, terms_of(actor)
         self._found = Audit()
-        self._turns: dict[str, int] = {}  # as of which turn each key was read
-        self._unmatched: Counter[str] = Counter()  # each key's checksum of credits
-        self._latest = dt.datetime.min.replace(tzinfo=dt.UTC)  # the newest turn seen: the store's clock
-        self._runs = RunAuditor(system, actor, reserver, check_whole, self._found)
+        self._type, self._seen = stored_name(actor), Seen()
+        self._turns = self._seen.turns[self._type]
+        self._credits = Matcher(system, self._seen, _source_and_amount)
+        self._reservers = ReserverAuditor(system, actor, reserver, check_whole, self._seen, self._found)
 
-    def run(self) -> Audit:
+    def audit(self) -> Audit:
         for key in self._system.keys(self._actor):
             try:
                 self._check_key(key)
             except InconsistentHistory as error:  # any other error is a failed read, and ends the audit
                 self._differs(key, str(error))
-        if any(self._unmatched.values()):
+        if any(self._credits.unmatched.values()):
             for key in self._turns:
                 self._match_transfers(key)
-        if (name := stored_name(self._actor)) == stored_name(self._actor._built_in):
-            self._runs.run(self._turns, self._latest)
+        if (name := self._type) == stored_name(self._actor._built_in):
+            self._reservers.audit()
             for left_out in reading.subclasses_left_out(self._system, self._actor._built_in):
                 what = f"it is a subclass with its own stored name, so it was left out. Declare name={name!r}"
                 self._found._differs("type", left_out, what)
@@ -85,11 +76,11 @@ class Auditor:
         totals.total, totals.held = add(totals.total, state.total), add(totals.held, held_by(state))
         for receipt in reading.receipts(self._system, self._actor, key, status.turns):
             self._found.turns += 1
-            self._latest = max(self._latest, receipt.at)
+            self._seen.latest = max(self._seen.latest, receipt.at)
             lines = tally.follow(receipt)
-            self._runs.follow(receipt, lines)
+            self._reservers.follow(receipt, lines)
             for line, credit in _with_credits(receipt, lines):
-                self._count(line, credit, totals)
+                self._count(receipt, line, credit, totals)
                 if not was_short and (what := line.broken_rule):
                     was_short = True
                     self._differs(key, f"turn {receipt.turn} (id {receipt.id!r}) {what}")
@@ -107,17 +98,18 @@ class Auditor:
             if expires and name not in status.timers and not status.why_waiting:
                 self._differs(key, f"{terms.hold} {name!r} should expire, but has no timer")
 
-    def _count(self, line: Line, credit: str | None, totals: Totals) -> None:
+    def _count(self, receipt: Receipt, line: Line, credit: Sent | None, totals: Totals) -> None:
         """Add one applied line to the checksums if it is half of a transfer, and otherwise to the totals."""
         entry = line.entry
         if line.kind == "credit":
-            self._unmatched[entry.key] -= hash((entry.id, entry.counterparty, entry.amount))
-        elif (
-            line.kind == "post" and entry.counterparty
-        ):  # the other end takes this back once it is booked too
+            self._credits.add_booked(receipt)
+        elif line.kind == "post" and entry.counterparty:
+            # The other end takes this back once it is booked too.
             totals.in_flight = subtract(totals.in_flight, entry.change) or ZERO
+        elif credit:
+            self._credits.add_sent(credit)
         elif entry.counterparty:
-            self._unmatched[entry.counterparty] += hash((credit, entry.key, entry.amount))
+            self._not_credited(entry)
         elif line.kind == "count":
             totals.adjusted = add(totals.adjusted, entry.change)
         elif entry.change > 0:
@@ -131,63 +123,27 @@ class Auditor:
         A debit seen without its credit adds to `in_flight`. A credit seen without its debit subtracts from it,
         since the totals that were read contain that amount twice.
         """
-        tally, totals = Tally(self._terms), self._totals(key)
+        tally, totals, unmatched = Tally(self._terms), self._totals(key), self._credits.unmatched
         for receipt in reading.receipts(self._system, self._actor, key, self._turns[key]):
             for line, credit in _with_credits(receipt, tally.follow(receipt)):
                 entry = line.entry
-                if line.kind == "post" or not entry.counterparty:
-                    continue
-                if line.kind == "credit":
-                    only_half_seen = self._unmatched[key] and self._debit_came_later(receipt, entry)
-                else:
-                    is_unmatched = self._unmatched[entry.counterparty]
-                    only_half_seen = is_unmatched and self._credit_came_later(receipt, entry, credit)
-                if only_half_seen:
+                other_end: OtherEnd = "read"
+                if credit and unmatched[credit.key]:
+                    if (other_end := self._credits.booking_of(credit)) == "missing":
+                        self._not_credited(entry)
+                elif line.kind == "credit" and unmatched[key]:
+                    is_from_source = receipt.cause and receipt.cause.key == entry.counterparty
+                    other_end = self._credits.sending_of(receipt, self._type) if is_from_source else "missing"
+                    if other_end == "missing":
+                        what = f"credit {entry.id!r} of {entry.amount} has no debit at {entry.counterparty!r}"
+                        self._differs(key, what)
+                if other_end == "later":
                     totals.in_flight = subtract(totals.in_flight, entry.change)
 
-    def _credit_came_later(self, debit: Receipt, entry: Entry, id: str | None) -> bool:
-        """Whether a debit's credit was still to come when its target was read. Reports one that is missing."""
-        credit = self._receipt(entry.counterparty, id) if id else None
-        if credit is None:
-            if id and self._latest - entry.at < LONGEST_UNSEEN:
-                return True
-        elif (credit.args.get("source"), credit.args.get("amount")) == (debit.key, entry.amount):
-            if credit.status in ("waiting", "dead"):
-                return True
-            if credit.status == "done" and self._is_in_state(credit):
-                return self._came_after_read(credit)
+    def _not_credited(self, debit: Entry) -> None:
         self._differs(
-            debit.key, f"{entry.counterparty!r} was not credited {entry.amount} for id {entry.id!r}"
+            debit.key, f"{debit.counterparty!r} was not credited {debit.amount} for id {debit.id!r}"
         )
-        return False
-
-    def _debit_came_later(self, credit: Receipt, entry: Entry) -> bool:
-        """Whether a credit's debit happened after its source was read. Reports one that is missing."""
-        cause = credit.cause
-        debit = self._receipt(cause.key, cause.id) if cause and cause.key == entry.counterparty else None
-        if debit and any(sent.id == credit.id for sent in debit.sends) and self._is_in_state(debit):
-            return self._came_after_read(debit)
-        self._differs(
-            credit.key, f"credit {entry.id!r} of {entry.amount} has no debit at {entry.counterparty!r}"
-        )
-        return False
-
-    def _came_after_read(self, receipt: Receipt) -> bool:
-        return receipt.turn > self._turns.get(receipt.key, 0)
-
-    def _is_in_state(self, receipt: Receipt) -> bool:
-        """Whether the key's state includes this turn.
-
-        The first pass has not checked a turn that came after it. So read the turn count again: a receipt beyond
-        that count belongs to no state, and must not excuse a missing half.
-        """
-        return (
-            not self._came_after_read(receipt)
-            or receipt.turn <= self._system.describe(self._actor, receipt.key).turns
-        )
-
-    def _receipt(self, key: str, id: str) -> Receipt | None:
-        return self._system.ticket(self._actor, key, id).receipt()
 
     def _totals(self, key: str) -> Totals:
         parts = reading.parts_of(key)
@@ -197,12 +153,23 @@ class Auditor:
         self._found._differs(self._terms.holder, key, what)
 
 
-def _with_credits(receipt: Receipt, lines: list[Line]) -> Iterator[tuple[Line, str | None]]:
-    """A turn's applied lines. Each that is the debit of a transfer comes with the id of the credit that it sent."""
+def _source_and_amount(credit: Sent) -> tuple[str, str]:
+    args = credit.args
+    return str(args.get("source")), str(args.get("amount"))
+
+
+def _with_credits(receipt: Receipt, lines: list[Line]) -> Iterator[tuple[Line, Sent | None]]:
+    """A turn's applied lines. The debit of a transfer comes with its credit, if it has sent the right one."""
     credits = None
     for line in lines:
-        if line.kind in ("withdraw", "capture") and (to := line.entry.counterparty):
+        entry = line.entry
+        if line.kind in ("withdraw", "capture") and entry.counterparty:
             credits = credits or (sent for sent in receipt.sends if sent.handler == "credit")
-            yield line, next((sent.id for sent in credits if sent.key == to), None)
+            credit = next((sent for sent in credits if sent.key == entry.counterparty), None)
+            args = credit.args if credit else {}
+            yield (
+                line,
+                credit if (args.get("source"), args.get("amount")) == (entry.key, entry.amount) else None,
+            )
         elif line.kind:
             yield line, None

@@ -69,28 +69,23 @@ def headroom(actor: type[Keeper], system: System, key: str) -> Decimal | None:
 
 def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
     """Make the function for a dry run. It applies the keepers' own checks to copies of the stored states."""
-    from inturn.apps.stock.product_dates import dates_in_history
-    from inturn.apps.stock.products import Product
-
     copies: dict[str, Keeper] = {}
     actor, now = class_in_app(system, actor), dt.datetime.now(dt.UTC)
     # An enum's members are slow to look up, and every row needs them.
     credit, debit, transfer, count = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER, Effect.COUNT
 
-    def copy(key: str, day: dt.date | None) -> Keeper:
+    def copy(key: str) -> Keeper:
         if key not in copies:
-            copies[key] = state = without_lapsed_holds(system.state(actor, key))
-            if day and isinstance(state, Product) and state.moved_on is None:
-                state.moved_on, state.counted_on = dates_in_history(system, key)
+            copies[key] = without_lapsed_holds(system.state(actor, key))
         return copies[key]
 
     def rehearse(effect: Effect, key: str, amount: Decimal, to: str, day: dt.date | None = None) -> Decimal:
-        keeper = copy(key, day)
+        keeper = copy(key)
         if effect is credit:
             keeper._check_deposit(amount)
             keeper._accept(day, "")
             change = amount
-        elif effect is count and isinstance(keeper, Product):
+        elif effect is count:
             change = keeper._accept_count(amount, day, "")
         else:
             if effect is transfer:
@@ -107,7 +102,7 @@ def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
             keeper.record_debit(amount, now)
             copies[key] = keeper
         if effect is transfer:
-            target = copy(to, day)
+            target = copy(to)
             target.total = add(target.total, amount)
             if day:
                 target._record_date(day)

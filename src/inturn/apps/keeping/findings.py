@@ -1,6 +1,5 @@
 """The result of an audit."""
 
-import datetime as dt
 from decimal import Decimal
 
 from msgspec import Struct
@@ -8,8 +7,6 @@ from msgspec import Struct
 from inturn.apps.keeping.values import ZERO
 
 DIFFERENCES_LISTED = 100
-# A message that waits in SQS has no receipt yet. SQS keeps it at most this long, so an older one is lost.
-LONGEST_UNSEEN = dt.timedelta(days=14)
 
 
 class Totals(Struct):

@@ -271,6 +271,10 @@ class Keeper(Actor, on_failure="halt", erasable=False):
             self._check_date(date)
             self._record_date(date)
 
+    def _accept_count(self, level: Decimal, date: dt.date | None, memo: str) -> Decimal:
+        """Only a product is counted."""
+        raise NotImplementedError
+
     def _record_date(self, date: dt.date) -> None:
         """Only a product needs to know the dates of its movements."""
 

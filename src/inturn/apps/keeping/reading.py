@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
-from inturn import InvalidValue
+from inturn import Actor, InvalidValue
 from inturn.apps.keeping.keeper import Keeper, held_by, stored_name, terms_of
 from inturn.apps.keeping.sorting import sorted_on_disk
 from inturn.apps.keeping.tally import Claim, Entry, InconsistentHistory, Line, Tally
@@ -44,7 +44,7 @@ def subclasses_left_out(system: System, actor: type[Keeper]) -> Iterator[str]:
 # One key's history
 
 
-def receipts(system: System, actor: type[Keeper], key: str, turns: int) -> Iterator[Receipt]:
+def receipts(system: System, actor: type[Actor], key: str, turns: int) -> Iterator[Receipt]:
     """A key's first `turns` receipts. Later ones may arrive while they are read."""
     return takewhile(lambda receipt: receipt.turn <= turns, system.history(actor, key))
 
@@ -180,8 +180,10 @@ def _rewind(system: System, state: Keeper, day: dt.date) -> bool:
                 del claims[line.claim]
     expiries = {name: expires for name, (_, expires) in state.holds.items()}
     state.total = total
-    state.holds = {name: (held, expiries.get(name)) for (name, run), held in claims.items() if run is None}
-    aside = add_up(held for (_, run), held in claims.items() if run is not None)
+    state.holds = {
+        name: (held, expiries.get(name)) for (name, action), held in claims.items() if action is None
+    }
+    aside = add_up(held for (_, action), held in claims.items() if action is not None)
     setattr(state, terms_of(type(state)).aside, aside)
     return is_used
 

@@ -9,8 +9,9 @@ Each account or product is its own actor, so a change to several of them has two
 
 A reservation that succeeds after the operation has given up is released at once.
 
-One actor may have several operations under way, such as two reversals of a transaction. Each is a *run* with a
-number. Run 0 is the first: the post, or the order's reservation.
+One actor may have several operations under way, such as two reversals of a transaction. Each is an *action* with a
+number. Action 0 is the first: the post, or the order's reservation. What is stored calls an action
+`run`: the fields `runs` and `last_run`, and that argument of the handlers.
 """
 
 import datetime as dt
@@ -30,8 +31,8 @@ DEFAULT_TIMEOUT = 600.0
 _LARGEST_MESSAGE = 60_000
 _LARGEST_FINISH = 190_000
 _MESSAGE_OVERHEAD = 480  # field names, a date, the confirmation, and the framing of both
-# Runs are kept in the state, whose size is limited too. Each may yet get a refusal.
-_LARGEST_RUNS = 170_000
+# Actions are kept in the state, whose size is limited too. Each may yet get a refusal.
+_LARGEST_ACTIONS = 170_000
 _ROOM_FOR_A_REFUSAL = 2_000
 _LARGEST_DETAILS = 1_000
 
@@ -61,7 +62,7 @@ class Refusal(Struct):
         )
 
 
-class Run(Struct):
+class Action(Struct):
     """An operation whose callers wait for its outcome."""
 
     callers: list[Pending]
@@ -72,69 +73,69 @@ class Run(Struct):
 class Reserver(Actor, on_failure="halt", erasable=False):
     """The two phases. A subclass says what to reserve and which messages do it."""
 
-    runs: Annotated[dict[int, Run], Added] = {}
+    runs: Annotated[dict[int, Action], Added] = {}
     last_run: Annotated[int, Added] = 0
 
     # What a subclass provides
 
-    def _progress(self, run: int) -> tuple[Lines, int] | None:
-        """A run's lines and how many of them are reserved, or None if it is not in the first phase."""
+    def _progress(self, action: int) -> tuple[Lines, int] | None:
+        """An action's lines and how many of them are reserved, or None if it is not in the first phase."""
         raise NotImplementedError
 
-    def _count_reserved(self, run: int) -> None:
+    def _count_reserved(self, action: int) -> None:
         """Add one to the count that `_progress` gives."""
         raise NotImplementedError
 
-    def _send_reserve(self, run: int, key: str, amount: Decimal) -> None:
+    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
         """Ask one key. Its answer must lead to `_on_reserved` or `_give_up`."""
         raise NotImplementedError
 
-    def _on_all_reserved(self, run: int) -> None:
+    def _on_all_reserved(self, action: int) -> None:
         """End the first phase, and call `_finish`."""
         raise NotImplementedError
 
-    def _on_refused(self, run: int, key: str, refused: Refused, reserved: Lines) -> None:
+    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
         """End the first phase, and call `_finish` to release what is `reserved`."""
         raise NotImplementedError
 
-    def _close(self, run: int) -> object:
-        """Forget a run that has ended, and return the reply that its callers get if it has succeeded."""
+    def _close(self, action: int) -> object:
+        """Forget an action that has ended, and return the reply that its callers get if it has succeeded."""
         return None
 
-    def _needs_reservations(self, run: int) -> bool:
-        """Whether what a run has reserved is meant to stay so for now."""
-        return self._progress(run) is not None
+    def _needs_reservations(self, action: int) -> bool:
+        """Whether what an action has reserved is meant to stay so for now."""
+        return self._progress(action) is not None
 
     # The first phase
 
-    def _start(self, run: int, time_limit: dt.timedelta) -> None:
-        self.ctx.set_timer(_timer(run), type(self)._time_out(self.key, run), time_limit)
-        self._reserve_next(run)
+    def _start(self, action: int, time_limit: dt.timedelta) -> None:
+        self.ctx.set_timer(_timer(action), type(self)._time_out(self.key, action), time_limit)
+        self._reserve_next(action)
 
-    def _on_reserved(self, run: int, release: Iterable[Message[None]]) -> None:
+    def _on_reserved(self, action: int, release: Iterable[Message[None]]) -> None:
         """Go on after a key has reserved its part. `release` would undo that."""
-        if self._progress(run) is None:
+        if self._progress(action) is None:
             # Rule: a reservation that succeeds after its operation has given up is released.
             # Test: test_a_reservation_after_the_timeout_is_released
             for message in release:
                 self.send(message)
         else:
-            self._count_reserved(run)
-            self._reserve_next(run)
+            self._count_reserved(action)
+            self._reserve_next(action)
 
-    def _reserve_next(self, run: int) -> None:
-        lines, reserved = self._progress(run) or ([], 0)
+    def _reserve_next(self, action: int) -> None:
+        lines, reserved = self._progress(action) or ([], 0)
         if reserved < len(lines):
-            self._send_reserve(run, *lines[reserved])
+            self._send_reserve(action, *lines[reserved])
         else:
-            self.ctx.cancel_timer(_timer(run))
-            self._on_all_reserved(run)
+            self.ctx.cancel_timer(_timer(action))
+            self._on_all_reserved(action)
 
-    def _give_up(self, run: int, refused: Refused) -> None:
-        if progress := self._progress(run):
+    def _give_up(self, action: int, refused: Refused) -> None:
+        if progress := self._progress(action):
             lines, reserved = progress
-            self.ctx.cancel_timer(_timer(run))
-            self._on_refused(run, lines[reserved][0], refused, lines[:reserved])
+            self.ctx.cancel_timer(_timer(action))
+            self._on_refused(action, lines[reserved][0], refused, lines[:reserved])
 
     @handler(name="time_out", skippable=False)
     def _time_out(self, run: Annotated[int, Added] = 0) -> None:
@@ -142,17 +143,17 @@ class Reserver(Actor, on_failure="halt", erasable=False):
 
     # The second phase
 
-    def _finish(self, run: int, messages: Sequence[Message[None]], refusal: Refusal | None = None) -> None:
-        """Send the messages that end a run. Its callers get the outcome when all of those have had their turn."""
-        if run not in self.runs:  # nobody waits, as for `Order.place`
+    def _finish(self, action: int, messages: Sequence[Message[None]], refusal: Refusal | None = None) -> None:
+        """Send the messages that end an action. Its callers get the outcome when all of those have had their turn."""
+        if action not in self.runs:  # nobody waits, as for `Order.place`
             for message in messages:
                 self.send(message)
             return
-        self.runs[run].unconfirmed, self.runs[run].refusal = len(messages), refusal
+        self.runs[action].unconfirmed, self.runs[action].refusal = len(messages), refusal
         for message in messages:
-            self.send(message, then=type(self)._confirmed(self.key, run), then_on="final")
+            self.send(message, then=type(self)._confirmed(self.key, action), then_on="final")
         if not messages:
-            self._answer(run)
+            self._answer(action)
 
     @handler(name="confirmed", skippable=False)
     def _confirmed(self, run: int) -> None:
@@ -160,21 +161,21 @@ class Reserver(Actor, on_failure="halt", erasable=False):
         if not self.runs[run].unconfirmed:
             self._answer(run)
 
-    def _answer(self, run: int) -> None:
-        ended, reply = self.runs.pop(run), self._close(run)
+    def _answer(self, action: int) -> None:
+        ended, reply = self.runs.pop(action), self._close(action)
         for caller in ended.callers:
             self.ctx.resolve(caller, ended.refusal.error() if ended.refusal else reply)
 
     # Limits
 
-    def _wait_for(self, run: int, also_kept: object = None) -> Pending:
-        """Make this message's caller wait for a run. `also_kept` is what else the state has for its runs."""
+    def _wait_for(self, action: int, also_kept: object = None) -> Pending:
+        """Make this message's caller wait for an action. `also_kept` is what else the state has for its actions."""
         try:
             pending = self.ctx.defer()
         except LimitExceeded:
             raise Refused("too_many_waiting") from None
-        self.runs.setdefault(run, Run([])).callers.append(pending)
-        if _size((self.runs, also_kept)) + len(self.runs) * _ROOM_FOR_A_REFUSAL > _LARGEST_RUNS:
+        self.runs.setdefault(action, Action([])).callers.append(pending)
+        if _size((self.runs, also_kept)) + len(self.runs) * _ROOM_FOR_A_REFUSAL > _LARGEST_ACTIONS:
             raise Refused("too_many_waiting")
         return pending
 
@@ -185,8 +186,8 @@ class Reserver(Actor, on_failure="halt", erasable=False):
             raise Refused(code, why="its keys are too long, or its memo is too long for so many keys")
 
 
-def _timer(run: int) -> str:
-    return f"timeout {run}" if run else "timeout"
+def _timer(action: int) -> str:
+    return f"timeout {action}" if action else "timeout"
 
 
 def _size(value: object) -> int:

@@ -23,7 +23,7 @@ _STATUS = {"done": "applied", "dead": "failed", "deferred": "applied"}
 # A turn of another actor sends these. With no date of their own, they count on the day of that turn.
 _SECOND_HALVES = ("credit", "take_aside", "put_back")
 
-# What has set an amount aside: (a hold's name, None), or (a transaction or an order, its run).
+# What has set an amount aside: (a hold's name, None), or (a transaction or an order, its action).
 Claim = tuple[str, int | None]
 
 
@@ -105,7 +105,7 @@ class Tally:
 
     @property
     def holds(self) -> dict[str, Decimal]:
-        return {name: amount for (name, run), amount in self.claims.items() if run is None}
+        return {name: amount for (name, action), amount in self.claims.items() if action is None}
 
     def follow(self, receipt: Receipt) -> list[Line]:
         """Apply the next receipt and return its lines. Raises `InconsistentHistory`."""

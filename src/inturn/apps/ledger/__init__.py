@@ -180,7 +180,7 @@ def audit(system: System, *, actor: type[Account] = Account) -> Audit:
     Returns:
         The sums for each currency, and the differences that it found.
     """
-    return Auditor(system, actor, Transaction, transaction_problem).run()
+    return Auditor(system, actor, Transaction, transaction_problem).audit()
 
 
 #: Give this to `apply_file` for a file of deposits, withdrawals and transfers.

@@ -240,7 +240,7 @@ class Account(Keeper):
         """
         return self._set_frozen(False, memo)
 
-    # What a transaction sends. Its `run` is 0 for the post, and counts its reversals from 1.
+    # What a transaction sends. `run` is its action: 0 for the post, and counts its reversals from 1.
 
     @handler(name="post_reserve")
     def _post_reserve(

@@ -6,7 +6,7 @@ from collections import defaultdict
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from inturn.apps.keeping.audit_runs import calls, sums
+from inturn.apps.keeping.audit_reservers import calls, sums
 from inturn.apps.keeping.values import ZERO, subtract
 from inturn.apps.ledger.transactions import Transaction
 
@@ -32,7 +32,7 @@ def transaction_problem(transaction: Transaction, history: list[Receipt]) -> str
     if sorted(booked.pop(0, [])) != sorted(due):
         return f"it is {transaction.status}, but its legs did not all end that way"
     undone = sums(
-        ((key, other), subtract(ZERO, change)) for run in booked.values() for key, other, change in run
+        ((key, other), subtract(ZERO, change)) for action in booked.values() for key, other, change in action
     )
     if undone != sums(
         ((key, other), change) for key, other, change in _changes(transaction, transaction.reversed)

@@ -60,7 +60,7 @@ class Transaction(Reserver):
         only_open: As given to `post`.
         refusal: Its refusal, from which `reason` and `account` are read.
         bookings: What each post or reversal that is under way will book. This is for its own handlers.
-        runs: The reservations that are under way. This is for its own handlers.
+        runs: Who waits for each action that is under way. This is for its own handlers.
         last_run: The number of the latest of them.
     """
 
@@ -72,7 +72,7 @@ class Transaction(Reserver):
     only_open: bool = False
     reversed: list[Decimal] = []
     refusal: Refusal | None = None
-    bookings: dict[int, Booking] = {}  # by run
+    bookings: dict[int, Booking] = {}  # by action
 
     @property
     def reason(self) -> str:
@@ -193,31 +193,31 @@ class Transaction(Reserver):
             self.bookings[run].scales.append(outcome.reply)
         self._on_reserved(run, self._releases(run, [(outcome.key, amount)], date))
 
-    def _begin(self, run: int, booking: Booking, timeout: Duration) -> Pending:
+    def _begin(self, action: int, booking: Booking, timeout: Duration) -> Pending:
         time_limit = or_refuse("invalid_timeout", values.as_duration, timeout)
         or_refuse("invalid_memo", values.check_memo, booking.memo)
-        self.bookings[run] = booking
-        contents = ((key, legs, booking.memo) for key, legs in self._changes(run).items())
+        self.bookings[action] = booking
+        contents = ((key, legs, booking.memo) for key, legs in self._changes(action).items())
         self._check_fits(contents, "transaction_too_large")
-        pending = self._wait_for(run, self.bookings)
-        self._start(run, time_limit)
+        pending = self._wait_for(action, self.bookings)
+        self._start(action, time_limit)
         return pending
 
-    # What a run does to each account
+    # What an action does to each account
 
-    def _legs(self, run: int) -> list[Leg]:
+    def _legs(self, action: int) -> list[Leg]:
         """A reversal has the post's legs the other way round, without those that it leaves alone."""
-        if not run:
+        if not action:
             return self.legs
-        pairs = zip(self.legs, self.bookings[run].amounts, strict=True)
+        pairs = zip(self.legs, self.bookings[action].amounts, strict=True)
         return [Leg(leg.to, leg.source, amount) for leg, amount in pairs if amount]
 
-    def _changes(self, run: int) -> dict[str, list[tuple[str, Decimal]]]:
+    def _changes(self, action: int) -> dict[str, list[tuple[str, Decimal]]]:
         """For each key, the other end and the change of each of its legs.
 
         Credits come first, so that a statement's running balance does not dip in between.
         """
-        legs, changes = self._legs(run), defaultdict(list)
+        legs, changes = self._legs(action), defaultdict(list)
         for leg in legs:
             if leg.to:
                 changes[leg.to].append((leg.source or "", add(ZERO, leg.amount)))
@@ -226,60 +226,66 @@ class Transaction(Reserver):
                 changes[leg.source].append((leg.to or "", subtract(ZERO, leg.amount)))
         return changes
 
-    def _checks_payees(self, run: int) -> bool:
-        return self.only_open and not run
+    def _checks_payees(self, action: int) -> bool:
+        return self.only_open and not action
 
-    def _lines(self, run: int) -> Lines:
-        changes = self._changes(run)
+    def _lines(self, action: int) -> Lines:
+        changes = self._changes(action)
         # Rule: every source is asked, even at zero net, so that nothing is paid through a frozen account.
         # Test: test_a_source_is_checked_even_at_zero_net
-        asked = changes if self._checks_payees(run) else {leg.source for leg in self._legs(run) if leg.source}
+        asked = (
+            changes
+            if self._checks_payees(action)
+            else {leg.source for leg in self._legs(action) if leg.source}
+        )
         nets = ((key, add_up(change for _, change in changes[key])) for key in sorted(asked))
         return [(key, net.copy_negate() if net < 0 else ZERO) for key, net in nets]
 
-    def _releases(self, run: int, reserved: Lines, date: dt.date) -> list[Message[None]]:
-        return [Account._post_release(key, self.key, run, amount, date) for key, amount in reserved if amount]
+    def _releases(self, action: int, reserved: Lines, date: dt.date) -> list[Message[None]]:
+        return [
+            Account._post_release(key, self.key, action, amount, date) for key, amount in reserved if amount
+        ]
 
     # The steps of `Reserver`
 
-    def _progress(self, run: int) -> tuple[Lines, int] | None:
-        booking = self.bookings.get(run)
-        return (self._lines(run), booking.reserved) if booking and booking.reserving else None
+    def _progress(self, action: int) -> tuple[Lines, int] | None:
+        booking = self.bookings.get(action)
+        return (self._lines(action), booking.reserved) if booking and booking.reserving else None
 
-    def _count_reserved(self, run: int) -> None:
-        self.bookings[run].reserved += 1
+    def _count_reserved(self, action: int) -> None:
+        self.bookings[action].reserved += 1
 
-    def _send_reserve(self, run: int, key: str, amount: Decimal) -> None:
-        legs, booking = self._legs(run), self.bookings[run]
+    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
+        legs, booking = self._legs(action), self.bookings[action]
         pays = max((values.places(leg.amount) for leg in legs if leg.source == key), default=None)
         receives = None
-        if self._checks_payees(run):
+        if self._checks_payees(action):
             receives = max((values.places(leg.amount) for leg in legs if leg.to == key), default=None)
         self.send(
-            Account._post_reserve(key, self.key, run, amount, pays, receives, booking.date, booking.memo),
-            then=type(self)._answered(self.key, run, amount, booking.date),
+            Account._post_reserve(key, self.key, action, amount, pays, receives, booking.date, booking.memo),
+            then=type(self)._answered(self.key, action, amount, booking.date),
             then_on="final",
         )
 
-    def _on_all_reserved(self, run: int) -> None:
-        booking = self.bookings[run]
-        if self._checks_payees(run) and (mismatch := self._payee_with_another_scale(run)):
-            self._on_refused(run, *mismatch, self._lines(run))
+    def _on_all_reserved(self, action: int) -> None:
+        booking = self.bookings[action]
+        if self._checks_payees(action) and (mismatch := self._payee_with_another_scale(action)):
+            self._on_refused(action, *mismatch, self._lines(action))
             return
         booking.reserving = False
-        if run:
+        if action:
             self.reversed = [add(*pair) for pair in zip(self.reversed, booking.amounts, strict=True)]
         else:
             self.status = "posted"
-        changes = sorted(self._changes(run).items())
+        changes = sorted(self._changes(action).items())
         self._finish(
-            run,
-            [Account._post(key, self.key, run, legs, booking.date, booking.memo) for key, legs in changes],
+            action,
+            [Account._post(key, self.key, action, legs, booking.date, booking.memo) for key, legs in changes],
         )
 
-    def _payee_with_another_scale(self, run: int) -> tuple[str, Refused] | None:
-        keys = (key for key, _ in self._lines(run))
-        scales = dict(zip(keys, self.bookings[run].scales, strict=True))
+    def _payee_with_another_scale(self, action: int) -> tuple[str, Refused] | None:
+        keys = (key for key, _ in self._lines(action))
+        scales = dict(zip(keys, self.bookings[action].scales, strict=True))
         for leg in self.legs:
             if leg.source and leg.to:
                 ours, theirs = scales[leg.source], scales[leg.to]
@@ -287,16 +293,16 @@ class Transaction(Reserver):
                     return leg.to, Refused("scale_mismatch", scale=theirs)
         return None
 
-    def _on_refused(self, run: int, key: str, refused: Refused, reserved: Lines) -> None:
-        booking, refusal = self.bookings[run], Refusal.of(refused, account=key)
+    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
+        booking, refusal = self.bookings[action], Refusal.of(refused, account=key)
         booking.reserving = False
-        if not run:
+        if not action:
             self.status, self.refusal = "refused", refusal
-        self._finish(run, self._releases(run, reserved, booking.date), refusal)
+        self._finish(action, self._releases(action, reserved, booking.date), refusal)
 
-    def _close(self, run: int) -> object:
-        amounts = self.bookings.pop(run).amounts
-        return amounts if run else None
+    def _close(self, action: int) -> object:
+        amounts = self.bookings.pop(action).amounts
+        return amounts if action else None
 
 
 def check_legs(legs: list[Leg]) -> None:

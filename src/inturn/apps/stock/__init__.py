@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import datetime as dt
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from inturn.apps.intake.memory import WAIT_SECONDS
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 from inturn.apps.keeping import file_rows, reading, values
 from inturn.apps.keeping.audit import Audit, Auditor
 from inturn.apps.keeping.tally import Entry
-from inturn.apps.stock import product_dates
 from inturn.apps.stock.audit_orders import order_problem
 from inturn.apps.stock.orders import Order
+from inturn.apps.stock.product_dates import dates_in
 from inturn.apps.stock.products import Product
 
 if TYPE_CHECKING:
     from inturn import System
 
-__all__ = ["audit", "differences", "history", "key", "learn_dates", "levels", "movements"]
+__all__ = ["audit", "differences", "history", "key", "levels", "movements"]
 
 
 def key(product: str, location: str = "") -> str:
@@ -38,26 +38,6 @@ def key(product: str, location: str = "") -> str:
         InvalidValue: The name is empty, or the key is too long.
     """
     return values.make_key(product, location)
-
-
-def learn_dates(system: System) -> int:
-    """Make every product compare new dates with those that version 0.1 stored.
-
-    Call it once after upgrading, if your program sends dated counts or movements. Files, commands and the HTTP
-    API do it for their own products. It reads every product's history, and is safe to repeat.
-
-    Args:
-        system: An open store, which no process of version 0.1 has open.
-
-    Returns:
-        How many products lacked a date.
-    """
-    if not system._is_upgraded():
-        logging.getLogger("inturn").warning(
-            "No dates were learnt, since the file is still in format 1. Stop all processes that have it open, "
-            "and call learn_dates again."
-        )
-    return product_dates.learn_dates(system, system.states(Product))
 
 
 def levels(
@@ -187,7 +167,7 @@ def audit(system: System, *, actor: type[Product] = Product) -> Audit:
     Returns:
         The sums for each product, and the differences that it found.
     """
-    return Auditor(system, actor, Order, order_problem).run()
+    return Auditor(system, actor, Order, order_problem).audit()
 
 
 def _products(
@@ -195,6 +175,21 @@ def _products(
 ) -> Iterator[Product]:
     states = reading.keepers(system, actor, product)
     return (state for state in states if location is None or state.location == location.strip())
+
+
+def _forget_dates(system: System, keys: Sequence[str], count_ids: set[str], is_dry: bool) -> set[str]:
+    """`Vocabulary.forget_dates` for products. If the dates stayed, the corrected file would be refused."""
+    lowered, actor = set(), reading.class_in_app(system, Product)
+    for key in keys:
+        product, dates = system.state(actor, key), dates_in(system.history(actor, key), count_ids)
+        seen = product.moved_on, product.counted_on
+        if dates[1] != product.counted_on:
+            lowered.add(key)
+        if dates != seen and not is_dry:
+            ticket, status = system.send(Product._set_dates(key, *dates, seen)), system.describe(actor, key)
+            if not (status.halted or status.paused):  # a blocked key's later messages queue behind this one
+                ticket.result(timeout=WAIT_SECONDS)
+    return lowered
 
 
 #: Give this to `apply_file` for a file of stock movements.
@@ -240,7 +235,6 @@ STOCK = Vocabulary(
     ),
     total=partial(file_rows.booked_total, Product),
     headroom=partial(file_rows.headroom, Product),
-    forget_dates=product_dates.forget_dates,
-    prepare_for_dates=product_dates.prepare_for_dates,
+    forget_dates=_forget_dates,
     rehearse=partial(file_rows.rehearsal, Product),
 )

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from inturn import Added, InvalidValue, Message, Pending, Refused, handler
 from inturn.apps.keeping import values
-from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Lines, Refusal
+from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Lines, Refusal, Reserver
 from inturn.apps.keeping.values import ZERO, Duration, Memo, add, add_up, or_refuse, subtract
-from inturn.apps.stock.products import AddedDate, Product, ReservesStock
+from inturn.apps.stock.products import ASK_AGAIN, AddedDate, Product
 
 MOST_LINES = 100  # an order sends a message for each line in one turn, and a turn's sends are limited
 
@@ -27,7 +27,7 @@ class Shipment(Struct):
     agreed: int = 0  # how many products have agreed to the date
 
 
-class Order(ReservesStock):
+class Order(Reserver):
     """Reserves all of its lines or none. Its key is the order's number, which can be used only once.
 
     `place` ships them at once. After `reserve`, they are shipped in parts, released, or left to expire.
@@ -46,8 +46,8 @@ class Order(ReservesStock):
         reserved_lines: How many lines have been reserved so far.
         date_given: Whether the caller gave `date`.
         in_parts: Whether it was started by `reserve`.
-        shipments: The dated shipments that are under way, by run. This is for its own handlers.
-        runs: The reservations that are under way. This is for its own handlers.
+        shipments: The dated shipments that are under way, by action. This is for its own handlers.
+        runs: Who waits for each action that is under way. This is for its own handlers.
         last_run: The number of the latest of them.
     """
 
@@ -57,7 +57,7 @@ class Order(ReservesStock):
     reason: str = ""
     line: str = ""
     short_by: Decimal | None = None
-    date: dt.date | None = None  # not marked `Added`, because older code can finish an order without it
+    date: dt.date | None = None
     date_given: Annotated[bool, Added] = False
     memo: Memo = ""
     in_parts: Annotated[bool, Added] = False
@@ -158,13 +158,13 @@ class Order(ReservesStock):
                 raise Refused("exceeds_reservation", line=line, over_by=subtract(quantity, most))
         self._check_memo(memo, lines)
         if date is None:
-            return self._run(self._ship(sorted(lines.items()), None, memo))
+            return self._confirm(self._ship(sorted(lines.items()), None, memo))
         # Rule: every product agrees to a shipment's date before any ships, since a count may have included it.
         # Test: test_a_shipment_that_a_count_has_included_is_refused_whole
-        run = self.last_run = self.last_run + 1
-        self.shipments[run] = Shipment([lines.get(line, ZERO) for line in sorted(self.lines)], date, memo)
-        pending = self._wait_for(run, (self.lines, self.shipped, self.shipments))
-        self._start(run, values.as_duration(DEFAULT_TIMEOUT))
+        action = self.last_run = self.last_run + 1
+        self.shipments[action] = Shipment([lines.get(line, ZERO) for line in sorted(self.lines)], date, memo)
+        pending = self._wait_for(action, (self.lines, self.shipped, self.shipments))
+        self._start(action, values.as_duration(DEFAULT_TIMEOUT))
         return pending
 
     @handler(public=True)
@@ -186,7 +186,7 @@ class Order(ReservesStock):
             self._give_up(0, Refused("order_released"))
             return None
         self._check_reserved()
-        return self._run(self._free("released", None, memo))
+        return self._confirm(self._free("released", None, memo))
 
     @handler(name="expire", skippable=False)
     def _expire(self) -> None:
@@ -194,21 +194,31 @@ class Order(ReservesStock):
             for message in self._free("expired", self.expires.date(), ""):
                 self.send(message)
 
-    @handler(name="line_answered", skippable=False)
-    def _line_answered(self) -> None:
-        """Runs after every `order_reserve`. It handles refusals and failures; `_line_reserved` handles success."""
+    @handler(name="answered", aliases=["date_answered"], skippable=False)
+    def _answered(self, run: int) -> None:
+        """Follows each `order_reserve` and `order_date`, once that has its final outcome."""
         outcome = self.ctx.outcome
         if not outcome.ok:
-            self._give_up(0, outcome.refusal or Refused("failed"))
-
-    @handler(name="date_answered", skippable=False)
-    def _date_answered(self, run: int) -> None:
-        """Follows each `order_date`, once that has its final outcome."""
-        outcome = self.ctx.outcome
-        if outcome.ok:
+            self._give_up(run, outcome.refusal or Refused("failed"))
+        elif run:
             self._on_reserved(run, [Product._order_date_ended(outcome.key, self.key)])
         else:
-            self._give_up(run, outcome.refusal or Refused("failed"))
+            self._line_reserved(outcome.key)
+
+    # In formats 1 and 2 a line had two answers: `line_reserved` if it succeeded, and always `line_answered`.
+    # Nothing sends them now, but a store may have them waiting.
+
+    @handler(name="line_reserved", skippable=False)
+    def _line_reserved(self, line: str) -> None:
+        self._on_reserved(0, [self._release_of(line)])
+
+    @handler(name="line_answered", skippable=False)
+    def _line_answered(self) -> None:
+        outcome = self.ctx.outcome
+        if outcome.refusal and outcome.refusal.code == ASK_AGAIN and self._progress(0):
+            self._reserve_next(0)
+        elif not outcome.ok:
+            self._answered(0)
 
     def _accept(
         self, lines: dict[str, Decimal], timeout: Duration, date: dt.date | None, memo: str
@@ -235,7 +245,7 @@ class Order(ReservesStock):
         if self.expires and self.ctx.now >= self.expires:  # its timer has not fired yet
             raise Refused("order_expired")
 
-    def _run(self, messages: list[Message[None]]) -> Pending:
+    def _confirm(self, messages: list[Message[None]]) -> Pending:
         """Send messages that cannot be refused, and reply when they have had their turns."""
         self.last_run += 1
         pending = self._wait_for(self.last_run)
@@ -262,67 +272,64 @@ class Order(ReservesStock):
             Product._order_release(line, self.key, quantity, date, memo) for line, quantity in left.items()
         ]
 
-    # The steps of `Reserver`. Run 0 reserves the lines, and the run of a dated shipment has its date agreed.
+    # The steps of `Reserver`. Action 0 reserves the lines, and the action of a dated shipment has its date agreed.
 
     def _given_date(self) -> dt.date | None:
         return self.date if self.date_given else None
 
-    def _progress(self, run: int) -> tuple[Lines, int] | None:
-        if run:
-            shipment = self.shipments.get(run)
+    def _progress(self, action: int) -> tuple[Lines, int] | None:
+        if action:
+            shipment = self.shipments.get(action)
             return (self._parts(shipment), shipment.agreed) if shipment else None
         return (sorted(self.lines.items()), self.reserved_lines) if self.status == "reserving" else None
 
-    def _needs_reservations(self, run: int) -> bool:
+    def _needs_reservations(self, action: int) -> bool:
         return self.status in ("reserving", "reserved") or bool(self.shipments)
 
-    def _count_reserved(self, run: int) -> None:
-        if run:
-            self.shipments[run].agreed += 1
+    def _count_reserved(self, action: int) -> None:
+        if action:
+            self.shipments[action].agreed += 1
         else:
             self.reserved_lines += 1
 
-    def _send_reserve(self, run: int, key: str, amount: Decimal) -> None:
-        if run:
-            message = Product._order_date(key, self.key, self.shipments[run].date)
-            self.send(message, then=type(self)._date_answered(self.key, run), then_on="final")
-            return
-        self.send(
-            Product._order_reserve(key, self.key, amount, self._given_date(), self.memo),
-            then=type(self)._line_answered(self.key),
-        )
+    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
+        if action:
+            message = Product._order_date(key, self.key, self.shipments[action].date)
+        else:
+            message = Product._order_reserve(key, self.key, amount, self._given_date(), self.memo, final=True)
+        self.send(message, then=type(self)._answered(self.key, action), then_on="final")
 
     def _release_of(self, line: str) -> Message[None]:
         return Product._order_release(
             line, self.key, self.lines[line], self._given_date(), "", self.date_given
         )
 
-    def _on_all_reserved(self, run: int) -> None:
-        if run:
-            shipment = self.shipments.pop(run)
-            self._finish(run, self._ship(self._parts(shipment), shipment.date, shipment.memo))
+    def _on_all_reserved(self, action: int) -> None:
+        if action:
+            shipment = self.shipments.pop(action)
+            self._finish(action, self._ship(self._parts(shipment), shipment.date, shipment.memo))
             return
         if self.in_parts:
             self.status = "reserved"
             if self.expires:
                 self.ctx.set_timer("expiry", type(self)._expire(self.key), self.expires - self.ctx.now)
-            self._finish(run, [])
+            self._finish(action, [])
             return
         self.status = "shipped"
         # A message with no date counts on the day on which it is sent. So the date is needed only after midnight.
         date = self._given_date() if self.date == self.ctx.now.date() else self.date
         ship = partial(Product._order_ship, date=date, memo=self.memo, agreed=self.date_given)
-        self._finish(run, [ship(line, self.key, whole) for line, whole in sorted(self.lines.items())])
+        self._finish(action, [ship(line, self.key, whole) for line, whole in sorted(self.lines.items())])
 
-    def _on_refused(self, run: int, key: str, refused: Refused, reserved: Lines) -> None:
-        if run:
-            self._finish(run, self._drop(self.shipments.pop(run)), Refusal.of(refused, line=key))
+    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
+        if action:
+            self._finish(action, self._drop(self.shipments.pop(action)), Refusal.of(refused, line=key))
             return
         short_by = refused.details.get("short_by")
         self.status = "released" if refused.code == "order_released" else "refused"
         self.reason, self.line = refused.code, key
         self.short_by = short_by if isinstance(short_by, Decimal) else None
-        self._finish(run, [self._release_of(line) for line, _ in reserved], Refusal.of(refused, line=key))
+        self._finish(action, [self._release_of(line) for line, _ in reserved], Refusal.of(refused, line=key))
 
     def _drop(self, shipment: Shipment) -> list[Message[None]]:
         """The messages for a refused shipment. Its parts stay reserved, unless the order has ended meanwhile."""

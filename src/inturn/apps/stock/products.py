@@ -1,18 +1,21 @@
 """The stock keeper's products."""
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, Any, ClassVar
+from typing import Annotated
 
-from inturn import Added, Message, Refused, handler
+from inturn import Added, Receipt, Refused, handler
 from inturn.apps.keeping import values
 from inturn.apps.keeping.keeper import Keeper, KeeperTerms, KeepRest
-from inturn.apps.keeping.reserving import Reserver
 from inturn.apps.keeping.values import ZERO, Duration, Memo, add, subtract
+from inturn.apps.stock.product_dates import completed_dates
+from inturn.core.state import FromHistory
 
 AddedDate = Annotated[dt.date | None, Added]
 AddedFlag = Annotated[bool, Added]
+
+ASK_AGAIN = "asked_before_upgrade"
 
 
 class Product(Keeper):
@@ -28,12 +31,11 @@ class Product(Keeper):
         ordered: What orders have reserved. It counts in `reserved`.
         moved_on: The latest date that a caller gave to a movement or a count.
         counted_on: The latest date that a caller gave to a count.
+        has_dates: Always true. A stored state that lacks it gets those two dates from its history.
         shipping: How many dated shipments of orders it has agreed to and not yet booked, and their earliest date.
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
     """
 
-    # `App.open` calls this with the system when it has upgraded a file. `product_dates.py` sets it.
-    _after_upgrade: ClassVar[Callable[[Any], None]]
     _terms = KeeperTerms(
         holder="product",
         qualifier="location",
@@ -64,9 +66,9 @@ class Product(Keeper):
     # Each order remembers its own part of this sum. These are not named holds, so their number is unlimited
     # and no caller can release one that an order relies on.
     ordered: Decimal = ZERO
-    # These are not marked `Added`: dated operations are not new, so older code must be able to take them.
     moved_on: dt.date | None = None
     counted_on: dt.date | None = None
+    has_dates: Annotated[bool, FromHistory("_complete_dates")] = True
     shipping: Annotated[tuple[int, dt.date] | None, Added] = None
 
     @property
@@ -234,23 +236,31 @@ class Product(Keeper):
         counted_on: dt.date | None,
         seen: tuple[dt.date | None, dt.date | None],
     ) -> None:
-        """Sent by `product_dates.py`. It does nothing if the dates have changed since they were `seen`."""
+        """Sent by an undo. It does nothing if the dates have changed since they were `seen`."""
         if seen == (self.moved_on, self.counted_on):
             self.moved_on, self.counted_on = moved_on, counted_on
+
+    def _complete_dates(self, history: Iterator[Receipt]) -> None:
+        # Rule: a product has all the dates of its history before it compares one, or an old count could overwrite it.
+        # Test: test_an_old_product_compares_the_dates_of_its_history[file]
+        self.moved_on, self.counted_on = completed_dates((self.moved_on, self.counted_on), history)
 
     # What an order sends
 
     @handler(name="order_reserve")
-    def _order_reserve(self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "") -> None:
+    def _order_reserve(
+        self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "", final: AddedFlag = False
+    ) -> None:
+        """`final` says that the order will hear the final outcome. Only a message of format 1 or 2 lacks it."""
+        # Rule: nothing is reserved for an order that may never hear of it, as after the retry of a dead letter.
+        # Test: test_an_old_reservation_that_is_retried_leaves_nothing_behind
+        if not final:
+            raise Refused(ASK_AGAIN)
         self._need(quantity)
         if date:
             self._order_date(order, date)
         self.check_debit(quantity, self.ctx.now)
         self.ordered = add(self.ordered, quantity)
-        # Success is reported here and not through `then`. If this message becomes a dead letter, `then`
-        # reports the failure and is not sent again when a retry succeeds. The order must still hear of
-        # that late reservation, to release it.
-        self.send(ReservesStock._line_reserved(order, self.key))
 
     @handler(name="order_date")
     def _order_date(self, order: str, date: dt.date) -> None:
@@ -324,14 +334,3 @@ class Product(Keeper):
 
 
 Product._built_in = Product
-
-
-class ReservesStock(Reserver, name="Order"):
-    """The part of `Order` that a product answers to."""
-
-    @handler(name="line_reserved", skippable=False)
-    def _line_reserved(self, line: str) -> None:
-        self._on_reserved(0, [self._release_of(line)])
-
-    def _release_of(self, line: str) -> Message[None]:
-        raise NotImplementedError

@@ -6,13 +6,11 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
-from starlette.testclient import TestClient
 
 from inturn import InvalidValue, Refused
 from inturn.apps import Account, Leg, Order, Product, Transaction, app, ledger, stock
 from inturn.apps.keeping import sorting
 from inturn.testing import Sandbox
-from inturn.web import create_app
 from tests.apps.conftest import halt, refusal
 
 D = Decimal
@@ -238,62 +236,6 @@ def test_no_later_count_comes_between_the_check_and_the_shipment(
     for key in lines:
         assert patient.ask(Product.count(key, D(15), date=day(5))) == (-5 if is_late else 0)
     assert stock.audit(patient).differences == []
-
-
-@pytest.fixture
-def counted_by_the_release(run, monkeypatch):
-    """A store whose product was counted on the fifth, and has not kept that date."""
-    with monkeypatch.context() as patch, app.open("inturn.db") as system:
-        patch.setattr(Product, "_accept_count", lambda self, level, *_: level - self.total)
-        system.ask(Product.count("p", D(15), date=day(5)))
-        assert system.state(Product, "p").counted_on is None
-
-
-@pytest.mark.usefixtures("counted_by_the_release")
-@pytest.mark.parametrize(
-    ("line", "code", "reason"),
-    [
-        ("depart p 1 --date 2026-01-04", 1, "before_count"),
-        ("count p 1 --date 2026-01-04", 1, "before_movement"),
-        ("order o p=1 --date 2026-01-04", 1, "before_count"),
-        ("apply old.csv", 0, "before_count"),
-        ("apply old.csv --dry-run", 0, "before_count"),
-    ],
-)
-def test_commands_compare_the_dates_that_the_release_stored(run, tmp_path, line, code, reason):
-    (tmp_path / "old.csv").write_text("date,type,product,quantity\n2026-01-04,departure,p,1\n")
-    assert reason in run(f"stock {line}", code=code)
-    run("stock audit")
-
-
-@pytest.mark.usefixtures("counted_by_the_release")
-def test_a_program_has_the_dates_of_the_release_learnt_once():
-    with app.open("inturn.db") as system:
-        assert [stock.learn_dates(system), stock.learn_dates(system)] == [1, 0]
-        assert refusal(system, Product.depart("p", D(1), date=day(4)))[0] == "before_count"
-
-
-@pytest.mark.usefixtures("counted_by_the_release")
-@pytest.mark.parametrize("path", ["Product/p/depart", "Order/o/place"])
-def test_the_http_api_compares_the_dates_that_the_release_stored(path):
-    body = {"quantity": "1"} if "Product" in path else {"lines": {"p": "1"}}
-    with app.open("inturn.db") as system:
-        client = TestClient(create_app(system), base_url="http://localhost", client=("127.0.0.1", 1))
-        client.post(f"/actors/{path}", json=body | {"date": "2026-01-04"})
-        system.drain()
-        assert [each.status for each in system.history(Product, "p")] == ["done", "done", "refused"]
-        assert client.post(
-            "/actors/Order/x/place", json={"lines": {"": "1"}, "date": "2026-01-04"}
-        ).is_client_error
-
-
-@pytest.mark.usefixtures("counted_by_the_release")
-def test_the_upgrade_warns_of_dates_that_are_not_learnt(monkeypatch, caplog):
-    monkeypatch.setattr("inturn.engines.sqlite.engine.upgrade_if_alone", lambda path: True)
-    for _ in range(2):
-        with app.open("inturn.db") as system:
-            stock.learn_dates(system)
-    assert caplog.text.count("call inturn.apps.stock.learn_dates") == 1
 
 
 @pytest.mark.parametrize("by", ["date", "turn"])

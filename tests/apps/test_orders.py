@@ -96,18 +96,29 @@ def test_the_largest_order_fits_the_limits(system):
     assert set(levels(system).values()) == {0}
 
 
-@pytest.mark.parametrize("operator", ["retry", "skip"])
-def test_a_dead_lettered_reservation_leaves_nothing_behind(patient, break_key, monkeypatch, operator):
+@pytest.mark.parametrize(
+    ("operator", "wait", "ended", "level"),
+    [
+        ("retry", 0, ("shipped", "", "", None), 3),
+        ("skip", 0, ("refused", "failed", "nut", None), 5),
+        ("retry", 600, ("refused", "timed_out", "nut", None), 5),
+        ("skip", 600, ("refused", "timed_out", "nut", None), 5),
+    ],
+)
+def test_a_dead_lettered_reservation_leaves_nothing_behind(
+    patient, break_key, monkeypatch, operator, wait, ended, level
+):
     fill(patient, bolt=5, nut=5)
     break_key("_need", "nut")
     with pytest.raises(DeadLettered) as dead:
         patient.send(place("o", bolt=2, nut=2)).settled()
-    assert outcome(patient, "o") == ("refused", "failed", "nut", None)
-    assert levels(patient) == {"bolt": 5, "nut": 5}
+    assert outcome(patient, "o")[0] == "reserving"
+    patient.advance(wait)
+    assert stock.audit(patient).differences == []
     monkeypatch.undo()
     getattr(patient, operator)(Product, "nut", dead.value.ticket.id)
-    assert outcome(patient, "o")[0] == "refused"
-    assert levels(patient) == {"bolt": 5, "nut": 5}
+    assert outcome(patient, "o") == ended
+    assert levels(patient) == {"bolt": level, "nut": level}
 
 
 def test_a_late_reservation_is_given_back(patient, break_key, monkeypatch):

@@ -15,7 +15,6 @@ from inturn import DeadLettered, InvalidValue, Message, Refused, Timeout, check_
 from inturn.apps.keeping import values
 from inturn.apps.keeping.values import as_duration
 from inturn.apps.replays import Replay
-from inturn.apps.stock.product_dates import prepare_for_dates
 from inturn.cli.common import as_text, fail, open_store, print_json, say
 
 if TYPE_CHECKING:
@@ -127,7 +126,6 @@ def operate(
         return f"Applied. {reply_is.capitalize()}: {reply:f}", {reply_is: as_text(reply)}
 
     with open_store(store, app) as system:
-        prepare_for_dates(system, dated)
         run(system, message, id, as_json, describe)
 
 

@@ -12,7 +12,6 @@ from inturn.apps.keeping import values
 from inturn.apps.replays import Replay
 from inturn.apps.reports import key_of
 from inturn.apps.stock.orders import check_order
-from inturn.apps.stock.product_dates import prepare_for_dates
 from inturn.cli import keeping
 from inturn.cli.common import (
     DEFAULT_STORE,
@@ -105,7 +104,6 @@ def ship_order(
     part = _quantities(number, lines, location) if lines else None
     message = Order.ship(number, part, date=day_of(date), memo=memo_of(memo))
     with open_store(store, app, create=False) as system:
-        prepare_for_dates(system, system.state(Order, number).lines if date else ())
         keeping.run(system, message, id, as_json, lambda _: ("Shipped.", {}))
 
 
@@ -168,7 +166,6 @@ def _begin(
     """Place or reserve an order. The id is its number by default, so the command is safe to repeat."""
     number, id = message.key, id_of(message.key if id is None else id) or ""
     with open_store(store, app) as system:
-        prepare_for_dates(system, dated)
         replayed, refusal = Replay(system, message, id).applies_to(), None
         try:
             system.send(message, id=id).settled()

@@ -11,7 +11,6 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from inturn.apps.replays import Replay, is_post
-from inturn.apps.stock.product_dates import is_dated, prepare_for_message
 from inturn.client.asking import Asking
 from inturn.client.waiting import DEFAULT_TIMEOUT
 from inturn.core import limits
@@ -45,8 +44,6 @@ async def call(exchange: Exchange, _: NoQuery) -> Response:
     members = {"id": id, "ticket": exchange.ticket_url(id)}
     wait = _preferred_wait(b",".join(header_values(exchange.request.scope, b"prefer")).decode("latin-1"))
     try:
-        if is_dated(message):
-            await run_in_threadpool(prepare_for_message, exchange.system, message)
         if not wait:
             await _store(exchange, message, id, _CONFIRM_SECONDS)
             return _accepted(exchange, id)

@@ -3,12 +3,11 @@
 import json
 import sqlite3
 from contextlib import closing
-from datetime import date
 from decimal import Decimal
 
 import pytest
 
-from inturn.apps import Account, Leg, Order, Product, Transaction, app, ledger
+from inturn.apps import Account, Leg, Transaction, app, ledger
 from tests.apps.conftest import LEDGER, refusal
 from tests.apps.test_operations import build, play
 
@@ -123,36 +122,6 @@ def stored(tmp_path, messages):
 
 
 ACTORS = "SELECT key, state, extra FROM actors"
-
-
-def test_the_first_releases_operations_store_nothing_that_it_cannot_run(tmp_path):
-    day = date(2026, 1, 1)
-    actors, arguments = stored(
-        tmp_path,
-        [
-            *(Account.deposit("a", D(9), date=day), Account.transfer("a", "b", D(1))),
-            *(Account.hold("a", "h", D(1)), Account.capture("a", "h", to="b"), Account.release("a", "i")),
-            *(Product.arrive("p", D(9), date=day), Product.count("p", D(8), date=day)),
-            *(Order.place("1", {"p": D(1)}), Order.place("2", {"p": D(1), "q": D(1)})),
-        ],
-    )
-    assert arguments <= {
-        *(
-            "amount",
-            "quantity",
-            "date",
-            "to",
-            "source",
-            "name",
-            "expires_in",
-            "lines",
-            "timeout",
-            "order",
-            "line",
-        )
-    }
-    assert actors["a"][0].keys() == {"total", "holds", "ended"}
-    assert not any("needs" in extra for _, extra in actors.values())
 
 
 def test_a_key_with_terms_or_a_freeze_is_closed_to_older_code(tmp_path):

@@ -167,7 +167,7 @@ class Actor:
         frame = defining_frame()
         state = StateSpec(name, *definition.fields(frame), version, migrate, definition.caches())
         for field, method in state.from_history.items():
-            if not inspect.isfunction(getattr(cls, method, None)):
+            if not inspect.isfunction(inspect.getattr_static(cls, method, None)):
                 raise DefinitionError(f"{name}.{field} is FromHistory({method!r}), which is no plain method")
         members = definition.handlers(name, frame)
         handlers = by_stored_name(name, members)

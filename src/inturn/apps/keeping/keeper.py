@@ -69,6 +69,7 @@ class KeeperTerms:
 # Rule: a keeper halts on a dead letter, or a withdrawal could overtake the deposit that pays for it.
 # Test: test_an_account_waits_for_a_deposit_that_failed_and_does_not_refuse_the_withdrawal
 class Keeper(Actor, on_failure="halt", erasable=False):
+    __web__ = "inturn.apps.keeping.web:Statements"
     _terms: ClassVar[KeeperTerms]
     # `Account` or `Product`. What only a user's subclass needs is skipped for these, to keep them fast.
     _built_in: ClassVar[type]

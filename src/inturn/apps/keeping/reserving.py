@@ -73,6 +73,8 @@ class Action(Struct):
 class Reserver(Actor, on_failure="halt", erasable=False):
     """The two phases. A subclass says what to reserve and which messages do it."""
 
+    __web__ = "inturn.apps.keeping.web:Statements"
+
     runs: Annotated[dict[int, Action], Added] = {}
     last_run: Annotated[int, Added] = 0
 

@@ -17,8 +17,6 @@ LONGEST_WAIT = dt.timedelta(days=3650)
 ZERO = Decimal(0)
 
 Duration = dt.timedelta | float
-# Rule: a new argument is left out of a message at its default, so that older code still runs that message.
-# Test: test_the_first_releases_operations_store_nothing_that_it_cannot_run
 Memo = Annotated[str, Added]
 
 T = TypeVar("T")

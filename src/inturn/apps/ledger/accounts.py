@@ -30,6 +30,7 @@ class Account(Keeper):
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
     """
 
+    __web__ = "inturn.apps.ledger.web:Ledger"
     _terms = KeeperTerms(
         holder="account",
         qualifier="currency",

@@ -64,6 +64,8 @@ class Transaction(Reserver):
         last_run: The number of the latest of them.
     """
 
+    __web__ = "inturn.apps.ledger.web:Ledger"
+
     status: Literal["new", "reserving", "posted", "refused"] = "new"
     legs: list[Leg] = []
     memo: str = ""

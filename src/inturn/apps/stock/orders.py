@@ -51,6 +51,8 @@ class Order(Reserver):
         last_run: The number of the latest of them.
     """
 
+    __web__ = "inturn.apps.stock.web:Stock"
+
     status: Status = "new"
     lines: dict[str, Decimal] = {}
     reserved_lines: int = 0

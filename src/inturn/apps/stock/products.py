@@ -36,6 +36,7 @@ class Product(Keeper):
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
     """
 
+    __web__ = "inturn.apps.stock.web:Stock"
     _terms = KeeperTerms(
         holder="product",
         qualifier="location",

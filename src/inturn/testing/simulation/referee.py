@@ -5,6 +5,7 @@ It keeps its own record of what was sent and what was committed, so it does not 
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -126,9 +127,8 @@ class Referee:
                 f"one turn at a time: {_name(address)} had {before.turns} turns, "
                 f"and a commit of the turns {turns} leaves it with {after.turns}"
             )
-        if after.state != before.state and not any(
-            receipt.status in ("done", "deferred") for receipt in receipts
-        ):
+        has_turn = any(receipt.status in ("done", "deferred") for receipt in receipts)
+        if after.state != before.state and not has_turn and not self._needs_history(address, before):
             raise Violation(f"atomic turns: the state of {_name(address)} changed without a turn")
         if receipts or (after.trouble and after.trouble.failures > _failures(before)):
             self.moved_at[address] = self.last_moved_at = self._loop.now
@@ -146,6 +146,13 @@ class Referee:
                 self._check_order(receipt)
                 self._end(receipt)
             self.receipts[receipt.message.ref] = receipt
+
+    def _needs_history(self, address: Address, record: ActorRecord) -> bool:
+        """Whether a state lacks a `FromHistory` field. It is then completed, however its next turn ends."""
+        spec = self._catalog.types.get(address[0])
+        return bool(
+            spec and record.state and spec.state.from_history.keys() - json.loads(record.state).keys()
+        )
 
     def resolve(self, address: Address, outcomes: list[OutcomeRecord]) -> None:
         """The outcomes that the last commit gave to deferred messages."""

@@ -9,8 +9,8 @@ from inturn import Actor, Added, App, DefinitionError, NotUnderstood, Refused, S
 from inturn.core.catalog import Catalog
 from inturn.core.history import completed
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Wait
-from inturn.core.state import FromHistory
 from inturn.core.turns import Turns
+from inturn.toolkit import FromHistory
 from tests.simulation.stage import Stage
 
 completions = []

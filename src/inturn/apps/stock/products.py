@@ -10,7 +10,7 @@ from inturn.apps.keeping import values
 from inturn.apps.keeping.keeper import Keeper, KeeperTerms, KeepRest
 from inturn.apps.keeping.values import ZERO, Duration, Memo, add, subtract
 from inturn.apps.stock.product_dates import completed_dates
-from inturn.core.state import FromHistory
+from inturn.toolkit import FromHistory
 
 AddedDate = Annotated[dt.date | None, Added]
 AddedFlag = Annotated[bool, Added]

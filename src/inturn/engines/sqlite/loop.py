@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from inturn.core.catalog import Catalog
@@ -21,6 +22,7 @@ from inturn.engines.sqlite.async_jobs import AsyncJobs
 from inturn.engines.sqlite.blocking_jobs import BlockingJobs
 from inturn.engines.sqlite.closing import WAIT_FOR_CANCELLED_JOBS, Closing
 from inturn.engines.sqlite.files import StoreGone
+from inturn.engines.sqlite.history import read_for_a_turn
 from inturn.engines.sqlite.last_run import LastRun
 from inturn.engines.sqlite.logs import log, log_failure
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
@@ -79,7 +81,12 @@ class Loop:
         self._path, self._clock = path, clock
         self._db = database.connect(path)
         self._queries = Queries(self._db)
-        self._turns = Turns(catalog, database.store_id(self._db), log_failure)
+        self._turns = Turns(
+            catalog,
+            database.store_id(self._db),
+            log_failure,
+            read_history=partial(read_for_a_turn, os.path.realpath(path)),
+        )
         self._runner = Runner(self._db, self._turns, clock, self._launch, threads)
         self._ownership = Ownership(self._db, os.path.realpath(path))
         self._last_run = LastRun(self._db, catalog, path)

@@ -3,13 +3,11 @@
 import sqlite3
 import threading
 import time
-from array import array
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, repeat
 
-from inturn.core import reads, turns
+from inturn.core import turns
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Activity, Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError, Timeout
@@ -18,17 +16,11 @@ from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord,
 from inturn.engines.sqlite import operations, pruning
 from inturn.engines.sqlite.commit import Commit
 from inturn.engines.sqlite.database import as_store_errors, snapshot, while_locked
+from inturn.engines.sqlite.history import PAGE, History, page_sizes
 from inturn.engines.sqlite.queries import Queries
-from inturn.engines.sqlite.rows import Address
 
-# Many callers want only the first few items of a list, so its pages start small.
-_FIRST_PAGE, _PAGE = 64, 500
 _LAST_SEQ = 2**63 - 1
 _SAMPLED_ROWS = 10_000
-
-
-def _page_sizes() -> Iterator[int]:
-    return chain([_FIRST_PAGE, 2 * _FIRST_PAGE], repeat(_PAGE))
 
 
 class SqliteStore(Engine):
@@ -63,7 +55,7 @@ class SqliteStore(Engine):
         return found[1] if found else None
 
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
-        for size in _page_sizes():
+        for size in page_sizes():
             with self._snapshot() as queries:
                 page = queries.actors(type, after, size)
             if not page:
@@ -74,51 +66,7 @@ class SqliteStore(Engine):
     def history(
         self, type: str, key: str, *, newest_first: bool, after: str | None
     ) -> Iterator[ReceiptRecord]:
-        with self._snapshot() as queries:
-            newest, record = queries.actor((type, key)) or (0, NEW_ACTOR)
-            start = 0, 0
-            if after is not None:
-                ref = Ref(type, key, after)
-                seq, receipt = queries.find([ref])[0] or (0, None)
-                start = reads.turn_to_continue_after(ref, receipt), seq
-                if newest_first:
-                    _, newest = queries.chain(seq, 2)
-        if newest_first:
-            return self._receipts_in(self._chain((type, key), newest, 0))
-        return self._receipts_in(self._oldest_first((type, key), start, (record.turns, newest)))
-
-    def _receipts_in(self, pages: Iterator[Sequence[int]]) -> Iterator[ReceiptRecord]:
-        for page in pages:
-            with self._snapshot() as queries:
-                receipts = queries.receipts_at(list(page))
-            yield from receipts
-
-    def _oldest_first(
-        self, address: Address, start: tuple[int, int], newest: tuple[int, int]
-    ) -> Iterator[Sequence[int]]:
-        """The seqs of a history in pages, from after one turn up to another. Each is given by number and seq.
-
-        Rows point only to earlier turns. So this goes from mark to mark, and collects each stretch backwards.
-        """
-        while start[0] < newest[0]:
-            with self._snapshot() as queries:
-                end = queries.next_mark(address, start[0], newest[0]) or newest
-            stretch = [array("q", page) for page in self._chain(address, end[1], start[1])]
-            yield from (page[::-1] for page in reversed(stretch))
-            start = end
-
-    def _chain(self, address: Address, seq: int, end: int) -> Iterator[list[int]]:
-        """The seqs of a history in pages, from `seq` back to just after `end`."""
-        sizes = _page_sizes()
-        while seq != end:
-            with self._snapshot() as queries:
-                page = queries.chain(seq, next(sizes) + 1)
-                if len(page) == 1 and (queries.actor(address) or (0, NEW_ACTOR))[1].pruned:
-                    return  # the rest was pruned
-            if len(page) == 1:
-                raise StoreError(f"the store is damaged: a history leads to row {seq}, which is missing")
-            *page, seq = page[: page.index(end) + 1] if end in page else page
-            yield page
+        return History(self._snapshot).read(type, key, newest_first=newest_first, after=after)
 
     def receipt_from(self, type: str, key: str, turn: int) -> ReceiptRecord | None:
         with self._snapshot() as queries:
@@ -135,7 +83,7 @@ class SqliteStore(Engine):
         with self._snapshot() as queries:
             # A letter that is retried gets a new seq. So a loop that retries each one never meets it again.
             last_seq = queries.last_seq()
-        for size in _page_sizes():
+        for size in page_sizes():
             with self._snapshot() as queries:
                 page = queries.dead_after(place, last_seq, size)
                 receipts = queries.receipts_at([seq for _, seq in page])
@@ -152,9 +100,9 @@ class SqliteStore(Engine):
         after = ("", "")
         while True:
             with self._snapshot() as queries:
-                page = queries.troubled_actors(after, _PAGE)
+                page = queries.troubled_actors(after, PAGE)
             yield from page
-            if len(page) < _PAGE:
+            if len(page) < PAGE:
                 return
             after = page[-1][:2]
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from inturn import Actor
 from inturn.apps.intake import ACTORS
 from inturn.apps.intake.vocabulary import Vocabulary
-from inturn.apps.keeping.keeper import Keeper, stored_name
+from inturn.apps.keeping.keeper import Keeper
 from inturn.apps.ledger import LEDGER
 from inturn.apps.ledger.accounts import Account
 from inturn.apps.stock import STOCK
 from inturn.apps.stock.products import Product
+from inturn.toolkit import stored_name
 
 KEEPERS: dict[str, type[Keeper]] = {LEDGER.name: Account, STOCK.name: Product}
 

@@ -15,11 +15,12 @@ from typing import TYPE_CHECKING
 from inturn.apps.keeping import reading
 from inturn.apps.keeping.audit_reservers import CheckWhole, ReserverAuditor
 from inturn.apps.keeping.findings import Audit, Totals
-from inturn.apps.keeping.keeper import Keeper, held_by, stored_name, terms_of
+from inturn.apps.keeping.keeper import Keeper, held_by, terms_of
 from inturn.apps.keeping.matching import Matcher, OtherEnd, Seen
 from inturn.apps.keeping.reserving import Reserver
 from inturn.apps.keeping.tally import Entry, InconsistentHistory, Line, Tally
 from inturn.apps.keeping.values import ZERO, add, subtract
+from inturn.toolkit import stored_name
 
 if TYPE_CHECKING:
     from inturn import Receipt, Sent, System

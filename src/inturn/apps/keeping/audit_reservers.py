@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from inturn.apps.keeping import reading
 from inturn.apps.keeping.findings import Audit
-from inturn.apps.keeping.keeper import Keeper, stored_name, terms_of
+from inturn.apps.keeping.keeper import Keeper, terms_of
 from inturn.apps.keeping.matching import Matcher, Seen
 from inturn.apps.keeping.reserving import Reserver
 from inturn.apps.keeping.tally import Line
 from inturn.apps.keeping.values import ZERO, add
+from inturn.toolkit import stored_name
 
 if TYPE_CHECKING:
     from inturn import Receipt, Sent, System
@@ -41,7 +42,7 @@ class ReserverAuditor:
     ) -> None:
         self._system, self._actor, self._reserver = system, actor, reserver
         self._check, self._seen, self._found, self._terms = check, seen, found, terms_of(actor)
-        self._type, self._subject = reserver.__name__, reserver.__name__.lower()
+        self._type, self._subject = stored_name(reserver), reserver.__name__.lower()
         self._turns = seen.turns[self._type]
         self._matcher = Matcher(system, seen, lambda message: (message.handler, repr(message.args)))
         # The reservations that have not ended: by transaction or order, and then by key and action.
@@ -141,7 +142,7 @@ class ReserverAuditor:
         return (sent for receipt in history for sent in receipt.sends if self._is_finish(sent))
 
     def _is_finish(self, message: Sent) -> bool:
-        is_ours = message.type == self._actor._built_in.__name__
+        is_ours = message.type == stored_name(self._actor._built_in)
         return is_ours and self._terms.operations.get(message.handler) in _FINISHES
 
     def _history(self, name: str, turns: int) -> list[Receipt]:

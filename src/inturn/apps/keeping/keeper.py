@@ -363,7 +363,3 @@ def terms_of(actor: type[Keeper]) -> KeeperTerms:
 def held_by(state: Keeper) -> Decimal:
     """The part of the total that is set aside: `Account.held` or `Product.reserved`."""
     return state._held()
-
-
-def stored_name(actor: type[Keeper]) -> str:
-    return actor._expire("-", "-").type

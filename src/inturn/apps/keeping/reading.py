@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from msgspec.structs import replace
 
 from inturn import Actor, InvalidValue
-from inturn.apps.keeping.keeper import Keeper, held_by, stored_name, terms_of
+from inturn.apps.keeping.keeper import Keeper, held_by, terms_of
 from inturn.apps.keeping.sorting import sorted_on_disk
 from inturn.apps.keeping.tally import Claim, Entry, InconsistentHistory, Line, Tally
 from inturn.apps.keeping.values import ZERO, add, add_up, make_key, split_key
+from inturn.toolkit import stored_name
 
 if TYPE_CHECKING:
     from inturn import ActorStatus, Receipt, System

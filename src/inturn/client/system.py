@@ -68,9 +68,6 @@ class System:
     ) -> None:
         self._engine.close(finish=not isinstance(error, KeyboardInterrupt))
 
-    def _is_upgraded(self) -> bool:
-        return True
-
     def close(self) -> None:
         """Give what is ready to run a few seconds, then close the store. The rest waits there.
 

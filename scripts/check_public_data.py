@@ -40,7 +40,7 @@ class Store:
         command = [
             sys.executable,
             "-c",
-            "from inturn.cli.main import main; main()",
+            "from inturn.__main__ import main; main()",
             self._application,
             *arguments,
         ]

@@ -160,7 +160,7 @@ def test_web_and_cli_do_not_know_the_engines():
     [
         ("inturn", "asyncio boto3 sqlite3 rich typer opentelemetry inturn.client inturn.engines.aws"),
         ("inturn.apps", "boto3 rich typer starlette"),
-        ("inturn.cli.main", "boto3 starlette uvicorn greenlet"),
+        ("inturn.__main__", "boto3 starlette uvicorn greenlet"),
     ],
 )
 def test_an_import_brings_only_what_it_needs(module, absent):

@@ -138,7 +138,7 @@ def test_a_turn_joins_the_trace_of_its_http_request(tmp_path):
 def test_nothing_of_opentelemetry_is_imported_by_a_program_that_does_not_use_it(tmp_path):
     program = """
 import sys
-import inturn.engines.aws.consumer.groups, inturn.cli.main
+import inturn.engines.aws.consumer.groups, inturn.__main__
 from inturn.web import create_app, server
 with app.open("s.db") as system:
     system.ask(Relay.slow("a"))

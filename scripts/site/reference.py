@@ -7,7 +7,7 @@ import textwrap
 
 from typer.main import get_command
 
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from scripts.site.names import ITEM, MODULES, SECTION, public_names
 
 

@@ -33,6 +33,7 @@ from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.ids import INTERNAL
 from inturn.core.receipts import Receipt
 from inturn.core.records import NEW_ACTOR, Ref, Status, as_datetime
+from inturn.core.safecsv import write_csv
 from inturn.core.state import FromHistory
 from inturn.core.values.schemas import Schemas
 
@@ -81,6 +82,7 @@ __all__ = [
     "stored_state",
     "types_of",
     "waiting_for_locks",
+    "write_csv",
 ]
 
 # Types and handlers

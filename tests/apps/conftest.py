@@ -5,9 +5,9 @@ import pytest
 from typer.main import get_command
 
 from inturn import DeadLettered, Refused
+from inturn.__main__ import cli
 from inturn.apps import Account, Product, app, ledger, stock
 from inturn.apps.keeping.keeper import Keeper
-from inturn.cli.main import cli
 from inturn.testing import Sandbox
 
 # The same machine in both vocabularies. `a` and `b` may transfer to each other, and `c` is of another unit.

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn.apps import Account, app
-from inturn.cli import common, keeping
+from inturn.cli import REPLAYED, Call, Format, print_rows
 
 
 def tour_of_the_ledger(run):
@@ -60,7 +60,7 @@ def tour_of_the_stock(run):
     assert run("stock release peg r --location north", code=1).startswith("Refused: reservation_shipped")
     short = run("stock order peg-1 peg=1 peg=6@south --location north", code=1)
     assert short == "Refused: insufficient_stock (product=peg, location=south, short_by=1)\n"
-    for mark in ("", keeping.REPLAYED + "\n"):
+    for mark in ("", REPLAYED + "\n"):
         assert run("stock order peg-2 peg=1 peg=2@south peg=1 --location north") == "Shipped.\n" + mark
     assert "with other lines" in run("stock order peg-2 peg=9", code=1)
     levels = "product,location,quantity,reserved\npeg,north,9,0\npeg,south,3,0\n"
@@ -192,14 +192,14 @@ def test_a_hold_expires_although_no_process_runs(run):
     assert run("ledger withdraw a 10") == "Applied. Balance: 0\n"
 
 
-@pytest.mark.parametrize("format", common.Format)
+@pytest.mark.parametrize("format", Format)
 def test_rows_are_printed_as_they_come(capsys, format):
     def rows():
         yield from ([number] for number in range(5000))
         raise EOFError
 
     with pytest.raises(EOFError):
-        common.print_rows(format, ["n"], rows())
+        print_rows(format, ["n"], rows())
     assert "2500" in capsys.readouterr().out
 
 
@@ -207,7 +207,7 @@ def test_ctrl_c_is_one_line(run, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(keeping, "open_store", interrupt)
+    monkeypatch.setattr(Call, "open", interrupt)
     assert run("ledger deposit a 1", code=130).startswith("Interrupted.")
 
 
@@ -222,7 +222,7 @@ def test_a_closed_pipe_is_quiet(run):
 
 
 def test_starting_imports_nothing_heavy():
-    script = "import sys, inturn.cli.main; print(*{name.partition('.')[0] for name in sys.modules})"
+    script = "import sys, inturn.__main__; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert (
         set(loaded.split()) & {"boto3", "botocore", "starlette", "uvicorn", "python_calamine", "rich"}

@@ -14,7 +14,7 @@ from starlette.testclient import TestClient
 
 from inturn import App
 from inturn.apps import Account, Product, app, ledger
-from inturn.cli.keeping import REPLAYED
+from inturn.cli import REPLAYED
 from inturn.testing import Sandbox
 from inturn.web import create_app
 from tests.apps.test_dates import DAYS, random_ledger

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from tests.promises.conftest import a, b, broken, eventually, system, url  # noqa: F401
 
 APP = "tests.promises.actors:app"

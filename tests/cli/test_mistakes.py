@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 
 LINKED = """
 import inturn.apps

@@ -8,7 +8,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from inturn import App
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.core.errors import InturnError
 from inturn.deploy.config import KEYS
 

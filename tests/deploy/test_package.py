@@ -85,7 +85,7 @@ print(shop.shop_rates.VAT)
             names = archive.namelist()
         assert "shop/prices.csv" in names
         unwanted = ("typer", "rich", "uv", "bin/", "notes.txt", "shop/.env", "inturn/deploy")
-        unwanted += ("inturn/cli/", "inturn/web", "inturn/testing")
+        unwanted += ("inturn/cli/", "inturn/web", "inturn/testing", "inturn/apps/ledger/commands")
         assert [name for name in names if name.startswith(unwanted)] == []
 
     def test_it_is_the_same_from_another_folder_and_another_install(self, built, tmp_path, monkeypatch):

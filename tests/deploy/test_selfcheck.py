@@ -6,7 +6,7 @@ import boto3
 import pytest
 from typer.testing import CliRunner
 
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.deploy.selfcheck import checks, figures, run
 from scripts.emulator import running
 from scripts.stacks import HOST_ARCH

@@ -12,7 +12,7 @@ from botocore.client import BaseClient
 from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.deploy import release
 from inturn.engines.aws.dynamodb import move_mark
 from inturn.engines.aws.dynamodb.table import DEFINITION

@@ -117,7 +117,7 @@ def test_a_caller_who_waits_for_a_result_learns_that_the_loop_has_died(app, path
 
 def test_the_run_command_exits_when_its_store_is_gone(python, path):
     runner = python("""
-        from inturn.cli.main import cli
+        from inturn.__main__ import cli
         cli(["run", "--store", path])
     """)
     assert "running" in runner.stderr.readline()

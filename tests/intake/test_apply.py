@@ -13,7 +13,7 @@ from inturn import Actor, App, handler
 from inturn.apps import LEDGER, STOCK, Account, Product, app
 from inturn.apps.intake import ACTORS, BadFile, Total, apply_file
 from inturn.apps.intake import apply as applying
-from inturn.apps.intake.safecsv import write_csv
+from inturn.toolkit import write_csv
 from tests.intake.helpers import apply, plan, statuses
 
 HEAD = "type,account,to,amount\n"

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from inturn.__main__ import cli
 from inturn.apps import LEDGER, Account, app
 from inturn.apps.intake import Options, apply_file
-from inturn.cli.main import cli
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "examples/data/ledger.csv"
@@ -142,7 +142,7 @@ def test_a_terminal_gets_a_progress_bar():
 
 
 def command(file):
-    return [sys.executable, "-c", "from inturn.cli.main import main; main()", "ledger", "apply", str(file)]
+    return [sys.executable, "-c", "from inturn.__main__ import main; main()", "ledger", "apply", str(file)]
 
 
 def test_kill_9_and_the_same_command_again_equal_an_undisturbed_run():

@@ -14,8 +14,8 @@ import pytest
 from typer.testing import CliRunner
 
 from inturn import InvalidValue, StoreError
+from inturn.__main__ import cli
 from inturn.apps import Account
-from inturn.cli.main import cli
 from inturn.engines.sqlite.moving import FileMover
 from inturn.moving import check_store, copy_store, copy_store_async, export_store, import_store, unseal_store
 from tests.compatibility import sample

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from inturn import InvalidValue
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.testing import Sandbox
 from tests.simulation import actors
 from tests.simulation.actors import Diary, outside

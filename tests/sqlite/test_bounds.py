@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import inturn
 from inturn import Actor, InvalidValue, Timeout, handler
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.client import waiting
 from inturn.engines import sqlite as embedded
 from inturn.engines.sqlite import cache, cycle, loop
@@ -139,7 +139,7 @@ def test_opening_asking_and_closing_hold_behind_a_locked_file(path, monkeypatch)
 @pytest.mark.parametrize(("mode", "says"), [("NORMAL", "did not confirm"), ("EXCLUSIVE", "locked")])
 def test_the_ask_command_times_out_behind_a_locked_file(path, monkeypatch, mode, says):
     monkeypatch.setattr(loop, "LOCK_WAIT", 0.05)
-    monkeypatch.setattr("inturn.cli.asking.LEAST_SECONDS", 0.05)
+    monkeypatch.setattr("inturn.cli.sending.LEAST_SECONDS", 0.05)
     app.open(path).close()
     words = f"ask Item a write --timeout 0 --app {__name__}:app --store {path}".split()
     with locked(path, mode):

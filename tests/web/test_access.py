@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from typer.testing import CliRunner
 
 from inturn import InvalidValue
-from inturn.cli.main import cli
+from inturn.__main__ import cli
 from inturn.web import create_app, server
 from tests.web.actors import Note, app
 from tests.web.serving import connect, serving

@@ -1,102 +1,101 @@
-"""The commands for a whole store: export, import, copy, unseal and check. They need no app."""
+"""The commands for a whole store: backup, export, import, copy, unseal and check. They need no app."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-import msgspec
 import typer
+from msgspec.structs import asdict
 
-from inturn.cli.common import DEFAULT_STORE, JsonOption, StoreOption, note, print_json, say
-from inturn.cli.show import Hints, count
+from inturn import InvalidValue
+from inturn.cli.declaring import Argument, Call, Commands, Option, hint
+from inturn.cli.output import note, print_json, progress_bar, say
+from inturn.cli.show import count
+from inturn.toolkit import back_up
 
 if TYPE_CHECKING:
-    from inturn.core.moving import Progress
     from inturn.moving import Problem, Transfer
 
-commands = typer.Typer()
+commands = Commands()
 
 
-@commands.command()
+@commands.add(app=False)
+def backup(
+    call: Call, target: Annotated[str, Argument("FILE", "The copy, which must not exist yet.")]
+) -> None:
+    """Copy a SQLite store as of one commit, while it is in use."""
+    if not os.path.isdir(folder := os.path.dirname(target) or "."):
+        raise InvalidValue(f"there is no folder {folder} to put the copy in")
+    back_up(call.store, target)
+    size = os.path.getsize(target)
+    members = {"store": call.store, "backup": target, "bytes": size}
+    call.answer(members, f"Copied {call.store} to {target} ({size:,} bytes).")
+
+
+@commands.add(app=False)
 def export(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="The archive, which must not exist yet.")],
-    seal: Annotated[
-        bool, typer.Option("--seal", help="First make the store refuse sends and turns.")
-    ] = False,
-    store: StoreOption = DEFAULT_STORE,
-    as_json: JsonOption = False,
+    call: Call,
+    file: Annotated[str, Argument("FILE", "The archive, which must not exist yet.")],
+    seal: Annotated[bool, Option(None, "First make the store refuse sends and turns.")] = False,
 ) -> None:
     """Write a whole store to a JSON Lines archive. This is also how to back up a stack."""
     from inturn.moving import export_store
 
-    with _if_interrupted(store if seal else None), _progress_bar() as progress:
-        moved = export_store(store, file, seal=seal, progress=progress)
-    if as_json:
-        return print_json({"store": store, "archive": file, "sealed": seal} | msgspec.structs.asdict(moved))
-    _report(f"Exported {store} to {file}", moved)
-    return _say_sealed(store) if seal else None
+    sealed = call.store if seal else None
+    with _if_interrupted(sealed), _progress() as progress:
+        moved = export_store(call.store, file, seal=seal, progress=progress)
+    members = {"store": call.store, "archive": file, "sealed": seal}
+    _report(call.as_json, members, f"Exported {call.store} to {file}", moved, sealed)
 
 
-@commands.command("import")
-def import_(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="An archive from `inturn export`.")],
-    store: StoreOption = DEFAULT_STORE,
-    as_json: JsonOption = False,
-) -> None:
+@commands.add("import", app=False)
+def import_(call: Call, file: Annotated[str, Argument("FILE", "An archive from `inturn export`.")]) -> None:
     """Fill an empty store from an archive. If it is interrupted, run it again."""
     from inturn.moving import import_store
 
-    with _if_interrupted(), _progress_bar() as progress:
-        moved = import_store(store, file, progress=progress)
-    if as_json:
-        return print_json({"store": store, "archive": file} | msgspec.structs.asdict(moved))
-    return _report(f"Imported {file} into {store}", moved)
+    with _if_interrupted(), _progress() as progress:
+        moved = import_store(call.store, file, progress=progress)
+    _report(call.as_json, {"store": call.store, "archive": file}, f"Imported {file} into {call.store}", moved)
 
 
-@commands.command()
+@commands.add()
 def copy(
-    source: Annotated[str, typer.Argument(metavar="FROM", help="A SQLite file or aws://STACK.")],
-    target: Annotated[str, typer.Argument(metavar="TO", help="A new file, or a newly deployed aws://STACK.")],
-    as_json: JsonOption = False,
+    source: Annotated[str, Argument("FROM", "A SQLite file or aws://STACK.")],
+    target: Annotated[str, Argument("TO", "A new file, or a newly deployed aws://STACK.")],
+    json: Annotated[bool, Option(None, "Print one JSON object.")] = False,
 ) -> None:
     """Seal a store, and move all of it into an empty one. If it is interrupted, run it again."""
     from inturn.moving import copy_store
 
-    with _if_interrupted(source), _progress_bar() as progress:
+    with _if_interrupted(source), _progress() as progress:
         moved = copy_store(source, target, progress=progress)
-    if as_json:
-        return print_json({"from": source, "to": target, "sealed": True} | msgspec.structs.asdict(moved))
-    _report(f"Copied {source} to {target}", moved)
-    return _say_sealed(source)
+    _report(
+        json, {"from": source, "to": target, "sealed": True}, f"Copied {source} to {target}", moved, source
+    )
 
 
-@commands.command()
-def unseal(store: StoreOption = DEFAULT_STORE, as_json: JsonOption = False) -> None:
+@commands.add(app=False)
+def unseal(call: Call) -> None:
     """Let a sealed store take messages and turns again. Do so only if no copy of it is in use."""
     from inturn.moving import unseal_store
 
-    was_sealed = unseal_store(store)
-    if as_json:
-        return print_json({"store": store, "was_sealed": was_sealed})
-    return say(f"{store} is open again." if was_sealed else f"{store} was not sealed.")
+    was_sealed = unseal_store(call.store)
+    line = f"{call.store} {'is open again' if was_sealed else 'was not sealed'}."
+    call.answer({"store": call.store, "was_sealed": was_sealed}, line)
 
 
-@commands.command()
-def check(
-    repair: Annotated[bool, typer.Option("--repair", help="Send again what was lost.")] = False,
-    store: StoreOption = DEFAULT_STORE,
-    as_json: JsonOption = False,
-) -> None:
+@commands.add(app=False)
+def check(call: Call, repair: Annotated[bool, Option(None, "Send again what was lost.")] = False) -> None:
     """Compare states, receipts and timers. Exits with 1 if a problem is left."""
     from inturn.moving import check_store
 
-    with _progress_bar() as progress:
-        report = check_store(store, repair=repair, progress=progress)
-    if as_json:
-        print_json({"store": store, "ok": report.ok} | msgspec.structs.asdict(report))
+    with _progress() as progress:
+        report = check_store(call.store, repair=repair, progress=progress)
+    if call.as_json:
+        print_json({"store": call.store, "ok": report.ok} | asdict(report))
     else:
         _say_problems(report.problems)
         found = report.repairable + report.unrepairable
@@ -106,7 +105,7 @@ def check(
         if repair:
             say(f"Sent {count(report.sent_again, 'message')} again.")
         elif report.repairable:
-            say(f"Repair {report.repairable:,} of them: {Hints(store, None).command('check --repair')}")
+            say(f"Repair {report.repairable:,} of them: {call.hint('check --repair')}")
         if report.unrepairable:
             say(
                 f"{report.unrepairable:,} cannot be repaired by a command. See the runbook in docs/moving.md."
@@ -117,7 +116,12 @@ def check(
         raise typer.Exit(1)
 
 
-def _report(what: str, moved: Transfer) -> None:
+def _report(
+    as_json: bool, members: dict[str, Any], what: str, moved: Transfer, sealed: str | None = None
+) -> None:
+    if as_json:
+        print_json(members | asdict(moved))
+        return
     say(
         f"{what}: {count(moved.actors, 'state')}, {count(moved.receipts, 'receipt')}, "
         f"{count(moved.waiting, 'waiting message')} and {count(moved.delayed, 'timer')}."
@@ -125,15 +129,13 @@ def _report(what: str, moved: Transfer) -> None:
     if moved.problems:
         note("The source has problems, which were carried as they are:")
         _say_problems(moved.problems)
+    if sealed:
+        say(f"{sealed} is sealed. To use it in place of a copy: {hint(sealed, None, 'unseal')}")
 
 
 def _say_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
         say(f"{problem.kind}: {problem.type} {problem.key!r}: {problem.text}")
-
-
-def _say_sealed(store: str) -> None:
-    say(f"{store} is sealed. To use it in place of a copy: {Hints(store, None).command('unseal')}")
 
 
 @contextmanager
@@ -143,29 +145,23 @@ def _if_interrupted(sealed: str | None = None) -> Iterator[None]:
     except KeyboardInterrupt:
         note("Interrupted. To finish, run the same command again.")
         if sealed:
-            note(f"{sealed} may be sealed. To give up: {Hints(sealed, None).command('unseal')}")
+            note(f"{sealed} may be sealed. To give up: {hint(sealed, None, 'unseal')}")
         raise
 
 
 @contextmanager
-def _progress_bar() -> Iterator[Progress | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        tasks: dict[str, progress.TaskID] = {}
+def _progress() -> Iterator[Callable[[str, int, int | None], None] | None]:
+    """Shows one step at a time."""
+    with progress_bar() as bar:
+        if bar is None:
+            yield None
+            return
 
         def show(step: str, done: int, total: int | None) -> None:
-            if step not in tasks:
-                for task in tasks.values():
-                    bar.remove_task(task)
-                tasks.clear()
-                tasks[step] = bar.add_task(step, total=total)
+            if bar.tasks and bar.tasks[0].fields["step"] != step:
+                bar.remove_task(bar.tasks[0].id)
+            task = bar.tasks[0].id if bar.tasks else bar.add_task(step, total=total, step=step)
             label = f"{step}: {done:,} records" if done and total is None else step
-            bar.update(tasks[step], description=label, completed=done)
+            bar.update(task, description=label, completed=done)
 
         yield show

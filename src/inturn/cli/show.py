@@ -1,50 +1,41 @@
-"""How the operator's commands put receipts, times, logs and the next command into words."""
+"""How the operator's commands put receipts, times and logs into words."""
 
 from __future__ import annotations
 
 import json
 import logging
-import os
-import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from inturn.cli.common import DEFAULT_STORE, as_text, plain, print_json
-from inturn.client.internal import Internals
-from inturn.core.codec import encode
-from inturn.core.errors import InvalidValue
-from inturn.core.records import Ref
+from inturn import InvalidValue, NotUnderstood
+from inturn.cli.output import as_text, plain, print_json
+from inturn.toolkit import Ref, actor_spec, encode, sees_waiting_mail
 
 if TYPE_CHECKING:
     from inturn import Receipt, Sent, System, Workflow
 
+NAME_YOUR_APP = "Name your own app with --app MODULE:APP"
 _LONGEST_VALUE = 120
 _DEEPEST_INDENT = 20
 
 
-class Hints(NamedTuple):
-    """Spells out a next command for the same store and app, ready to paste."""
-
-    store: str
-    app: str | None
-
-    def command(self, name: str, *arguments: str) -> str:
-        options = (
-            [] if self.store == os.environ.get("INTURN_STORE", DEFAULT_STORE) else ["--store", self.store]
-        )
-        options += ["--app", self.app] if self.app else []
-        if any(argument.startswith("-") for argument in arguments):
-            return f"inturn {name} {shlex.join([*options, '--', *arguments])}"
-        return shlex.join(["inturn", *name.split(), *arguments, *options])
-
-
 def unknown_message(system: System, type: str, key: str, id: str) -> InvalidValue:
-    sees_all = Internals(system).sees_waiting_mail
-    unseen = "" if sees_all else ". A message that is still in the queue cannot be seen"
+    unseen = "" if sees_waiting_mail(system) else ". A message that is still in the queue cannot be seen"
     return InvalidValue(f"nothing is known of {Ref(type, key, id)}{unseen}")
+
+
+def known_type(system: System, type: str, key: str) -> str:
+    """`type`, unless neither the app nor the store knows it, as after a typing mistake."""
+    try:
+        actor_spec(system, type)
+    except NotUnderstood as error:
+        actor = system.describe(type, key)
+        if not (actor.turns or actor.why_waiting):
+            raise InvalidValue(f"{error}. {NAME_YOUR_APP}") from None
+    return type
 
 
 def as_json(value: object) -> str:

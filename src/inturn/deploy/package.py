@@ -41,6 +41,8 @@ def build_zip(target: Path, options: DeployOptions, *, reads_files: bool) -> lis
         _copy(Path(inturn.__file__).parent, tree, local)
         for part in needs.parts_left_out(options):
             shutil.rmtree(tree / "inturn" / part, ignore_errors=True)
+        for module in [tree / "inturn/__main__.py", *tree.glob("inturn/apps/*/command*.py")]:
+            module.unlink()  # these belong to `cli`, which no zip has
         for path in dict.fromkeys(Path(os.path.abspath(path)) for path in [*sources.paths, *options.include]):
             _copy(path, tree, local)
         _check_imports(sources, tree, options)

@@ -15,10 +15,10 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from inturn.apps import Account, Product, ledger, reports, stock
-from inturn.apps.intake.safecsv import write_csv
 from inturn.apps.keeping.keeper import Keeper
 from inturn.apps.keeping.values import check_amount
 from inturn.core.codec import encode
+from inturn.toolkit import write_csv
 from inturn.web.exchange import Exchange, NoQuery, Operation
 
 Rows = list[dict[str, Any]]

@@ -10,8 +10,8 @@ from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from inturn.apps.exact import EXACT
-from inturn.apps.intake.safecsv import write_csv
 from inturn.apps.intake.vocabulary import Effect
+from inturn.toolkit import write_csv
 
 if TYPE_CHECKING:
     from inturn.apps.intake.plan import Plan

@@ -41,7 +41,7 @@ class Parameter:
         metavar: What a command's help calls the value.
         is_required: Whether it must be given.
         is_argument: Whether a command takes it by its place, with no flag.
-        switch: If a command has a flag with no value in its place: that flag, and the value that it stands for.
+        switch: If a command has a flag with no value in its place: that flag, the value that it means, and its help.
         is_for_pages: Whether it only chooses a page. A command has no pages, so it leaves this at its default.
     """
 
@@ -52,7 +52,7 @@ class Parameter:
     metavar: str = ""
     is_required: bool = False
     is_argument: bool = False
-    switch: tuple[str, Any] | None = None
+    switch: tuple[str, Any, str] | None = None
     is_for_pages: bool = False
 
 
@@ -109,14 +109,14 @@ _OF_A_STATEMENT = (
         Literal["oldest", "newest"],
         "Start from the newest line.",
         default="oldest",
-        switch=("--newest-first", "newest"),
+        switch=("--newest-first", "newest", "Start from the end."),
     ),
     Parameter(
         "refusals",
         bool,
         "What was refused is shown unless you turn this off.",
         default=True,
-        switch=("--no-refusals", False),
+        switch=("--no-refusals", False, "Leave out what was refused."),
     ),
     Parameter("after", str, "The `position` of the last line that you have.", is_for_pages=True),
     Parameter(

@@ -28,7 +28,13 @@ class _Lines:
 
 
 def write_csv(out: TextIO, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a table. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Args:
+        out: A text file that was opened with `newline=""`.
+        header: The names of the columns.
+        rows: The cells. None is empty.
+    """
     is_formula, is_plain = _FORMULA.match, _PLAIN.fullmatch
     writer = csv.writer(_Lines(out))
     writer.writerow(header)

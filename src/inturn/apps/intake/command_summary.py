@@ -7,13 +7,7 @@ from inturn.apps.intake import Result
 from inturn.apps.intake.result import new_totals
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.apps.keeping.values import split_key
-from inturn.cli.common import (
-    Format,
-    as_text,
-    print_json,
-    print_rows,
-    say,
-)
+from inturn.cli import Format, as_text, print_json, print_rows, say
 
 _SHOWN_ROWS = 10
 _DIFFERENCE = ("row", "product", "location", "expected", "counted", "difference")

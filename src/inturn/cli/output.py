@@ -1,4 +1,4 @@
-"""What all commands share: the store and the app, errors and exit codes, and output."""
+"""What commands print: errors with their exit codes, lines, JSON, tables and progress."""
 
 from __future__ import annotations
 
@@ -12,18 +12,16 @@ from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from inturn.app import App, as_default, is_path, load_app
-from inturn.core.codec import encode
-from inturn.core.errors import InturnError, InvalidValue
+from inturn import InturnError, InvalidValue
+from inturn.toolkit import encode, write_csv
 
 if TYPE_CHECKING:
-    from inturn import System
+    from rich.progress import Progress
 
-DEFAULT_STORE = "inturn.db"
 # A table takes its column widths from this many rows, so that the rest can stream.
 _MEASURED_ROWS = 1000
 _WIDEST_PADDED = 60
@@ -33,43 +31,6 @@ class Format(enum.StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
-
-
-StoreOption = Annotated[
-    str, typer.Option("--store", metavar="URL", envvar="INTURN_STORE", help="A SQLite file or aws://STACK.")
-]
-AppOption = Annotated[
-    str | None,
-    typer.Option(
-        "--app",
-        metavar="MODULE:APP",
-        help="Your own App, such as shop.actors:app.",
-        show_default="ledger and stock",
-    ),
-]
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-def get_app(name: str | None = None) -> App:
-    """The app that `--app` names."""
-    if name is not None:
-        return load_app(name)
-    from inturn.apps import app
-
-    return as_default(app)
-
-
-def open_store(store: str, app: str | None = None, *, run: bool = True, create: bool = True) -> System:
-    """Open `--store` for `--app`. Use the result in a `with`."""
-    if not create and is_path(store) and not os.path.lexists(store):
-        raise InvalidValue(f"there is no store at {store}. Name yours with --store or $INTURN_STORE")
-    return get_app(app).open(store, run=run)
-
-
-def read_store(store: str, app: str | None = None) -> System:
-    """Open a store for a command that only reads: it takes no turns, and makes no file."""
-    return open_store(store, app, run=False, create=False)
 
 
 # Errors
@@ -102,6 +63,7 @@ def reported() -> Iterator[None]:
 
 
 def fail(message: str, code: int = 1) -> NoReturn:
+    """End the command with an error."""
     typer.echo("Error: " + "\n".join(map(plain, message.split("\n"))), err=True)
     raise typer.Exit(code)
 
@@ -149,7 +111,23 @@ def print_rows(format: Format, header: Sequence[str], rows: Iterable[Sequence[ob
         _print_table(header, rows)
 
 
+@contextmanager
+def progress_bar(*, time_left: bool = False) -> Iterator[Progress | None]:
+    """A bar on standard error that vanishes at the end, or None if that is no terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = [progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()]
+    columns += [progress.TimeRemainingColumn()] if time_left else []
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        yield bar
+
+
 def as_text(cell: object) -> str:
+    """A value as people read it. A Decimal has no exponent, and None is empty."""
     if isinstance(cell, str):
         return cell
     if isinstance(cell, Decimal):
@@ -174,8 +152,6 @@ def _print_array(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 def _print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from inturn.apps.intake.safecsv import write_csv
-
     texts = (map(as_text, row) for row in rows)
     if sys.stdout.isatty():
         texts = (map(plain, row) for row in texts)

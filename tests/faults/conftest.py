@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.sqlite.hooks import faults, limit  # noqa: F401
+
 ROOT = Path(__file__).parents[2]
 PRELUDE = """
 import os, sys, time

@@ -13,10 +13,9 @@ import pytest
 import inturn
 from inturn import StoreError
 from inturn.core.ids import digest
-from inturn.engines.sqlite import database, files, locks
+from inturn.engines.sqlite import database, files
 from inturn.engines.sqlite.database import backup
 from tests.faults.conftest import output
-from tests.sqlite import notes
 from tests.sqlite.notes import Notes
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs open file description locks")
@@ -28,14 +27,14 @@ def during():
 
 
 @pytest.fixture
-def app(during, monkeypatch):
-    monkeypatch.setattr(files, "WAIT_FOR_OTHERS_SECONDS", 0.05)
+def app(during, limit):
+    limit(WAIT_FOR_OTHERS=0.05)
     return inturn.App(Notes, resources=lambda: during)
 
 
 @pytest.fixture(params=["OFD locks", "other systems"])
 def any_system(request, monkeypatch):
-    monkeypatch.setattr(locks, "HAS_OFD", locks.HAS_OFD and request.param == "OFD locks")
+    monkeypatch.setattr(files, "HAS_OFD", files.HAS_OFD and request.param == "OFD locks")
 
 
 def elsewhere(path, *statements):
@@ -82,12 +81,12 @@ def test_reading_the_files_does_not_let_another_process_delete_the_wal(app, path
     assert stored(app, path) == ["1", "2"]
 
 
-@on_linux
-def test_reading_the_lock_files_does_not_free_the_types(app, path):
+def test_reading_the_lock_files_does_not_free_the_types(app, path, python):
     with app.open(path):
         read_every_file(path)
         lock = Path(f"{path}-locks", digest("Notes"))
-        assert "locked" in elsewhere(lock, "BEGIN IMMEDIATE")
+        other = python(f"from inturn.engines.sqlite.files import try_lock; print(try_lock({str(lock)!r}))")
+        assert output(other) == "None\n"
 
 
 @on_linux
@@ -139,7 +138,7 @@ def test_opening_and_closing_leaks_no_descriptors(app, path):
 
 
 @on_linux
-def test_a_forked_child_does_not_keep_the_types_of_a_parent_that_died(app, path, python):
+def test_a_forked_child_does_not_keep_the_locks_of_a_parent_that_died(app, path, python):
     parent = python("""
         from tests.sqlite.notes import Notes
         system = inturn.App(Notes).open(path)
@@ -151,8 +150,8 @@ def test_a_forked_child_does_not_keep_the_types_of_a_parent_that_died(app, path,
     """)
     assert parent.stdout.readline() == "forked\n"
     parent.wait()
-    lock = Path(f"{path}-locks", digest("Notes"))
-    assert not elsewhere(lock, "BEGIN IMMEDIATE")
+    assert files.try_lock(f"{path}-locks/{digest('Notes')}")
+    assert not elsewhere(path, "PRAGMA locking_mode=EXCLUSIVE", "BEGIN IMMEDIATE")
 
 
 # Renaming, replacing and deleting them
@@ -208,32 +207,30 @@ def test_an_older_copy_of_the_wal_that_is_put_in_its_place_undoes_nothing(app, p
     assert stored(app, path) == ["1", "2"]
 
 
-def test_a_commit_during_which_the_wal_is_deleted_is_kept(app, path, monkeypatch):
-    monkeypatch.setattr(database, "Connection", type("Both", (database.Connection, notes.Connection), {}))
+def test_a_commit_during_which_the_wal_is_deleted_is_kept(app, path, faults):
     with app.open(path, run=False) as system, suppress(StoreError):
-        monkeypatch.setattr(notes.Connection, "before", {"COMMIT": lambda: os.remove(f"{path}-wal")})
+        faults.once_before("COMMIT", lambda: os.remove(f"{path}-wal"))
         system.send(Notes.add("a", "1"))
     assert stored(app, path) == ["1"]
 
 
-def test_without_ofd_locks_a_change_during_the_commit_is_not_acknowledged(path, monkeypatch):
-    monkeypatch.setattr(locks, "HAS_OFD", False)
-    monkeypatch.setattr(database, "Connection", type("Both", (database.Connection, notes.Connection), {}))
+def test_without_ofd_locks_a_change_during_the_commit_is_not_acknowledged(path, monkeypatch, faults):
+    monkeypatch.setattr(files, "HAS_OFD", False)
     with closing(database.connect(path)) as db:
-        monkeypatch.setattr(notes.Connection, "before", {"COMMIT": lambda: os.remove(f"{path}-wal")})
+        faults.once_before("COMMIT", lambda: os.remove(f"{path}-wal"))
         db.execute("BEGIN IMMEDIATE")
         with pytest.raises(StoreError):
             db.execute("COMMIT")
 
 
 @on_linux
-def test_a_backup_that_is_moved_over_an_open_store_stays_whole(app, path, monkeypatch):
+def test_a_backup_that_is_moved_over_an_open_store_stays_whole(app, path, limit):
     with app.open(path) as system:
         system.ask(Notes.add("a", "in the backup"))
         backup(path, f"{path}.backup")
         system.ask(Notes.add("a", "later"))
         os.replace(f"{path}.backup", path)
-        monkeypatch.setattr(files, "WAIT_FOR_OTHERS_SECONDS", 60)  # the idle runner notices, and lets go
+        limit(WAIT_FOR_OTHERS=60)  # the idle runner notices, and lets go
         assert stored(app, path) == ["in the backup"]
 
 
@@ -298,24 +295,16 @@ def test_two_runners_lose_nothing_when_the_lock_folder_goes(app, path, do, any_s
 # SQLite itself
 
 
-def test_no_other_connection_writes_until_a_commit_and_its_checkpoint_have_ended(
-    path, monkeypatch, any_system
-):
+def test_no_other_connection_writes_until_a_commit_and_its_checkpoint_have_ended(path, faults, any_system):
     """The WAL-reset bug needs such a write. SQLite's own lock is free by then, and is here too."""
 
-    class Late(sqlite3.Connection):
-        def execute(self, sql, *parameters):
-            cursor = super().execute(sql, *parameters)
-            if sql == "COMMIT" and others:
-                with pytest.raises(sqlite3.OperationalError, match="locked"):
-                    others.pop().execute("DELETE FROM runners")
-            return cursor
+    def write(db, parameters):
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            others.pop().execute("DELETE FROM runners")
 
-    others = []
-    monkeypatch.setattr(database, "Connection", type("Both", (database.Connection, Late), {}))
     with closing(database.connect(path)) as one, closing(database.connect(path)) as other:
         one.execute("BEGIN IMMEDIATE")
-        others.append(other)
+        others, faults.after["COMMIT"] = [other], write
         one.execute("COMMIT")
         assert not others
         other.execute("DELETE FROM runners")

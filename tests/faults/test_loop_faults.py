@@ -2,19 +2,20 @@
 
 import logging
 import os
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 import inturn
 from inturn import DeadLettered, StoreError, Timeout
-from inturn.engines.sqlite import logs, rows
+from inturn.engines.sqlite import logs
 from inturn.engines.sqlite.loop import Loop
 from tests.faults.conftest import eventually
 from tests.faults.hostile import ERRORS
-from tests.sqlite.notes import Notes
+from tests.sqlite.notes import Notes, committed
 
 
 @pytest.fixture
@@ -58,12 +59,12 @@ def test_what_cannot_be_logged_goes_to_standard_error(on_log, capsys):
 
 
 def test_a_logging_handler_that_uses_the_store_does_not_make_the_loop_wait_for_itself(
-    app, path, on_log, monkeypatch
+    app, path, on_log, faults
 ):
     with app.open(path) as system:
         on_log(lambda record: system.send(Notes.add("log", "line")))
-        with monkeypatch.context() as patch, pytest.raises(StoreError):
-            patch.setattr(rows, "actor_row", raises(TypeError))
+        faults.once_before("INSERT INTO actors", raises(TypeError))
+        with pytest.raises(StoreError):
             system.ask(Notes.add("a", "1"))
         assert system.ask(Notes.add("a", "2")) == ["2"]
 
@@ -78,16 +79,64 @@ def test_a_blocking_turn_waits_when_no_thread_can_be_started(app, path, monkeypa
         assert ticket.result() == ["1"]
 
 
-def test_a_message_that_breaks_every_commit_becomes_a_dead_letter_and_no_other_does(app, path, monkeypatch):
-    def actor_row(address, seq, record, real=rows.actor_row):
-        return real(address, seq, record) + (() if "poison" not in record.state else raises(TypeError)())
-
+def test_a_message_that_breaks_every_commit_becomes_a_dead_letter_and_no_other_does(app, path, faults):
+    faults.before["INSERT INTO actors"] = lambda db, values: (
+        '["poison"]' in str(values) and raises(TypeError)()
+    )
     with app.open(path, run=False) as system:
         tickets = [system.send(Notes.add(note, note)) for note in ("before", "poison", "after")]
-        monkeypatch.setattr(rows, "actor_row", actor_row)
         with app.open(path) as runner, suppress(Timeout):
             runner.drain(timeout=20)
         assert [ticket.receipt().status for ticket in tickets] == ["done", "dead", "done"]
+
+
+def test_every_commit_waits_for_the_disk(app, path, during):
+    """A test cannot cut the power, so it checks what SQLite is told: 2 is FULL, which syncs at every commit."""
+
+    def settings(db):
+        return [db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("synchronous", "fullfsync")]
+
+    with app.open(path) as system:
+        during["1"] = lambda _: seen.append(settings(system._engine._loop._db))
+        seen = [settings(system._engine._db)]
+        system.ask(Notes.add("a", "1"))
+    assert seen == [[2, 1], [2, 1]]
+
+
+def test_a_caller_gets_no_reply_from_a_turn_whose_commit_fails(app, path, during, faults):
+    during["1"] = lambda _: faults.fail_next_commit()
+    with app.open(path) as system, pytest.raises(StoreError):
+        system.ask(Notes.add("a", "1"))
+
+
+def test_a_state_whose_commit_failed_is_forgotten(app, path, during, faults):
+    during["lost"] = lambda _: faults.fail_next_commit()
+    with app.open(path) as system:
+        with suppress(StoreError):
+            system.ask(Notes.add("a", "lost"))
+        assert system.ask(Notes.add("a", "kept")) == ["kept"]
+
+
+@pytest.mark.parametrize("crashed", [True, False], ids=["crash", "clean"])
+def test_a_start_is_committed_before_its_turn_only_after_a_crash(app, path, during, crashed):
+    with app.open(path, run=False) as system:
+        system.send(Notes.add("a", "1"))
+    if crashed:
+        with closing(sqlite3.connect(path, isolation_level=None)) as db:
+            db.execute("INSERT INTO runners VALUES ('Notes', 'a process that died')")
+    seen = []
+    during["1"] = lambda _: seen.append(committed(path)["starts"])
+    with app.open(path) as system:
+        system.drain()
+    assert seen == [1 if crashed else 0]
+
+
+def test_a_process_other_than_the_one_that_opened_the_store_is_refused(app, path, monkeypatch):
+    child = os.getpid() + 1
+    with app.open(path) as system, monkeypatch.context() as patch:
+        patch.setattr(os, "getpid", lambda: child)
+        with pytest.raises(StoreError, match="forked"):
+            system.state(Notes, "a")
 
 
 def test_if_the_loop_dies_its_callers_get_an_error_and_another_process_takes_over(app, path, monkeypatch):

@@ -74,9 +74,9 @@ def test_a_migration_that_fails_in_its_last_step_changes_nothing(old, monkeypatc
 # A process that reads its own store's file loses SQLite's lock on it. Only Linux still shows that process.
 @pytest.mark.parametrize("has_lost_its_lock", [False, True][: 1 + (sys.platform == "linux")])
 def test_a_file_that_an_older_process_has_open_is_refused_and_untouched(
-    old, python, monkeypatch, has_lost_its_lock
+    old, python, limit, has_lost_its_lock
 ):
-    monkeypatch.setattr(database, "MIGRATE_WITHIN_SECONDS", 0)
+    limit(WAIT_FOR_OTHERS=0)
     older = python(f"""
         import sqlite3
         db = sqlite3.connect(path, isolation_level=None)

@@ -13,41 +13,25 @@ import pytest
 
 from inturn.core.records import SECOND, Envelope
 from inturn.core.turns import Turns
-from inturn.engines.sqlite import batched, cache, catching_up, cycle, database, queries, runner, schedule
+from inturn.engines.sqlite import database
 from inturn.engines.sqlite.runner import Runner, Submission, Waves
 from tests.faults.scripted import TYPES, Script, check_histories
+from tests.sqlite.hooks import DiskError
 
 SEEDS = int(os.environ.get("RUNNER_SEEDS", 40))
 MOST_STEPS_TO_IDLE = 5000
-LIMITS = [
-    (cycle, "CYCLE_BYTES", [0, 300, 1000, 5000, 10**6, 10**6]),
-    (batched, "ROWS_PER_STATEMENT", [1, 2, 1024]),
-    (cycle, "SLICE", [1, 3, 500]),
-    (schedule, "MESSAGES_PER_ROUND", [1, 8, 2048]),
-    (runner, "TIMERS_PER_CYCLE", [1, 1000]),
-    (schedule, "LONGEST_LINE", [1, 2, 1000]),
-    (catching_up, "MAILBOX_ROWS_PER_READ", [1, 3, 1000]),
-    (queries, "PAGE_BYTES", [100, 10**6, 10**6]),
-    (schedule, "LARGEST_PAGE", [1, 3, 1000]),
-    (cache, "CACHED_ACTORS", [1, 1000]),
-]
-
-
-class Injected(sqlite3.OperationalError):
-    pass
-
-
-class Connection(sqlite3.Connection):
-    """Lets the test act in the gap between two transactions, and fail one at its start or its end."""
-
-    def execute(self, sql, *parameters):
-        if sql == "BEGIN IMMEDIATE":
-            self.world.in_the_gap(self.process)
-        if sql in ("BEGIN IMMEDIATE", "COMMIT") and self.world.happens("error"):
-            if sql == "COMMIT" and self.world.random.random() < 0.3:
-                super().execute(sql)  # it is durable, and nobody is told
-            raise Injected
-        return super().execute(sql, *parameters)
+LIMITS = {
+    "CYCLE_BYTES": [0, 300, 1000, 5000, 10**6, 10**6],
+    "ROWS_PER_STATEMENT": [1, 2, 1024],
+    "MESSAGES_PER_QUEUE": [1, 3, 500],
+    "MESSAGES_PER_ROUND": [1, 8, 2048],
+    "TIMERS_PER_CYCLE": [1, 1000],
+    "LONGEST_LINE": [1, 2, 1000],
+    "MAILBOX_ROWS_PER_READ": [1, 3, 1000],
+    "PAGE_BYTES": [100, 10**6, 10**6],
+    "LARGEST_PAGE": [1, 3, 1000],
+    "CACHED_ACTORS": [1, 1000],
+}
 
 
 class Process:
@@ -55,8 +39,8 @@ class Process:
 
     def __init__(self, world):
         self.world, self.types = world, []
-        self.db = sqlite3.connect(world.path, isolation_level=None, factory=Connection)
-        self.db.world, self.db.process = world, self
+        # Without the engine's own write lock, so that the other process can write just before a transaction.
+        self.db = sqlite3.connect(world.path, isolation_level=None, factory=database.Connection)
         self.db.execute("PRAGMA synchronous=OFF")
         self.turns = Turns(world.script.app._catalog, "store", lambda message, error: None)
         self.start()
@@ -68,19 +52,17 @@ class Process:
 
     def has_work(self):
         (last,) = self.db.execute("SELECT ifnull(max(seq), 0) FROM log").fetchone()
-        return self.runner.next_time() <= self.world.now or (
-            self.types and last != self.runner.state.last_written
-        )
+        return self.runner.next_time() <= self.world.now or (self.types and last != self.runner.last_written)
 
     def step(self, requests=()):
         try:
             return self.runner.run_cycle(requests)
-        except Injected:
+        except DiskError:
             self.runner.reset(self.types)
             return None
         finally:
             assert len({job.address for job in self.jobs}) == len(self.jobs) <= self.threads
-            plan = self.runner.state.schedule
+            plan = self.runner.schedule
             passed = self.db.execute("SELECT type, key FROM mailbox WHERE seq<=?", (plan.cursor,))
             assert {actor for actor in passed if actor[0] in self.types} <= plan.behind, (
                 "a message is forgotten"
@@ -92,16 +74,28 @@ class Process:
 
 
 class World:
-    def __init__(self, script, path, system):
+    def __init__(self, script, path, system, faults):
         self.script, self.path, self.system, self.random = script, path, system, script.random
         self.now = 1_000_000 * SECOND
-        faults = ("error", "crash", "handover", "repeat", "waves")
-        self.odds = {name: self.random.choice([0, 0.03, 0.2]) for name in faults}
+        kinds = ("error", "crash", "handover", "repeat", "waves")
+        self.odds = {name: self.random.choice([0, 0.03, 0.2]) for name in kinds}
         self.odds["gap"] = self.random.choice([0, 0.2, 0.6])
         self.accepted, self.perhaps, self.revived = set(), set(), set()
         self.sent, self.errors, self.busy = [], [], []
         self.processes = [Process(self), Process(self)]
         self.hand_over()
+        faults.before = {"BEGIN IMMEDIATE": self.before_a_transaction, "COMMIT": self.perhaps_fail}
+        faults.after = {"COMMIT": self.perhaps_fail}  # it is durable, and nobody is told
+
+    def before_a_transaction(self, db, parameters):
+        for process in self.processes:
+            if process.db is db:
+                self.in_the_gap(process)
+        self.perhaps_fail(db, parameters)
+
+    def perhaps_fail(self, db, _):
+        if any(process.db is db for process in self.processes) and self.happens("error"):
+            raise DiskError
 
     def clock(self):
         self.now += self.random.choice([1, 1, 1, 100, 10_000])
@@ -210,7 +204,7 @@ class World:
             process.finish_a_job()
         elif self.happens("crash"):
             process.start()
-            process.runner.state.starts_to_record = self.random.choice([0, 3, 50])
+            process.runner.starts_to_record = self.random.choice([0, 3, 50])
         elif self.happens("handover"):
             self.hand_over()
         elif process.has_work():
@@ -237,13 +231,12 @@ def message_tag(message):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_histories_fit_the_model_under_faults(seed, tmp_path, monkeypatch):
+def test_histories_fit_the_model_under_faults(seed, tmp_path, monkeypatch, limit, faults):
     script, path = Script(seed), str(tmp_path / "store.db")
-    for module, name, values in LIMITS:
-        monkeypatch.setattr(module, name, script.random.choice(values))
+    limit(**{name: script.random.choice(values) for name, values in LIMITS.items()})
     monkeypatch.setattr(database, "_SETTINGS", (*database._SETTINGS, "PRAGMA synchronous=OFF"))
     with script.app.open(path, run=False) as system:
-        world = World(script, path, system)
+        world = World(script, path, system, faults)
         try:
             for _ in range(60):
                 world.act()

@@ -1,11 +1,11 @@
-"""An actor whose turns a test can step into, and a connection whose commits it can fail."""
+"""An actor whose turns a test can step into."""
 
 import sqlite3
 from contextlib import closing
 
 from inturn import Actor, handler
+from inturn.engines.sqlite.jobs import count_starts
 from inturn.engines.sqlite.queries import Queries
-from inturn.engines.sqlite.starts import count_starts
 
 
 class Notes(Actor, max_attempts=1, on_failure="halt"):
@@ -23,28 +23,6 @@ class Notes(Actor, max_attempts=1, on_failure="halt"):
     @handler(blocking=True)
     def add_slowly(self, note: str) -> list[str]:
         return self.add(note)
-
-
-class DiskError(sqlite3.OperationalError):
-    pass
-
-
-class Connection(sqlite3.Connection):
-    """`before` maps a statement to a function, which is called before the next time that it runs."""
-
-    before = {}
-
-    def execute(self, sql, *parameters):
-        if function := self.before.pop(sql, None):
-            function()
-        return super().execute(sql, *parameters)
-
-
-def fail_next_commit():
-    def fail():
-        raise DiskError
-
-    Connection.before["COMMIT"] = fail
 
 
 def committed(path):

@@ -8,7 +8,6 @@ import threading
 import time
 
 from inturn import Actor, App, Retry, handler
-from inturn.engines.sqlite import starts
 from inturn.testing import Sandbox
 
 
@@ -80,8 +79,8 @@ def test_they_await_concurrently_in_the_sandbox_too():
     assert crowd.most == 1000
 
 
-def test_keys_past_the_bound_wait_and_blocking_handlers_do_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(starts, "MOST_ASYNC_JOBS", 3)
+def test_keys_past_the_bound_wait_and_blocking_handlers_do_not(tmp_path, limit):
+    limit(MOST_ASYNC_JOBS=3)
     crowd = Crowd(size=4)
     app = App(Guest, resources=lambda: crowd)
     with app.open(tmp_path / "store.db", threads=1) as system:
@@ -95,16 +94,15 @@ def test_keys_past_the_bound_wait_and_blocking_handlers_do_not(tmp_path, monkeyp
     assert crowd.most == 3
 
 
-def test_closing_cancels_a_handler_and_that_costs_its_message_nothing(tmp_path, monkeypatch):
+def test_closing_cancels_a_handler_and_that_costs_its_message_nothing(tmp_path, limit):
+    limit(FINISH_WITHIN=0, WAIT_FOR_JOBS=0, WAIT_FOR_LATE_JOBS=0)
     crowd = Crowd(size=2)
     app = App(Guest, resources=lambda: crowd)
     with app.open(tmp_path / "store.db", run=False) as system:
         system.send_all(visits(1))
     for closed in range(1, 9):  # more often than a message may crash its process
         crowd.entered.clear()
-        with monkeypatch.context() as patch, app.open(tmp_path / "store.db") as system:
-            for name in ("LAUNCH_WITHIN", "FINISH_WITHIN", "WAIT_FOR_JOBS"):
-                patch.setattr(f"inturn.engines.sqlite.closing.{name}", 0)
+        with app.open(tmp_path / "store.db") as system:
             while not crowd.entered.wait(0.01):
                 assert system.status().dead_letters == 0
         while crowd.cancelled < closed:

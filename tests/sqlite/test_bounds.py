@@ -15,8 +15,7 @@ import inturn
 from inturn import Actor, InvalidValue, Timeout, handler
 from inturn.__main__ import cli
 from inturn.client import waiting
-from inturn.engines import sqlite as embedded
-from inturn.engines.sqlite import cache, cycle, loop
+from inturn.engines.sqlite import memory
 from inturn.web import calls, create_app
 from tests.web.serving import serving
 
@@ -90,8 +89,8 @@ def locked(path, mode="NORMAL"):
 # Time-outs
 
 
-def test_settled_times_out_during_a_fan_out(path, monkeypatch):
-    monkeypatch.setattr(embedded.closing, "FINISH_WITHIN", 0)
+def test_settled_times_out_during_a_fan_out(path, limit):
+    limit(FINISH_WITHIN=0)
     with app.open(path) as system:
         ticket = system.send(Item.split("a", 40))
         with pytest.raises(Timeout):
@@ -121,9 +120,8 @@ def test_a_retry_that_waits_for_a_locked_file_does_not_block_reads(path):
         assert retried.result().id == "f"
 
 
-def test_opening_asking_and_closing_hold_behind_a_locked_file(path, monkeypatch):
-    monkeypatch.setattr(embedded.closing, "FINISH_WITHIN", 0.1)
-    monkeypatch.setattr(loop, "LOCK_WAIT", 0.05)
+def test_opening_asking_and_closing_hold_behind_a_locked_file(path, limit):
+    limit(FINISH_WITHIN=0.1, LOCK_WAIT=0.05)
     app.open(path).close()
     with locked(path):
         system = soon(app.open, path)
@@ -137,8 +135,8 @@ def test_opening_asking_and_closing_hold_behind_a_locked_file(path, monkeypatch)
 
 
 @pytest.mark.parametrize(("mode", "says"), [("NORMAL", "did not confirm"), ("EXCLUSIVE", "locked")])
-def test_the_ask_command_times_out_behind_a_locked_file(path, monkeypatch, mode, says):
-    monkeypatch.setattr(loop, "LOCK_WAIT", 0.05)
+def test_the_ask_command_times_out_behind_a_locked_file(path, monkeypatch, limit, mode, says):
+    limit(LOCK_WAIT=0.05)
     monkeypatch.setattr("inturn.cli.sending.LEAST_SECONDS", 0.05)
     app.open(path).close()
     words = f"ask Item a write --timeout 0 --app {__name__}:app --store {path}".split()
@@ -159,10 +157,9 @@ def test_an_http_wait_holds_behind_a_locked_file(path, monkeypatch):
 # Closing
 
 
-def test_a_close_launches_no_job_that_it_abandons(path, monkeypatch):
+def test_a_close_launches_no_job_that_it_abandons(path, limit):
     """Two calls are under way as the close begins, and four wait."""
-    monkeypatch.setattr(embedded.closing, "LAUNCH_WITHIN", 0)
-    monkeypatch.setattr(embedded.closing, "WAIT_FOR_JOBS", PATIENCE)
+    limit(FINISH_WITHIN=0, WAIT_FOR_JOBS=PATIENCE)
     calls_made = []
 
     def call(key):
@@ -178,10 +175,8 @@ def test_a_close_launches_no_job_that_it_abandons(path, monkeypatch):
         assert (system.status().backlog, system.status().stuck) == (4, [])
 
 
-def test_a_close_waits_for_a_job_that_it_has_launched(path, monkeypatch):
-    monkeypatch.setattr(embedded.closing, "WAIT_FOR_JOBS", 0)
-    monkeypatch.setattr(embedded.closing, "FINISH_WITHIN", 0.1)
-    monkeypatch.setattr(embedded.closing, "LAUNCH_WITHIN", PATIENCE)
+def test_a_close_waits_for_a_job_that_it_has_launched(path, limit):
+    limit(WAIT_FOR_JOBS=0, FINISH_WITHIN=0.1)
     entered = threading.Event()
 
     class Gate(Actor):
@@ -200,9 +195,8 @@ def test_a_close_waits_for_a_job_that_it_has_launched(path, monkeypatch):
         assert system.status().stuck == []  # it has had its turn or, on a very slow machine, was not launched
 
 
-def test_a_close_gives_up_on_a_job_that_hangs(path, monkeypatch):
-    for name in ("FINISH_WITHIN", "WAIT_FOR_JOBS"):
-        monkeypatch.setattr(embedded.closing, name, 0.05)
+def test_a_close_gives_up_on_a_job_that_hangs(path, limit):
+    limit(FINISH_WITHIN=0.05, WAIT_FOR_JOBS=0.05)
     entered, released = threading.Event(), threading.Event()
     system = inturn.App(Item, resources=lambda: lambda key: (entered.set(), released.wait())).open(path)
     system.send(Item.call("a"))
@@ -218,16 +212,15 @@ def test_a_close_gives_up_on_a_job_that_hangs(path, monkeypatch):
 
 
 @pytest.mark.parametrize("text", ["x" * 20_000, "🙂" * 5000], ids=["ascii", "emoji"])
-def test_states_that_are_only_loaded_count_against_the_cache(inturn_sandbox, monkeypatch, text):
-    monkeypatch.setattr(cache, "CACHED_BYTES", 200_000)
-    monkeypatch.setattr(cycle, "CYCLE_BYTES", 200_000)
-    system, peaks, trim = inturn_sandbox(app), [], cache.Cache.trim
+def test_states_that_are_only_loaded_count_against_the_cache(inturn_sandbox, monkeypatch, limit, text):
+    limit(CACHED_BYTES=200_000, CYCLE_BYTES=200_000)
+    system, peaks, trim = inturn_sandbox(app), [], memory.Cache.trim
 
     def measure(self):
         peaks.append(sum(actor.record.state.__sizeof__() for actor in self.values()))
         trim(self)
 
-    monkeypatch.setattr(cache.Cache, "trim", measure)
+    monkeypatch.setattr(memory.Cache, "trim", measure)
     for make in (lambda key: Item.write(key, text), Item.set_timer, Item.cancel):
         system.send_all(make(f"key {n}") for n in range(100))
     system.advance(2000)
@@ -297,7 +290,7 @@ def test_no_async_call_uses_the_file_on_the_event_loop(path):
     async def scenario():
         async with app.open_async(path) as system:
             threads, engine = set(), system.sync._engine
-            for db in (engine._db, engine._watcher._db):
+            for db in (engine._db, engine.watcher._db):
                 db.set_trace_callback(lambda _: threads.add(threading.current_thread()))
             await system.ask(Item.write("a"), id="1")
             ticket = await system.send(Item.split("a", 2))

@@ -10,7 +10,6 @@ import inturn
 from inturn import Actor, handler
 from inturn.core.records import SECOND, Envelope
 from inturn.core.turns import Turns
-from inturn.engines.sqlite import schedule
 from inturn.engines.sqlite.runner import Runner, Submission
 
 SLOW, QUICK = SECOND // 1000, SECOND // 10_000
@@ -44,13 +43,15 @@ class World:
 
     def __init__(self, path, stack, turn_time):
         self.now, self.turn_time, self.turns, self.commits = SECOND, turn_time, [], []
+        self.others_wait = False
         app = inturn.App(Job, resources=lambda: self)
         app.open(path, run=False).close()
 
         def runner(types):
             db = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
             db.execute("PRAGMA synchronous=OFF")
-            made = Runner(db, Turns(app._catalog, "store", print), lambda: self.now, print, threads=1)
+            turns = Turns(app._catalog, "store", print)
+            made = Runner(db, turns, lambda: self.now, print, threads=1, others_wait=lambda: self.others_wait)
             made.reset(types)
             return made
 
@@ -157,7 +158,7 @@ def test_a_chain_of_sends_does_not_take_the_share_of_a_backlog(world):
 
 
 def test_a_long_cycle_ends_when_somebody_waits_for_it(world):
-    world.runner.state.others_wait = lambda: True
+    world.others_wait = True
     world.cycle(world.request(backlog("hot")))
     assert len(world.turns) < BACKLOG / 2
     world.finish()
@@ -183,9 +184,8 @@ def test_quick_turns_in_bulk_share_few_commits(tmp_path):
         assert len(world.commits) <= 3
 
 
-def test_keys_beyond_the_longest_line_wait_in_the_file_and_keep_their_order(world, monkeypatch):
-    monkeypatch.setattr(schedule, "LONGEST_LINE", 10)
-    monkeypatch.setattr("inturn.engines.sqlite.catching_up.MAILBOX_ROWS_PER_READ", 10)
+def test_keys_beyond_the_longest_line_wait_in_the_file_and_keep_their_order(world, limit):
+    limit(LONGEST_LINE=10, MAILBOX_ROWS_PER_READ=10)
     keys = [f"key {n}" for n in range(50)]
     world.store(backlog(*keys, count=2))
     world.cycle(world.request([Job.work(keys[-1], 2)]))
@@ -220,7 +220,7 @@ def test_bulk_turns_on_new_keys_take_few_sqlite_calls(tmp_path, stored):
         messages = [Job.work(f"key {n}") for n in range(4096)]
         if stored:
             world.store(messages)
-        world.runner.state.db.set_trace_callback(lambda sql: statements.append(sql[:20]))
+        world.runner.db.set_trace_callback(lambda sql: statements.append(sql[:20]))
         world.cycle(*[] if stored else [world.request(messages)])
         assert len(world.turns) == len(messages)
         assert len(statements) < len(messages) / (64 if stored else 160)

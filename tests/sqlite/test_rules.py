@@ -1,4 +1,4 @@
-"""A test for each rule of the runner, with cycles run by hand. scripts/removals/embedded.py names them."""
+"""A test for each rule of the runner, with cycles run by hand."""
 
 import contextvars
 import sqlite3
@@ -9,10 +9,11 @@ import pytest
 import inturn
 from inturn.core.records import SECOND, Envelope
 from inturn.core.turns import Turns
-from inturn.engines.sqlite import catching_up, cycle, schedule
+from inturn.engines.sqlite import database
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
 from inturn.engines.sqlite.runner import Runner, Submission, Waves
-from tests.sqlite.notes import Connection, DiskError, Notes, committed, fail_next_commit
+from tests.sqlite.hooks import DiskError
+from tests.sqlite.notes import Notes, committed
 
 
 class Store:
@@ -35,10 +36,19 @@ class Process:
 
     def __init__(self, store, types=("Notes",)):
         self.store, self.jobs, self.at_launch = store, [], []
-        db = sqlite3.connect(store.path, isolation_level=None, factory=Connection)
+        db = sqlite3.connect(store.path, isolation_level=None, factory=database.Connection)
         self.db = store.stack.enter_context(closing(db))
+        self.ownership = Ownership(self.db, store.app._catalog, store.path)
+        store.stack.callback(self.ownership.unlock, self.ownership.types)
         self.turns = Turns(store.app._catalog, "store", lambda message, error: None)
-        self.runner = Runner(self.db, self.turns, lambda: store.now, self.launch, threads=4)
+        self.runner = Runner(
+            self.db,
+            self.turns,
+            lambda: store.now,
+            self.launch,
+            threads=4,
+            check_ownership=self.ownership.check,
+        )
         self.runner.reset(types)
 
     def launch(self, job):
@@ -59,8 +69,7 @@ class Process:
 
 
 @pytest.fixture
-def store(tmp_path, monkeypatch):
-    monkeypatch.setattr(Connection, "before", {})
+def store(tmp_path, faults):
     with ExitStack() as stack:
         yield Store(str(tmp_path / "store.db"), stack)
 
@@ -113,11 +122,11 @@ def test_a_message_that_is_stored_without_a_turn_runs_later(store, process):
     assert store.notes() == ["1"]
 
 
-def test_a_message_that_another_process_stores_after_an_early_commit_runs(store, process):
+def test_a_message_that_another_process_stores_after_an_early_commit_runs(store, process, faults):
     other = Process(store, types=())
 
     def commit_early(ctx):
-        Connection.before["BEGIN IMMEDIATE"] = lambda: contextvars.Context().run(other.send, *add("2"))
+        faults.once_before("BEGIN IMMEDIATE", lambda: contextvars.Context().run(other.send, *add("2")))
         assert ctx.idempotency_key
 
     store.during["1"] = commit_early
@@ -125,19 +134,12 @@ def test_a_message_that_another_process_stores_after_an_early_commit_runs(store,
     assert store.notes() == ["1", "2"]
 
 
-def test_what_a_full_cycle_leaves_runs_later(store, process, monkeypatch):
-    monkeypatch.setattr(cycle, "CYCLE_BYTES", 0)
-    process.send(*add("1", "2", "3"), run=False).work()
-    assert store.notes() == ["1", "2", "3"]
-
-
 # Order
 
 
-def test_a_new_message_does_not_overtake_unread_ones(store, process, monkeypatch):
+def test_a_new_message_does_not_overtake_unread_ones(store, process, limit):
     # The first key fills the line, so the cycle does not read as far as the messages of "a".
-    monkeypatch.setattr(catching_up, "MAILBOX_ROWS_PER_READ", 1)
-    monkeypatch.setattr(schedule, "LONGEST_LINE", 1)
+    limit(MAILBOX_ROWS_PER_READ=1, LONGEST_LINE=1)
     Process(store, types=()).send(Notes.add("b", "0"), *add("1", "2"))
     process.send(*add("3")).work()
     assert store.notes() == ["1", "2", "3"]
@@ -172,9 +174,9 @@ def test_a_message_and_the_queue_behind_it_are_durable_before_its_idempotency_ke
     assert seen == [2]
 
 
-def test_a_handler_cannot_hide_a_failed_early_commit(store, process):
+def test_a_handler_cannot_hide_a_failed_early_commit(store, process, faults):
     def hide(ctx):
-        fail_next_commit()
+        faults.fail_next_commit()
         with suppress(DiskError):
             assert ctx.idempotency_key
 
@@ -189,13 +191,6 @@ def test_a_handler_cannot_hide_a_failed_early_commit(store, process):
 def test_a_blocking_turn_is_launched_after_its_message_and_its_start_are_committed(process):
     process.send(Notes.add_slowly("a", "1"))
     assert process.at_launch == [{"waiting": 1, "starts": 1}]
-
-
-def test_a_running_job_is_not_launched_again_after_a_reset(process):
-    process.send(Notes.add_slowly("a", "1"))
-    process.runner.reset(["Notes"])
-    process.send()
-    assert len(process.jobs) == 1
 
 
 def test_no_second_job_starts_beside_one_whose_message_another_process_has_finished(store, process):
@@ -236,18 +231,16 @@ def test_nothing_starts_during_the_last_start_of_a_job(store, process):
 
 
 def test_a_type_has_one_owner_at_a_time(store, process):
-    first, second = Ownership(process.db, store.path), Ownership(process.db, store.path)
-    assert [owner.acquire(["Notes"]) for owner in (first, second)] == [(["Notes"], False), ([], False)]
+    first, second = process.ownership, Process(store).ownership
+    assert first.acquire(["Notes"]) == (["Notes"], False)
+    assert second.acquire(["Notes"]) == ([], False)
     first.release(["Notes"])
     assert second.acquire(["Notes"]) == (["Notes"], False)
-    second.release(["Notes"])
 
 
 def test_a_process_that_has_lost_a_type_takes_no_turn(store, process):
-    ownership = Ownership(process.db, store.path)
-    ownership.acquire(["Notes"])
-    store.stack.callback(ownership.unlock, ["Notes"])
+    process.ownership.acquire(["Notes"])
     process.db.execute("UPDATE runners SET token='another process'")
     with pytest.raises(OwnershipLost):
-        process.runner.run_cycle([Submission([store.envelope(*add("1"))], True)], ownership.check)
+        process.send(*add("1"))
     assert store.notes() == []

@@ -10,7 +10,7 @@ import pytest
 
 import inturn
 from inturn import Actor, Pending, StoreError, handler
-from inturn.engines.sqlite import loop, ownership, wakeups, watching
+from inturn.engines.sqlite import ownership, wakeups, watching
 from inturn.engines.sqlite.queries import Queries
 
 HOUR = 3600.0
@@ -53,10 +53,9 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def no_polls(monkeypatch):
+def no_polls(monkeypatch, limit):
     monkeypatch.setattr(watching, "POLL_SECONDS", (1e9, 1e9))
-    monkeypatch.setattr(loop, "SHORTEST_POLL", HOUR)
-    monkeypatch.setattr(loop, "LONGEST_POLL", HOUR)
+    limit(SHORTEST_POLL=HOUR, LONGEST_POLL=HOUR)
     monkeypatch.setattr(wakeups, "LISTEN_SECONDS", HOUR)
 
 
@@ -71,7 +70,7 @@ def is_woken(system, release):
     """Whether a waiting caller gets its reply. It has no time-out, so no last read can give it one."""
     with ThreadPoolExecutor(1) as pool, system:
         reply = pool.submit(system.ask, Desk.wait("a"), timeout=None)
-        until(lambda: any(each.status == "deferred" for each in [*system._engine._watcher._row_of]))
+        until(lambda: any(each.status == "deferred" for each in [*system._engine.watcher._row_of]))
         release()
         until(reply.done)
         return reply.result() == "released"
@@ -111,7 +110,7 @@ def test_waiting_asks_are_not_read_again_when_other_messages_end(path, monkeypat
             tickets = await asyncio.gather(*(system.send(Desk.wait(f"{n % 100}")) for n in range(1000)))
             await system.drain()
             asks = [asyncio.create_task(ticket.result(None)) for ticket in tickets]
-            await asyncio.to_thread(until, lambda: len(system.sync._engine._watcher._row_of) >= len(asks))
+            await asyncio.to_thread(until, lambda: len(system.sync._engine.watcher._row_of) >= len(asks))
             assert threading.active_count() < threads + 40
             reads.clear()
             for _ in range(20):
@@ -131,11 +130,11 @@ def test_processes_with_the_same_app_do_not_split_its_types(path, monkeypatch):
     """The second one starts when the first has taken one type of two."""
     lock, others = ownership.Ownership._lock, []
 
-    def start_another(self, type):
+    def start_another(self, type, held):
         if type == "Other" and not others:
             others.append(None)
             others[0] = app.open(path)
-        return lock(self, type)
+        return lock(self, type, held)
 
     app.open(path, run=False).close()
     monkeypatch.setattr(ownership.Ownership, "_lock", start_another)
@@ -162,7 +161,7 @@ def test_a_process_that_waits_for_the_write_lock_tells_the_runner(path):
         @handler
         def hold(self) -> None:
             entered.set()
-            until(runner._engine._loop._runner.state.others_wait)
+            until(runner._engine._loop._others_wait)
             told.append(True)
 
     with inturn.App(Busy).open(path) as runner, app.open(path, run=False) as caller:

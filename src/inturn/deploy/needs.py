@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from inturn.deploy.options import DeployOptions
 
 _TOOLING_PARTS = ("cli", "testing", "deploy")
-_TOOLING_LIBRARIES = {"typer", "rich", "uv", "uvicorn", "greenlet", "inturn"}
+_TOOLING_LIBRARIES = {"typer", "rich", "uv", "uvicorn", "greenlet", "filelock", "inturn"}
 _FOR_FILES = {"python-calamine", "jdatetime"}
 _FOR_HTTP = {"starlette", "mangum"}
 # Lambda has a boto3 of its own, but of a version that changes without notice.

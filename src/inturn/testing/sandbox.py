@@ -19,9 +19,9 @@ from inturn.core.handlers import Message
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref
 from inturn.core.turns import Turns, refuse_inside_a_turn
-from inturn.engines.sqlite import database
+from inturn.engines.sqlite import database, operations
+from inturn.engines.sqlite.jobs import Job
 from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
-from inturn.engines.sqlite.starts import Job
 from inturn.engines.sqlite.store import SqliteStore
 
 R = TypeVar("R")
@@ -179,9 +179,10 @@ class _VirtualEngine(SqliteStore):
 
     def _run_cycle(self, requests: list[Request]) -> list[Any]:
         with self._db_lock:
+            operations.serve_due(self._runner)
             responses = self._runner.run_cycle(requests)
         # In production another process may run such a type. Here the message would wait for ever.
-        for type, sent in self._runner.state.for_others.items():
+        for type, sent in self._runner.take_news()[1].items():
             text = (
                 f"a turn sent {type}.{sent.handler} to {sent.key!r}, and this app has no actor type {type!r}"
             )

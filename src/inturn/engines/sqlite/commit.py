@@ -11,29 +11,28 @@ from msgspec import Struct
 from inturn.core.codec import encode
 from inturn.core.ids import INTERNAL
 from inturn.core.records import ActorRecord, Envelope, OutcomeRecord, ReceiptRecord
-from inturn.engines.sqlite import batched, rows
+from inturn.engines.sqlite import limits, rows
 from inturn.engines.sqlite.database import execute_when_unlocked
-from inturn.engines.sqlite.queries import Queries
+from inturn.engines.sqlite.queries import Queries, most_rows, power_of_two, with_placeholders
 from inturn.engines.sqlite.rows import CODES, DEAD, DEFERRED, MOVED, WAITING, Address, LogEntry
 from inturn.engines.sqlite.schema import MARK_EVERY
 
-# Each statement with its number of columns. OR FAIL saves SQLite the work of being able to undo one statement,
-# which is not needed: any error rolls the whole transaction back.
-_INSERT_LOG = f"INSERT OR REPLACE INTO log({rows.LOG_COLUMNS}) VALUES {{}}", len(rows.LOG_COLUMNS.split(","))
-_INSERT_IDS = "INSERT OR FAIL INTO ids VALUES {}", 2
-_INSERT_MAILBOX = "INSERT OR FAIL INTO mailbox VALUES {}", 4
-_INSERT_TIMERS = "INSERT OR FAIL INTO timers VALUES {}", 3
-_INSERT_DEAD = "INSERT OR FAIL INTO dead VALUES {}", 1
-_INSERT_DEFERRED = "INSERT OR FAIL INTO deferred VALUES {}", 4
-_INSERT_MARKS = "INSERT OR REPLACE INTO marks VALUES {}", 4
-_UPSERT_ACTORS = (
-    "INSERT INTO actors VALUES {} ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, "
-    "version=excluded.version, held=excluded.held, extra=excluded.extra, state=excluded.state",
-    8,
-)
-# Which values of a row may be large.
-_LARGE_IN_LOG = [rows.LOG_COLUMNS.split(", ").index(name) for name in ("args", "extra", "result")]
-_LARGE_IN_ACTORS = [6, 7]
+# Columns are named, so that one which a later format adds gets its default. OR FAIL saves SQLite the work of being
+# able to undo one statement, which is not needed: any error rolls the whole transaction back.
+_INSERTS = {
+    "log": f"INSERT OR REPLACE INTO log({rows.LOG_COLUMNS}) VALUES {{}}",
+    "ids": "INSERT OR FAIL INTO ids(hash, seq) VALUES {}",
+    "mailbox": "INSERT OR FAIL INTO mailbox(seq, type, key, front) VALUES {}",
+    "timers": "INSERT OR FAIL INTO timers(type, due, seq) VALUES {}",
+    "dead": "INSERT OR FAIL INTO dead(seq) VALUES {}",
+    "deferred": "INSERT OR FAIL INTO deferred(type, key, id, seq) VALUES {}",
+    "marks": "INSERT OR REPLACE INTO marks(type, key, turn, seq) VALUES {}",
+    "actors": "INSERT INTO actors(type, key, head, turns, version, held, extra, state) VALUES {} "
+    "ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, version=excluded.version, "
+    "held=excluded.held, extra=excluded.extra, state=excluded.state",
+}
+_COLUMNS = {table: sql[sql.index("(") + 1 : sql.index(")")].split(", ") for table, sql in _INSERTS.items()}
+_MAY_BE_LARGE = ("args", "extra", "result", "state")
 
 
 class CachedActor(Struct, eq=False, gc=False):
@@ -60,16 +59,14 @@ class Commit:
         self._first_seq = self.next_seq
         self._seq_of_id: dict[str, int] = {}  # the seq of each caller's id that was looked up or accepted
         self._ids: list[tuple[int, int]] = []
-        self._log: list[Any] = []
-        self._mailbox: list[Any] = []
-        self._timers: list[Any] = []
-        self._dead: list[int] = []
-        self._deferred: list[Any] = []
-        self._marks: list[Any] = []
+        self._rows: dict[str, list[Any]] = {
+            table: [] for table in _INSERTS
+        }  # the values to insert, row after row
+        self._log = self._rows["log"]
         self._outcomes: list[OutcomeRecord] = []  # of deferred messages
         self._to_remove: list[int] = []  # from the mailbox
 
-    def accept(self, queries: Queries, messages: Sequence[Envelope], seqs: list[int]) -> list[LogEntry]:
+    def accept(self, messages: Sequence[Envelope], seqs: list[int]) -> list[LogEntry]:
         """Give seqs to the messages that are new, and return those.
 
         Appends to `seqs` the seq of every message. For a repeated id, that is the seq of its first message.
@@ -78,7 +75,7 @@ class Commit:
         # Rule: an id that is in the file is not accepted again.
         # Test: test_a_stored_id_is_not_accepted_again
         if any(names):
-            self._seq_of_id |= queries.given_ids(hashes)
+            self._seq_of_id |= Queries(self._db).given_ids(hashes)
         entries, seq, seq_of_id = [], self.next_seq, self._seq_of_id
         for message, name, hash in zip(messages, names, hashes, strict=True):
             # Rule: an id that comes twice in one transaction is accepted once.
@@ -99,12 +96,12 @@ class Commit:
         """Leave a message in the mailbox. One that was read from the file is there already."""
         if entry.seq >= self.first_unwritten:
             self._log_waiting(entry)
-            self._mailbox += entry.seq, entry.message.type, entry.message.key, int(goes_first)
+            self._rows["mailbox"] += entry.seq, entry.message.type, entry.message.key, int(goes_first)
 
     def add_timer(self, entry: LogEntry) -> None:
         """Keep a delayed message until it is due."""
         self._log_waiting(entry)
-        self._timers += entry.message.type, entry.message.due, entry.seq
+        self._rows["timers"] += entry.message.type, entry.message.due, entry.seq
 
     def _log_waiting(self, entry: LogEntry) -> None:
         self._log += rows.log_row(entry, WAITING, rows.message_extra(entry.message))
@@ -120,7 +117,7 @@ class Commit:
         if receipt.turn:
             previous, actor.last_turn_seq = actor.last_turn_seq, seq
             if not receipt.turn % MARK_EVERY:
-                self._marks += *actor.address, receipt.turn, seq
+                self._rows["marks"] += *actor.address, receipt.turn, seq
         # The rare fields are kept only where they are read again: to show `due`, or to revive a dead letter.
         extra = rows.message_extra(message) if message.due or status == DEAD else ""
         self._log += rows.log_row(
@@ -131,9 +128,9 @@ class Commit:
         if seq < self.first_unwritten:
             self._to_remove.append(seq)
         if status == DEAD:
-            self._dead.append(seq)
+            self._rows["dead"].append(seq)
         elif status == DEFERRED:
-            self._deferred += *message.ref, seq
+            self._rows["deferred"] += *message.ref, seq
         return first_send
 
     def add_outcome(self, outcome: OutcomeRecord) -> None:
@@ -160,16 +157,13 @@ class Commit:
 
     def write_some(self) -> None:
         """Free memory: put as many rows of the log in the file as fill whole statements."""
-        self._insert(_INSERT_LOG, self._log, _LARGE_IN_LOG, at_least=batched.ROWS_PER_STATEMENT)
+        self._insert("log", at_least=limits.ROWS_PER_STATEMENT)
 
     def write(self) -> None:
         """Put the log, the mailbox and the timers in the file, uncommitted. Every seq so far must have its row."""
-        self._insert(_INSERT_LOG, self._log, _LARGE_IN_LOG)
-        self._insert(_INSERT_MAILBOX, self._mailbox)
-        self._insert(_INSERT_TIMERS, self._timers)
-        self._insert(_INSERT_DEAD, self._dead)
-        self._insert(_INSERT_DEFERRED, self._deferred)
-        self._insert(_INSERT_MARKS, self._marks)
+        for table, values in self._rows.items():
+            if values:
+                self._insert(table)
         if self._outcomes:
             self._write_outcomes()
         if self._to_remove:
@@ -181,11 +175,11 @@ class Commit:
 
     def finish(self) -> None:
         """Write everything and commit."""
-        self.write()
         self._ids.sort(key=itemgetter(0))  # inserting in the index's order is faster
-        self._insert(_INSERT_IDS, [*chain.from_iterable(self._ids)])
-        actors = [rows.actor_row(actor.address, actor.last_turn_seq, actor.record) for actor in self.changed]
-        self._insert(_UPSERT_ACTORS, [*chain.from_iterable(actors)], _LARGE_IN_ACTORS)
+        self._rows["ids"] += chain.from_iterable(self._ids)
+        for actor in self.changed:
+            self._rows["actors"] += rows.actor_row(actor.address, actor.last_turn_seq, actor.record)
+        self.write()
         self._db.execute("COMMIT")
 
     def _write_outcomes(self) -> None:
@@ -199,10 +193,18 @@ class Commit:
         self._db.executemany(f"DELETE {its_row}", [outcome.of for outcome in self._outcomes])
         self._outcomes.clear()
 
-    def _insert(
-        self, statement: tuple[str, int], values: list[Any], large: Sequence[int] = (), *, at_least: int = 1
-    ) -> None:
-        sql, width = statement
-        if len(values) >= width * at_least:
-            size = sum(sum(map(len, values[at::width])) for at in large) if len(values) > width else 0
-            batched.insert(self._db, sql, width, values, size, at_least=at_least)
+    def _insert(self, table: str, *, at_least: int = 1) -> None:
+        """Insert a table's gathered rows with few statements, until fewer than `at_least` are left."""
+        values, columns = self._rows[table], _COLUMNS[table]
+        width, at = len(columns), 0
+        left = most = len(values) // width
+        if left >= max(at_least, 2):
+            size = sum(sum(map(len, values[n::width])) for n in range(width) if columns[n] in _MAY_BE_LARGE)
+            most = min(most_rows(self._db, width), left * limits.BYTES_PER_STATEMENT // (size + 1) + 1)
+        while left >= at_least:
+            count = power_of_two(min(left, most))
+            self._db.execute(
+                with_placeholders(_INSERTS[table], width, count), values[at : at + count * width]
+            )
+            at, left = at + count * width, left - count
+        del values[:at]

@@ -6,7 +6,6 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
 from typing import Any
 
 from inturn.core.catalog import Catalog
@@ -20,8 +19,6 @@ from inturn.engines.sqlite.loop import Loop
 from inturn.engines.sqlite.runner import Request, Submission, Waves
 from inturn.engines.sqlite.seal import read_mark
 from inturn.engines.sqlite.store import SqliteStore
-from inturn.engines.sqlite.wakeups import LISTENING
-from inturn.engines.sqlite.watching import FileWatcher
 
 # SQLite keeps its record of file locks per process. A forked child inherits that record and not the locks,
 # so it could lose commits. To refuse that, this holds the real path and the process id of each open engine.
@@ -34,16 +31,12 @@ class SqliteEngine(SqliteStore):
         if any(other == real and pid != self._pid for other, pid in list(_open_in.values())):
             raise _forked(path)
         super().__init__(database.connect(path), path, catalog)
-        with ExitStack() as undo:
-            undo.callback(self._db.close)
-            run = self._check_mark(run)
-            self.watcher = self._watcher = watcher = FileWatcher(path)
-            undo.callback(watcher.close)
-            self._loop = loop = Loop(path, catalog, self.now, run, threads, watcher.rows_changed)
-            undo.pop_all()
-        watcher.listen_to = lambda tokens: loop.wakeups.tell_runners(tokens, LISTENING)
-        watcher.check_alive = loop.check_alive
-        loop.on_death = self._close_readers
+        try:
+            self._loop = Loop(path, catalog, self.now, self._check_mark(run), threads, self._close_reader)
+        except BaseException:
+            self._db.close()
+            raise
+        self.watcher = self._loop.watcher
         self._closing = threading.Lock()
         _open_in[self] = real, self._pid
         atexit.register(self._close_at_exit)
@@ -110,13 +103,12 @@ class SqliteEngine(SqliteStore):
             self._closed = True
         atexit.unregister(self._close_at_exit)
         self._loop.stop(finish)
-        self._close_readers()
+        self._close_reader()
         del _open_in[self]
 
-    def _close_readers(self) -> None:
+    def _close_reader(self) -> None:
         with self._db_lock:
             self._db.close()
-        self._watcher.close()
 
     def _close_at_exit(self) -> None:
         self.close(finish=True)

@@ -12,19 +12,24 @@ commits that nobody will find. Three things guard against that:
 """
 
 import os
+import struct
+import sys
+import threading
 import time
 from contextlib import ExitStack, closing, suppress
 from os import getpid
 from pathlib import Path
+from typing import Protocol
 
 from inturn.core.errors import StoreError
 from inturn.core.ids import digest
-from inturn.engines.sqlite import locks
-from inturn.engines.sqlite.locks import SHARED_BYTES, Descriptor, Lock
+from inturn.engines.sqlite import limits
 
-# How long a newcomer waits for others to notice that their files have changed, and to close them.
-WAIT_FOR_OTHERS_SECONDS = 2.0
+if sys.platform != "win32":
+    import fcntl
 
+# The bytes of a database file that SQLite locks to read (sqlite.org/fileformat2.html, "The Lock-Byte Page").
+_SHARED_BYTES = range(0x4000_0002, 0x4000_0200)
 # The byte of the -shm file that SQLite locks while it has the store open (sqlite.org/walformat.html).
 _IN_USE_BYTE = range(128, 129)
 # Our own locks, far from any that SQLite takes. A lock may lie beyond the end of its file.
@@ -38,6 +43,27 @@ Inodes = tuple[int, ...]
 
 class StoreGone(StoreError):
     """This process can never use the open store again. Opening it once more may work."""
+
+
+class Lock(Protocol):
+    def release(self) -> None: ...
+
+
+def try_lock(path: str) -> Lock | None:
+    """Lock a file of its own, which is made if it is missing. None if another has the lock.
+
+    Reading the file does not unlock it. A forked child does not hold it, and neither does a process that has died.
+    """
+    import filelock  # only now, since that takes 30 ms and a process that only sends needs no such lock
+
+    lock = filelock.FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
+    try:
+        # Rule: only one process at a time runs a type.
+        # Test: test_a_type_has_one_owner_at_a_time
+        lock.acquire()
+    except filelock.Timeout:
+        return None
+    return lock
 
 
 class StoreFiles:
@@ -61,14 +87,14 @@ class StoreFiles:
         if os.name == "nt":  # there, an open file can be neither renamed nor deleted, and keeps its locks
             return
         self._inodes = self._present_inodes()
-        if not locks.HAS_OFD:
+        if not HAS_OFD:
             return
         for path in self._paths:
             self._held.append(Descriptor(path))
         store, _, index = self._held
         # Rule: SQLite's lock on the store has a copy that reading the file cannot drop.
         # Test: test_reading_the_files_does_not_let_another_process_delete_the_wal
-        store.lock(SHARED_BYTES, shared=True)
+        store.lock(_SHARED_BYTES, shared=True)
         index.lock(_IN_USE_BYTE, shared=True)
         for file in self._held:
             file.lock(_mark(self._inodes), shared=True)
@@ -108,8 +134,8 @@ class StoreFiles:
         """Take the write lock without waiting. Returns False if another connection has it."""
         if self._held:  # SQLite itself refuses a file that cannot be written, with a clearer error
             return not self._held[0].is_writable or self._held[0].lock(_WRITER_BYTE)
-        self._writer = self._writer or locks.file_lock(os.path.join(lock_folder(self._real), "writer"))
-        return self._writer.acquire()
+        self._writer = try_lock(os.path.join(lock_folder(self._real), "writer"))
+        return self._writer is not None
 
     def unlock_for_writing(self) -> None:
         if self._held:
@@ -128,7 +154,7 @@ class StoreFiles:
         # Rule: the lock on the index counts too. A process of an older release may have lost the other one.
         # Test: test_a_file_that_an_older_process_has_open_is_refused_and_untouched
         if not index.is_locked_outside_our_sqlite(_IN_USE_BYTE):
-            store.give_to_sqlite(SHARED_BYTES)
+            store.give_to_sqlite(_SHARED_BYTES)
 
     def set_aside_other_wal(self) -> None:
         """After the WAL was copied into the store: a file that took its place would undo that at the next open."""
@@ -142,7 +168,7 @@ class StoreFiles:
         while self._held:
             self._held.pop().close()
         if self._writer:
-            self._writer.close()
+            self._writer.release()
 
     # Others who use the files
 
@@ -160,10 +186,10 @@ class StoreFiles:
         os.makedirs(lock_folder(self._real), exist_ok=True)  # so that this name is known once the WAL is gone
 
     def _wait_for_others(self) -> None:
-        deadline = time.monotonic() + WAIT_FOR_OTHERS_SECONDS
+        deadline = time.monotonic() + limits.WAIT_FOR_OTHERS
         # Rule: a store is not opened while others use some of its files together with different ones.
         # Test: test_a_newcomer_is_refused_until_the_files_have_been_closed[delete the shm]
-        while locks.HAS_OFD and self._has_other_mark():
+        while HAS_OFD and self._has_other_mark():
             if time.monotonic() > deadline:
                 raise StoreError(
                     f"{self._name} is still open under another name, or one of its files was replaced or "
@@ -205,3 +231,124 @@ def _mark(inodes: Inodes) -> range:
     """One byte inside `_MARKS`, with at least one more on each side."""
     at = _MARKS.start + 1 + int(digest(*inodes), 16) % (_MARKS.stop - _MARKS.start - 2)
     return range(at, at + 1)
+
+
+# SQLite's locks are POSIX locks, and these have a trap: a process loses all its locks on a file when it closes
+# *any* descriptor of that file. So a checksum or a copy of the store, made by the program that has it open, silently
+# unlocks it. Linux also has open file description (OFD) locks. They conflict with POSIX locks in the usual way,
+# but belong to one descriptor and end only with it.
+
+_FLOCK = struct.Struct("hhqqi0q")  # Linux's `struct flock`: type, whence, start, length and pid
+_WHOLE_FILE = range(0)  # a length of 0 means "to the end"
+
+_open: set["Descriptor"] = set()
+_spare: list[int] = []  # descriptors that are not in use and cannot be closed yet
+_mutex = threading.Lock()
+
+
+class Descriptor:
+    """An open file on which OFD locks are taken. Use it only if `HAS_OFD`."""
+
+    def __init__(self, path: str) -> None:
+        self.is_writable = os.access(path, os.W_OK)
+        flags = os.O_RDWR if self.is_writable else os.O_RDONLY
+        with _mutex:
+            spare = _take_spare(path, flags)
+            self.fd = os.open(path, flags) if spare is None else spare
+            _open.add(self)
+
+    def present_path(self) -> str:
+        """Where the file is now. For a deleted file that ends in " (deleted)", and without /proc it is empty."""
+        try:
+            return os.readlink(f"/proc/self/fd/{self.fd}")
+        except OSError:
+            return ""
+
+    def lock(self, span: range, *, shared: bool = False) -> bool:
+        """Lock these bytes without waiting. Returns False if someone else's lock is in the way."""
+        try:
+            _fcntl(self.fd, fcntl.F_OFD_SETLK, fcntl.F_RDLCK if shared else fcntl.F_WRLCK, span)
+        except (BlockingIOError, PermissionError):
+            return False
+        return True
+
+    def unlock(self, span: range = _WHOLE_FILE) -> None:
+        if self.fd >= 0:
+            _fcntl(self.fd, fcntl.F_OFD_SETLK, fcntl.F_UNLCK, span)
+
+    def is_locked(self, span: range) -> bool:
+        """Whether anyone but this descriptor has a lock on any of these bytes."""
+        return _is_locked(self.fd, fcntl.F_OFD_GETLK, span)
+
+    def is_locked_outside_our_sqlite(self, span: range) -> bool:
+        """Like `is_locked`, but it counts every OFD lock, and leaves out the POSIX locks of this process."""
+        return _is_locked(self.fd, fcntl.F_GETLK, span)
+
+    def give_to_sqlite(self, span: range) -> None:
+        """Change a shared lock into the POSIX lock that SQLite believes it has, with no gap in between."""
+        _fcntl(self.fd, fcntl.F_SETLK, fcntl.F_RDLCK, span)
+        self.unlock(span)
+
+    def close(self) -> None:
+        """Unlock the file. The descriptor itself is closed once that cannot cost SQLite a lock."""
+        with _mutex:
+            if self.fd < 0:
+                return
+            self.unlock()
+            fd, self.fd = self.fd, -1
+            _open.remove(self)
+            _spare.append(fd)
+            # Rule: a descriptor stays open while its file has any lock, which may be one of this process.
+            # Test: test_closing_a_store_leaves_the_locks_of_the_programs_own_connection
+            for unused in [fd for fd in _spare if not _is_locked(fd, fcntl.F_OFD_GETLK, _WHOLE_FILE)]:
+                _spare.remove(unused)
+                os.close(unused)
+
+
+def _fcntl(fd: int, command: int, kind: int, span: range) -> bytes:
+    return fcntl.fcntl(fd, command, _FLOCK.pack(kind, os.SEEK_SET, span.start, span.stop - span.start, 0))
+
+
+def _is_locked(fd: int, command: int, span: range) -> bool:
+    kind: int = _FLOCK.unpack(_fcntl(fd, command, fcntl.F_WRLCK, span))[0]
+    return kind != fcntl.F_UNLCK
+
+
+def _take_spare(path: str, flags: int) -> int | None:
+    wanted = os.stat(path)
+    for fd in _spare:
+        if os.path.samestat(os.fstat(fd), wanted) and fcntl.fcntl(fd, fcntl.F_GETFL) & os.O_ACCMODE == flags:
+            _spare.remove(fd)
+            return fd
+    return None
+
+
+def _close_in_child() -> None:
+    for fd in [*_spare, *(descriptor.fd for descriptor in _open)]:
+        with suppress(OSError):
+            os.close(fd)
+    for descriptor in _open:
+        descriptor.fd = -1
+    _open.clear()
+    _spare.clear()
+
+
+def _has_ofd() -> bool:
+    """False on other systems, and on the few Linux kernels that lack these locks."""
+    if sys.platform != "linux":
+        return False
+    try:
+        with open(os.devnull, "rb") as file:
+            _is_locked(file.fileno(), fcntl.F_OFD_GETLK, _WHOLE_FILE)
+    except (OSError, AttributeError):
+        return False
+    return True
+
+
+HAS_OFD = _has_ofd()
+
+if HAS_OFD:
+    os.register_at_fork(before=_mutex.acquire, after_in_parent=_mutex.release, after_in_child=_mutex.release)
+    # Rule: a forked child gives up its share in these locks, or they would outlive the parent.
+    # Test: test_a_forked_child_does_not_keep_the_locks_of_a_parent_that_died
+    os.register_at_fork(after_in_child=_close_in_child)

@@ -1,14 +1,15 @@
 """The thread that owns the writing connection: it gathers requests, runs cycles, and answers."""
 
 import logging
+import math
 import os
 import queue
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,38 +18,15 @@ from inturn.core.errors import InturnError, StoreError
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, TurnResult
 from inturn.core.turns import Turns
-from inturn.engines.sqlite import database
-from inturn.engines.sqlite.async_jobs import AsyncJobs
-from inturn.engines.sqlite.blocking_jobs import BlockingJobs
-from inturn.engines.sqlite.closing import WAIT_FOR_CANCELLED_JOBS, Closing
+from inturn.engines.sqlite import database, history, limits, operations
 from inturn.engines.sqlite.files import StoreGone
-from inturn.engines.sqlite.history import read_for_a_turn
-from inturn.engines.sqlite.last_run import LastRun
+from inturn.engines.sqlite.jobs import Job, Workers
 from inturn.engines.sqlite.logs import log, log_failure
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.runner import Request, Runner, count_messages, is_bulk
-from inturn.engines.sqlite.starts import Job
-from inturn.engines.sqlite.wakeups import WORK, Wakeups
-
-# In seconds.
-SHORTEST_POLL, LONGEST_POLL = 0.001, 0.05
-TAKEOVER_EVERY = 0.25
-UNKNOWN_TYPES_EVERY = 60.0
-RETRY_AFTER_ERROR = 0.5
-# How long a store that is opening, or has finished closing, waits for a locked file.
-LOCK_WAIT = 1.0
-# A process that finds the file locked tells the runners after the first time, and then at intervals of the second.
-ASK_FOR_LOCK_AFTER, ASK_FOR_LOCK_EVERY = 0.005, 0.05
-LONG_CYCLE, PAUSE_AFTER_LONG_CYCLE = 0.02, 0.002
-
-MESSAGES_PER_CYCLE = 50_000
-# After a crash, turns have their start recorded, which costs a commit each: as many turns as messages wait, up to
-# the first number, plus the second for what those send. If the message that kills the process comes later, it is
-# found after another crash or two, since the turns before it stay committed.
-MOST_STARTS_AFTER_CRASH, EXTRA_STARTS_AFTER_CRASH = 10_000, 200
-# How many cycles in a row may go to finding a message that breaks its commit, while callers wait.
-CYCLES_TO_FIND_A_MESSAGE = 20
+from inturn.engines.sqlite.wakeups import LISTENING, WORK, Wakeups
+from inturn.engines.sqlite.watching import FileWatcher
 
 
 class _Pending(NamedTuple):
@@ -58,15 +36,10 @@ class _Pending(NamedTuple):
     future: Future[Any]
 
 
-class _Finished(NamedTuple):
-    job: Job
-    result: TurnResult
-
-
 class Loop:
     """Other threads reach the loop only through its inbox. With `run`, it takes turns; without, it only stores.
 
-    `on_change` hears which older rows of the log a commit has changed, in this process or in another.
+    If its thread ends without being told to, that thread calls `on_death`.
     """
 
     def __init__(
@@ -76,49 +49,43 @@ class Loop:
         clock: Callable[[], int],
         run: bool,
         threads: int,
-        on_change: Callable[[Sequence[int] | None], None],
+        on_death: Callable[[], None],
     ) -> None:
-        self._path, self._clock = path, clock
-        self._db = database.connect(path)
-        self._queries = Queries(self._db)
-        self._turns = Turns(
-            catalog,
-            database.store_id(self._db),
-            log_failure,
-            read_history=partial(read_for_a_turn, os.path.realpath(path)),
-        )
-        self._runner = Runner(self._db, self._turns, clock, self._launch, threads)
-        self._ownership = Ownership(self._db, os.path.realpath(path))
-        self._last_run = LastRun(self._db, catalog, path)
+        self._path, self._clock, self._on_death = path, clock, on_death
         self._wanted = list(catalog.types) if run else []
-        self._inbox: queue.SimpleQueue[_Pending | _Finished | None] = queue.SimpleQueue()
-        self._blocking_jobs = BlockingJobs(self._turns, clock, self._report)
-        self._async_jobs = AsyncJobs(self._turns, clock, self._report)
-        self._on_change = on_change
+        self._inbox: queue.SimpleQueue[_Pending | tuple[Job, TurnResult] | None] = queue.SimpleQueue()
+        self._in_hand: list[_Pending] = []  # taken from the inbox for the current cycle
         # Bulk requests that were put in the inbox, and taken out. Anything else there makes a long cycle end.
         self._bulk_put = self._bulk_taken = 0
-        self._runner.state.others_wait = lambda: self._inbox.qsize() > self._bulk_put - self._bulk_taken
-        self._another_process_waits = False
-        self._next_ask_for_lock = 0.0
-        self.wakeups = Wakeups(self._ownership.token, self._wake_for_another_process, on_change)
-        self._closing = Closing()
-        self._next_takeover, self._next_unknown_types = 0.0, time.monotonic() + UNKNOWN_TYPES_EVERY
-        self._failing = False
-        self._in_hand: list[_Pending] = []  # taken from the inbox for the current cycle
-        #: Why the thread has ended, if it was not told to. `on_death` is then called on that thread.
-        self.died_of: BaseException | None = None
-        self.on_death: Callable[[], None] = lambda: None
+        self._another_process_waits = self._failing = False
+        self._next_ask_for_lock = self._next_takeover = 0.0
+        self._next_unknown_types = time.monotonic() + limits.UNKNOWN_TYPES_EVERY
+        self._turns_until = math.inf  # until the store closes
+        self._late_jobs: set[int] = set()  # the seqs of those that were launched during the close
+        self._died_of: BaseException | None = None
         self.committed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="inturn", daemon=True)
-        try:
-            with database.as_store_errors(path):
-                if run:
-                    self._last_run.check_at_open(self._ownership.is_run_by_another)
-                self._take_over_unless_locked()
+        with ExitStack() as undo, database.as_store_errors(path):
+            self._db = db = undo.enter_context(closing(database.connect(path)))
+            self._queries, self._ownership = Queries(db), Ownership(db, catalog, path)
+            undo.callback(self._shut_down_ownership)
+            read_history = partial(history.read_for_a_turn, os.path.realpath(path))
+            turns = Turns(catalog, database.store_id(db), log_failure, read_history=read_history)
+            self._workers = Workers(turns, clock, self._report)
+            self._runner = Runner(
+                db, turns, clock, self._launch, threads,
+                check_ownership=self._ownership.check, others_wait=self._others_wait,
+            )  # fmt: skip
+            self.watcher = undo.enter_context(closing(FileWatcher(path, self._listen_to, self.check_alive)))
+            self.wakeups = Wakeups(self._ownership.token, self._wake_for_another, self.watcher.rows_changed)
+            undo.callback(self.wakeups.close)
+            if run:
+                self._ownership.check_at_open()
+            self._take_over_unless_locked()
             self._thread.start()
-        except BaseException:
-            self._shut_down()
-            raise
+            undo.pop_all()
+
+    # What other threads call
 
     def submit(self, request: Request) -> Future[Any]:
         if threading.get_ident() == self._thread.ident:  # from a logging handler, for example
@@ -128,140 +95,100 @@ class Loop:
         future: Future[Any] = Future()
         self._bulk_put += is_bulk(request)  # the engine lets one thread at a time submit
         self._inbox.put(_Pending(request, future))
-        if self.died_of is not None:  # checked after the put, so that either this or the dying thread sees it
-            self._fail_inbox(self.died_of)
+        if (
+            self._died_of is not None
+        ):  # checked after the put, so that either this or the dying thread sees it
+            self._fail_inbox(self._died_of)
         return future
 
     def check_alive(self) -> None:
-        if self.died_of is not None:
-            raise self._failure(self.died_of)
+        if self._died_of is not None:
+            raise self._failure(self._died_of)
 
     def wake(self) -> None:
         self._inbox.put(None)
 
-    def _wake_for_another_process(self) -> None:
-        self._another_process_waits = True
-        if self._inbox.qsize() <= self._bulk_put - self._bulk_taken:  # otherwise it is being woken already
-            self.wake()
+    def stop(self, finish: bool) -> None:
+        """End the thread. If a plain handler hangs on it, this returns all the same, with the transaction open."""
+        self._turns_until = give_up_at = time.monotonic() + (limits.FINISH_WITHIN if finish else 0)
+        self.wake()
+        while self._thread.is_alive():
+            give_up_at = max(give_up_at, self._deadline() + limits.CLEAN_UP + limits.LOCK_WAIT)
+            if time.monotonic() > give_up_at:
+                break
+            self._thread.join(limits.LONGEST_POLL)
+        self.watcher.close()
 
     @property
     def is_stopping(self) -> bool:
-        return self._closing.is_under_way
+        return self._turns_until < math.inf
 
-    def stop(self, finish: bool) -> None:
-        """End the thread, as `closing.py` describes.
+    def _deadline(self) -> float:
+        """When a close is over: once no more turns start or, while jobs run, a while after that.
 
-        If a handler hangs on that thread, this returns all the same, and the transaction stays open.
+        A job that is abandoned runs again at the next start, and repeats its outside call.
         """
-        self._closing.begin(finish=finish)
-        self.wake()
-        while self._thread.is_alive():
-            if self._goes_on():
-                self._thread.join(LONGEST_POLL)
-                continue
-            self._thread.join(self._closing.seconds_for_the_loop)
-            if not self._goes_on():  # the last cycle may have launched a job
-                return
+        # Rule: a close waits for the jobs that it has itself launched.
+        # Test: test_a_close_waits_for_a_job_that_it_has_launched
+        if self._late_jobs:
+            return self._turns_until + limits.WAIT_FOR_LATE_JOBS
+        return self._turns_until + (limits.WAIT_FOR_JOBS if self._runner.running else 0)
 
-    def _goes_on(self) -> bool:
-        return self._closing.goes_on(has_jobs=bool(self._runner.state.running))
+    def _report(self, job: Job, result: TurnResult) -> None:
+        self._inbox.put((job, result))
 
-    def _keeps_waiting_for_lock(self, waited: float) -> bool:
-        """Ask the other runners to end their cycles, and give up when the time for closing is over."""
-        if waited >= ASK_FOR_LOCK_AFTER and time.monotonic() >= self._next_ask_for_lock:
-            self._next_ask_for_lock = time.monotonic() + ASK_FOR_LOCK_EVERY
-            self._wake_runners(None)
-        return waited < LOCK_WAIT or self._goes_on()
+    def _wake_for_another(self) -> None:
+        self._another_process_waits = True
+        if not self._others_wait():  # otherwise it is being woken already
+            self.wake()
+
+    def _listen_to(self, tokens: Iterable[str]) -> None:
+        self.wakeups.tell_runners(tokens, LISTENING)
+
+    # The thread
 
     def _run(self) -> None:
         with database.while_locked(self._keeps_waiting_for_lock):
             try:
                 self._run_until_stopped()
-                self._cancel_async_jobs()
             # Rule: if the loop dies, it releases its locks and its callers get an error.
             # Test: test_if_the_loop_dies_its_callers_get_an_error_and_another_process_takes_over
             except BaseException as error:
                 self._die(error)
             else:
-                self._shut_down()
+                self.wakeups.close()
+                with closing(self._db):
+                    self._shut_down_ownership()
 
     def _run_until_stopped(self) -> None:
-        poll, state, closing = SHORTEST_POLL, self._runner.state, self._closing
+        poll, runner = limits.SHORTEST_POLL, self._runner
         while True:
             pending = self._gather(self._seconds_to_wait(poll))
-            began, self._another_process_waits = time.monotonic(), False
-            if is_closing := closing.is_under_way:
-                state.launches_jobs, state.takes_turns = closing.launches_jobs, closing.takes_turns
+            is_closing, began, self._another_process_waits = self.is_stopping, time.monotonic(), False
+            # Rule: a store that is closing starts no turn and no job after its time for that.
+            # Test: test_a_close_launches_no_job_that_it_abandons
+            runner.takes_turns = began < self._turns_until
             ran = self._try_cycle(pending)
-            poll = SHORTEST_POLL if ran else min(poll * 1.5, LONGEST_POLL)
-            if is_closing and self._inbox.empty():
-                is_idle = not (ran or state.running)
-                if is_idle or self._failing or not self._goes_on():
-                    break
-            if ran and (self._another_process_waits or not pending) and time.monotonic() - began > LONG_CYCLE:
-                time.sleep(PAUSE_AFTER_LONG_CYCLE)  # a gap for other processes to write in
-
-    def _cancel_async_jobs(self) -> None:
-        """Stop the async handlers before another process can take their turns, and commit that they did not crash."""
-        state, end = self._runner.state, time.monotonic() + WAIT_FOR_CANCELLED_JOBS
-        state.launches_jobs = state.takes_turns = False
-        self._async_jobs.cancel_all()
-        while state.running.awaiting and not self._failing and time.monotonic() < end:
-            self._try_cycle(self._gather(LONGEST_POLL))
-
-    def _shut_down(self) -> None:
-        self.wakeups.close()
-        self._blocking_jobs.stop()
-        try:
-            self._ownership.release(self._ownership.types)
-        except (sqlite3.Error, OSError, StoreError) as error:
-            log(logging.WARNING, "%s", database.explain(error, self._path))
-        finally:
-            self._db.close()
-
-    def _die(self, error: BaseException) -> None:
-        """End as a crash would: the types stay in `runners`, so their next owner looks for a message at fault."""
-        self.died_of = error
-        harmlessly(self._async_jobs.cancel_all)
-        harmlessly(self._db.close)
-        harmlessly(self.wakeups.close)
-        harmlessly(self.on_death)
-        harmlessly(self._ownership.unlock, self._ownership.types)
-        self._blocking_jobs.stop()
-        self._fail(self._in_hand, error)
-        self._fail_inbox(error)
-        with self.committed:
-            self.committed.notify_all()
-        log(logging.ERROR, "%s", self._failure(error), error=None if isinstance(error, StoreGone) else error)
-
-    def _fail_inbox(self, error: BaseException) -> None:
-        with suppress(queue.Empty):
-            while True:
-                if isinstance(item := self._inbox.get_nowait(), _Pending):
-                    self._fail([item], error)
-
-    def _fail(self, pending: list[_Pending], error: BaseException) -> None:
-        for item in pending:
-            harmlessly(item.future.set_exception, self._failure(error))  # it may have its answer already
-
-    def _failure(self, error: BaseException) -> StoreError:
-        """A new exception for each caller, since raising one changes it."""
-        if error is self.died_of and not issubclass(type(error), StoreGone):
-            text = f"the thread that writes {self._path} has died of {type(error).__name__}. Open the store again"
-        else:
-            text = str(database.explain(error, self._path))
-        failure = StoreError(text)
-        failure.__cause__ = error
-        return failure
+            poll = limits.SHORTEST_POLL if ran else min(poll * 1.5, limits.LONGEST_POLL)
+            now, is_idle = time.monotonic(), not (ran or runner.running)
+            if is_closing and self._inbox.empty() and (is_idle or self._failing or now >= self._deadline()):
+                break
+            if ran and (self._another_process_waits or not pending) and now - began > limits.LONG_CYCLE:
+                time.sleep(limits.PAUSE_AFTER_LONG_CYCLE)  # a gap for other processes to write in
+        # Stop the async handlers before another process can take their turns, and commit that they did not crash.
+        runner.takes_turns = False
+        self._workers.stop()
+        while runner.running.awaiting and not self._failing and time.monotonic() < now + limits.CLEAN_UP:
+            self._try_cycle(self._gather(limits.LONGEST_POLL))
 
     def _seconds_to_wait(self, poll: float) -> float | None:
         """How long to wait for the inbox before the file is polled. None is for ever."""
         if self.is_stopping:
-            return poll if self._runner.state.running else 0
+            return poll if self._runner.running else 0
         if not self._wanted:
             return None
         if self._failing:
-            return RETRY_AFTER_ERROR
+            return limits.RETRY_AFTER_ERROR
         return max(min(poll, (self._runner.next_time() - self._clock()) / SECOND), 0)
 
     def _gather(self, seconds: float | None) -> list[_Pending]:
@@ -270,30 +197,31 @@ class Loop:
         count = 0
         try:
             item = self._inbox.get(timeout=seconds)
-            while True:
-                if isinstance(item, _Pending):
-                    pending.append(item)
-                    count += count_messages(item.request)
-                    self._bulk_taken += is_bulk(item.request)
-                elif isinstance(item, _Finished):
-                    self._closing.late_jobs.discard(item.job.entry.seq)
-                    self._runner.job_finished(item.job, item.result)
-                if count >= MESSAGES_PER_CYCLE or self._inbox.empty():
-                    return pending
-                item = self._inbox.get()
         except queue.Empty:
             return pending
+        while True:
+            if isinstance(item, _Pending):
+                pending.append(item)
+                count += count_messages(item.request)
+                self._bulk_taken += is_bulk(item.request)
+            elif item:
+                self._late_jobs.discard(item[0].entry.seq)
+                self._runner.job_finished(*item)
+            if count >= limits.MESSAGES_PER_CYCLE or self._inbox.empty():
+                return pending
+            item = self._inbox.get()
 
     def _try_cycle(self, pending: list[_Pending]) -> bool:
         """Run a cycle if there is work. Returns whether one was committed."""
         try:
             if self._wanted and time.monotonic() >= self._next_takeover and not self.is_stopping:
                 self._take_over()
-            if not (pending or self._has_work()):
+            has_served = bool(pending or self._runner.types) and operations.serve_due(self._runner)
+            if not (pending or has_served or self._has_work()):
                 return False
             # Rule: callers get their answers only after the commit.
             # Test: test_a_caller_gets_no_reply_from_a_turn_whose_commit_fails
-            responses = self._runner.run_cycle([item.request for item in pending], self._ownership.check)
+            responses = self._runner.run_cycle([item.request for item in pending])
         except StoreGone:
             raise
         except BaseException as error:
@@ -304,32 +232,85 @@ class Loop:
             item.future.set_result(response)
         with self.committed:
             self.committed.notify_all()
-        self._tell_of_commit()
+        changed_rows, for_others = self._runner.take_news()
+        if changed_rows:
+            self.watcher.rows_changed(changed_rows)
+            self.wakeups.tell_listeners(changed_rows)
+        if for_others:
+            self._wake_runners(for_others)
         return True
 
-    def _tell_of_commit(self) -> None:
-        """Wake the callers whose messages have ended, and the processes that now have messages to run."""
-        state = self._runner.state
-        if state.changed_rows:
-            self._on_change(state.changed_rows)
-            self.wakeups.tell_listeners(state.changed_rows)
-        if state.for_others:
-            self._wake_runners(state.for_others)
+    def _has_work(self) -> bool:
+        """Whether something is due, or another process has added to the log."""
+        runner, last_seq = self._runner, "SELECT ifnull(max(seq), 0) FROM log"
+        return runner.next_time() <= self._clock() or bool(
+            runner.types
+            and database.execute_when_unlocked(self._db, last_seq).fetchone()[0] != runner.last_written
+        )
+
+    def _others_wait(self) -> bool:
+        return self._inbox.qsize() > self._bulk_put - self._bulk_taken
+
+    def _launch(self, job: Job) -> None:
+        if self.is_stopping:
+            self._late_jobs.add(job.entry.seq)
+        self._workers.launch(job, self._runner.running)
+
+    # Other processes
 
     def _wake_runners(self, types: Collection[str] | None) -> None:
         with suppress(sqlite3.Error):  # they also poll
             self.wakeups.tell_runners(self._queries.runner_tokens(types), WORK)
 
-    def _has_work(self) -> bool:
-        """Whether something is due, or another process has added to the log."""
-        if self._runner.next_time() <= self._clock():
-            return True
-        if self._ownership.types and self._runner.has_operations():
-            return True
-        last = "SELECT ifnull(max(seq), 0) FROM log"
-        return bool(self._ownership.types) and database.execute_when_unlocked(self._db, last).fetchone() != (
-            self._runner.state.last_written,
-        )
+    def _keeps_waiting_for_lock(self, waited: float) -> bool:
+        """Ask the other runners to end their cycles, and give up when the time for closing is over."""
+        now = time.monotonic()
+        if waited >= limits.ASK_FOR_LOCK_AFTER and now >= self._next_ask_for_lock:
+            self._next_ask_for_lock = now + limits.ASK_FOR_LOCK_EVERY
+            self._wake_runners(None)
+        return waited < limits.LOCK_WAIT or (self._thread.is_alive() and now < self._deadline())
+
+    def _take_over_unless_locked(self) -> None:
+        """Opening does not wait long for a locked file, since it has no time-out. The loop's thread tries again."""
+        try:
+            with database.while_locked(self._keeps_waiting_for_lock):
+                self._take_over()
+        except sqlite3.Error as error:
+            if not database.is_busy(error):
+                raise
+            self._next_takeover = 0
+
+    def _take_over(self) -> None:
+        """Take the app's types that no other process owns.
+
+        Once a minute, also take the types that have waiting messages, no owner, and no class in this app. They
+        are kept only until the next call. Core treats their messages as not understood, so that after an hour
+        they become dead letters instead of waiting unnoticed.
+        """
+        now, stored = time.monotonic(), []
+        self._next_takeover = now + limits.TAKEOVER_EVERY
+        self._db.check_files()  # so that an idle process notices too, and lets others open the store
+        unknown = [type for type in self._ownership.types if type not in self._wanted]
+        self._ownership.release(unknown)
+        if self._wanted and now >= self._next_unknown_types:
+            self._next_unknown_types = now + limits.UNKNOWN_TYPES_EVERY
+            with database.snapshot(self._db):
+                stored = self._queries.types_with("mailbox")
+        gained, owner_crashed = self._ownership.acquire(self._wanted, also=stored)
+        if gained or unknown:
+            self._runner.reset(self._ownership.types)
+        # Rule: a process that takes over from one that crashed records the starts of its next turns.
+        # Test: test_a_start_is_committed_before_its_turn_only_after_a_crash[crash]
+        if owner_crashed:
+            self._look_for_a_message_at_fault()
+
+    def _shut_down_ownership(self) -> None:
+        try:
+            self._ownership.release(self._ownership.types)
+        except (sqlite3.Error, OSError, StoreError) as error:
+            log(logging.WARNING, "%s", database.explain(error, self._path))
+
+    # Failures
 
     def _recover(self, error: BaseException, pending: list[_Pending]) -> None:
         """After a failed cycle: get ready for the next one, and fail the requests."""
@@ -348,60 +329,49 @@ class Loop:
         # Test: test_a_message_that_breaks_every_commit_becomes_a_dead_letter_and_no_other_does
         if is_unexpected:
             self._look_for_a_message_at_fault()
-            for _ in range(0 if was_failing else CYCLES_TO_FIND_A_MESSAGE):
+            for _ in range(0 if was_failing else limits.CYCLES_TO_FIND_A_MESSAGE):
                 if self._try_cycle([]):
                     break
 
-    def _take_over_unless_locked(self) -> None:
-        """Opening does not wait long for a locked file, since it has no time-out. The loop's thread tries again."""
-        try:
-            with database.while_locked(
-                lambda waited: self._keeps_waiting_for_lock(waited) and waited < LOCK_WAIT
-            ):
-                self._take_over()
-        except sqlite3.Error as error:
-            if not database.is_busy(error):
-                raise
-            self._next_takeover = 0
-
-    def _take_over(self) -> None:
-        """Take the app's types that no other process owns.
-
-        Once a minute, also take the types that have waiting messages, no owner, and no class in this app. They
-        are kept only until the next call. Core treats their messages as not understood, so that after an hour
-        they become dead letters instead of waiting unnoticed.
-        """
-        now = time.monotonic()
-        self._next_takeover = now + TAKEOVER_EVERY
-        self._db.check_files()  # so that an idle process notices too, and lets others open the store
-        unknown = [type for type in self._ownership.types if type not in self._wanted]
-        self._ownership.release(unknown)
-        left_to_others, stored = self._last_run.left_to_others, []
-        if self._wanted and now >= self._next_unknown_types:
-            self._next_unknown_types = now + UNKNOWN_TYPES_EVERY
-            with database.snapshot(self._db):
-                stored = [type for type in self._queries.types_with("mailbox") if type not in left_to_others]
-        wanted = [type for type in self._wanted if type not in left_to_others]
-        gained, owner_crashed = self._ownership.acquire(wanted, self._last_run.admit, also=stored)
-        if gained or unknown:
-            self._runner.reset(self._ownership.types)
-        # Rule: a process that takes over from one that crashed records the starts of its next turns.
-        # Test: test_a_start_is_committed_before_its_turn_only_after_a_crash[crash]
-        if owner_crashed:
-            self._look_for_a_message_at_fault()
-
     def _look_for_a_message_at_fault(self) -> None:
         with database.snapshot(self._db):
-            stored = min(self._queries.backlog()[0], MOST_STARTS_AFTER_CRASH)
-        self._runner.record_next_starts(stored + EXTRA_STARTS_AFTER_CRASH)
+            stored = min(self._queries.backlog()[0], limits.MOST_STARTS_AFTER_CRASH)
+        self._runner.starts_to_record = stored + limits.EXTRA_STARTS_AFTER_CRASH
 
-    def _launch(self, job: Job) -> None:
-        if self.is_stopping:
-            self._closing.late_jobs.add(job.entry.seq)
-        if self._turns.catalog.awaits(job.entry.message):
-            self._async_jobs.launch(job)
+    def _die(self, error: BaseException) -> None:
+        """End as a crash would: the types stay in `runners`, so their next owner looks for a message at fault."""
+        self._died_of = error
+        for step in (
+            self._workers.stop,
+            self._db.close,
+            self.wakeups.close,
+            self._on_death,
+            self.watcher.close,
+        ):
+            harmlessly(step)
+        harmlessly(self._ownership.unlock, self._ownership.types)
+        self._fail(self._in_hand, error)
+        self._fail_inbox(error)
+        with self.committed:
+            self.committed.notify_all()
+        log(logging.ERROR, "%s", self._failure(error), error=None if isinstance(error, StoreGone) else error)
+
+    def _fail_inbox(self, error: BaseException) -> None:
+        with suppress(queue.Empty):
+            while True:
+                if isinstance(item := self._inbox.get_nowait(), _Pending):
+                    self._fail([item], error)
+
+    def _fail(self, pending: Sequence[_Pending], error: BaseException) -> None:
+        for item in pending:
+            harmlessly(item.future.set_exception, self._failure(error))  # it may have its answer already
+
+    def _failure(self, error: BaseException) -> StoreError:
+        """A new exception for each caller, since raising one changes it."""
+        if error is self._died_of and not issubclass(type(error), StoreGone):
+            text = f"the thread that writes {self._path} has died of {type(error).__name__}. Open the store again"
         else:
-            self._blocking_jobs.launch(job, self._runner.state.running.count(is_async=False))
-
-    def _report(self, job: Job, result: TurnResult) -> None:
-        self._inbox.put(_Finished(job, result))
+            text = str(database.explain(error, self._path))
+        failure = StoreError(text)
+        failure.__cause__ = error
+        return failure

@@ -13,7 +13,7 @@ from inturn.core.records import Envelope, ReceiptRecord
 from inturn.engines.sqlite import rows
 from inturn.engines.sqlite.commit import CachedActor, Commit
 from inturn.engines.sqlite.rows import CODES, MOVED, WAITING, LogEntry
-from inturn.engines.sqlite.state import RunnerState
+from inturn.engines.sqlite.runner import Runner
 
 # How many rows one read looks at, and the most that one transaction deletes.
 ROWS_PER_READ, ROWS_PER_COMMIT = 50_000, 1000
@@ -31,9 +31,9 @@ def old_rows(db: sqlite3.Connection, type: str, before: int, after: int) -> tupl
     return seqs, seqs[-1] if len(seqs) == ROWS_PER_COMMIT else end
 
 
-def prune(state: RunnerState, commit: Commit, type: str, seqs: Sequence[int]) -> int:
+def prune(runner: Runner, commit: Commit, type: str, seqs: Sequence[int]) -> int:
     """Delete those of these rows that may go. Returns how many turns that was."""
-    db, before = state.db, lifetime.cutoff(state.turns.catalog, type, state.clock())
+    db, before = runner.db, lifetime.cutoff(runner.turns.catalog, type, runner.clock())
     sql = (
         "SELECT seq, key, turn, at, status, first_send, sends, (SELECT turn FROM log WHERE seq = l.previous) "
         "FROM log AS l WHERE seq IN (SELECT value FROM json_each(?)) AND at<? ORDER BY turn"
@@ -41,26 +41,26 @@ def prune(state: RunnerState, commit: Commit, type: str, seqs: Sequence[int]) ->
     count = 0
     found = db.execute(sql, (encode(seqs).decode(), before)).fetchall()
     for seq, key, turn, at, status, first_send, sends, turn_before in found:
-        if (type, key) in state.running:  # its job's result would overwrite the record
+        if (type, key) in runner.running:  # its job's result would overwrite the record
             continue
-        actor = state.cache[type, key]
+        actor = runner.cache[type, key]
         pruned = actor.record.pruned
         # Only the oldest turn may go. Its number may not be the next one, since an import leaves out retried turns.
-        if (turn_before or 0) > pruned or not (entries := state.queries.log_entries([seq])):
+        if (turn_before or 0) > pruned or not (entries := runner.queries.log_entries([seq])):
             continue
         if turn > pruned:
             # A row that has moved was a dead letter. It is deleted with the row that it moved to.
             receipt = ReceiptRecord(entries[0].message, rows.STATUSES.get(status, "skipped"), turn, at)
-            if not _prune_turn(state, actor, receipt, range(first_send, first_send + sends), before):
+            if not _prune_turn(runner, actor, receipt, range(first_send, first_send + sends), before):
                 continue
             commit.changed[actor] = None
             count += turn - pruned
         if status != MOVED:
-            _delete(state, entries[0])
+            _delete(runner, entries[0])
     # Rule: the last row of the log is never missing, so that no seq is given out twice.
     # Test: test_a_row_number_is_not_used_again
-    if state.queries.last_seq() < commit.next_seq - 1:
-        filler = LogEntry(commit.next_seq, Envelope("", "", "", "", state.clock()), 0, "")
+    if runner.queries.last_seq() < commit.next_seq - 1:
+        filler = LogEntry(commit.next_seq, Envelope("", "", "", "", runner.clock()), 0, "")
         row = rows.log_row(filler, CODES["dropped"], "")
         db.execute(f"INSERT INTO log({rows.LOG_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)
         commit.next_seq += 1
@@ -68,27 +68,27 @@ def prune(state: RunnerState, commit: Commit, type: str, seqs: Sequence[int]) ->
 
 
 def _prune_turn(
-    state: RunnerState, actor: CachedActor, receipt: ReceiptRecord, sends: range, before: int
+    runner: Runner, actor: CachedActor, receipt: ReceiptRecord, sends: range, before: int
 ) -> bool:
     """Move the start of a history above its oldest turn, if that is allowed."""
-    found = state.queries.latest([*sends]).values() if sends else ()
+    found = runner.queries.latest([*sends]).values() if sends else ()
     waiting = {seq: sent.message for seq, sent in found if sent.status == "waiting"}
     if not lifetime.may_prune(actor.record, receipt, before, waiting.values()):
         return False
     for seq, timer in waiting.items():  # all were cancelled
-        state.db.execute("DELETE FROM timers WHERE type=? AND due=? AND seq=?", (timer.type, timer.due, seq))
-        state.db.execute("DELETE FROM mailbox WHERE seq=?", (seq,))
-        _delete(state, LogEntry(seq, timer, 0, ""))
-    state.db.execute("DELETE FROM marks WHERE type=? AND key=? AND turn=?", (*actor.address, receipt.turn))
+        runner.db.execute("DELETE FROM timers WHERE type=? AND due=? AND seq=?", (timer.type, timer.due, seq))
+        runner.db.execute("DELETE FROM mailbox WHERE seq=?", (seq,))
+        _delete(runner, LogEntry(seq, timer, 0, ""))
+    runner.db.execute("DELETE FROM marks WHERE type=? AND key=? AND turn=?", (*actor.address, receipt.turn))
     actor.record = lifetime.pruned(actor.record, receipt.turn, before)
     return True
 
 
-def _delete(state: RunnerState, entry: LogEntry) -> None:
+def _delete(runner: Runner, entry: LogEntry) -> None:
     """Delete a message: its id, its row, and the older rows that point to that one."""
-    db, message = state.db, entry.message
+    db, message = runner.db, entry.message
     (name,), (hash,) = rows.identities([message])
-    seq = state.queries.given_ids([hash]).get(name) or rows.seq_of(message.id)
+    seq = runner.queries.given_ids([hash]).get(name) or rows.seq_of(message.id)
     db.execute("DELETE FROM ids WHERE hash=? AND seq=?", (hash, seq))
     moved = f"SELECT result FROM log WHERE seq=? AND status={MOVED} AND type=? AND key=?"
     while seq != entry.seq and (row := db.execute(moved, (seq, message.type, message.key)).fetchone()):

@@ -1,18 +1,26 @@
-"""Every read of the file, on one connection, inside whatever transaction the caller has open."""
+"""Every read of the file, on one connection, inside whatever transaction the caller has open.
+
+Python gives up the GIL for each statement and for each row that it fetches. If another thread is busy, such as a
+blocking handler that computes, getting the GIL back takes 5 ms. So the runner reads many rows as one JSON array,
+and writes many rows per statement.
+"""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
+from itertools import chain
 from typing import Any
+
+import msgspec
 
 from inturn.core.codec import encode
 from inturn.core.ids import INTERNAL
 from inturn.core.records import NEW_ACTOR, ActorRecord, ReceiptRecord, Ref
 from inturn.core.timers import is_cancelled
-from inturn.engines.sqlite import batched, rows
+from inturn.engines.sqlite import limits, rows
 from inturn.engines.sqlite.rows import ACTOR_COLUMNS, ENTRY_COLUMNS, MOVED, Address, LogEntry
 
-PAGE_BYTES = 16 * 1024 * 1024
 # A state or a message up to this many characters is read together with others, and a larger one by itself.
 SMALL = 4096
 
@@ -39,7 +47,7 @@ def _page(cursor: sqlite3.Cursor) -> list[LogEntry]:
     with closing(cursor):
         for columns in cursor:
             page.append(rows.log_entry(columns))
-            if (size := size + len(columns[_ARGS]) + len(columns[_EXTRA])) > PAGE_BYTES:
+            if (size := size + len(columns[_ARGS]) + len(columns[_EXTRA])) > limits.PAGE_BYTES:
                 break
     return page
 
@@ -69,7 +77,7 @@ class Queries:
         )
         return {
             (row[0], row[1]): (row[2], rows.actor_record(*row[3:])) if len(row) > 2 else None
-            for row in batched.select_for(self._db, sql, addresses)
+            for row in _select_for(self._db, sql, addresses)
         }
 
     def actors(self, type: str, after: str, limit: int) -> list[tuple[str, ActorRecord]]:
@@ -79,13 +87,13 @@ class Queries:
         with closing(self._sql(sql, (type, after, limit))) as cursor:
             for key, *columns in cursor:
                 page.append((key, record := rows.actor_record(*columns)))
-                if (size := size + len(record.state)) > PAGE_BYTES:
+                if (size := size + len(record.state)) > limits.PAGE_BYTES:
                     break
         return page
 
     def runner_tokens(self, types: Collection[str] | None = None) -> set[str]:
         """The tokens of the processes that run these types, or any."""
-        found = batched.select(self._db, "SELECT json_group_array(json_array(type, token)) FROM runners", ())
+        found = _select(self._db, "SELECT json_group_array(json_array(type, token)) FROM runners", ())
         return {token for type, token in found if types is None or type in types}
 
     def count_actors(self, type: str) -> int:
@@ -109,19 +117,19 @@ class Queries:
             "SELECT json_group_array(json_array(l.type, l.key, l.id, l.seq)) "
             f"FROM {_EACH} ids ON hash = each.value CROSS JOIN log AS l USING (seq)"
         )
-        found = batched.select(self._db, sql, _as_json(hashes))
+        found = _select(self._db, sql, _as_json(hashes))
         return {rows.id_name(type, key, id): seq for type, key, id, seq in found}
 
     def statuses(self, seqs: Sequence[int]) -> dict[int, int]:
         sql = f"SELECT json_group_array(json_array(seq, status)) FROM {_EACH} log ON seq = each.value"
-        return dict(batched.select(self._db, sql, _as_json(seqs)))
+        return dict(_select(self._db, sql, _as_json(seqs)))
 
     def deferred_seqs(self, refs: Sequence[Ref]) -> list[int]:
         sql = (
             "SELECT json_group_array(seq) FROM (VALUES {}) "
             "CROSS JOIN deferred ON type = column1 AND key = column2 AND id = column3"
         )
-        return [*batched.select_for(self._db, sql, refs)]
+        return [*_select_for(self._db, sql, refs)]
 
     def find(self, refs: Sequence[Ref]) -> list[tuple[int, ReceiptRecord] | None]:
         """Each message's present seq and receipt. A timer reads as dropped as soon as it is cancelled."""
@@ -248,7 +256,7 @@ class Queries:
             "SELECT json_group_array(json_array(type, key, front)) FROM (SELECT DISTINCT type, key, front "
             "FROM mailbox NOT INDEXED WHERE seq>? AND seq<=? AND type IN (SELECT value FROM json_each(?)))"
         )
-        return batched.select(self._db, sql, (after, last, *_as_json(list(types))))
+        return _select(self._db, sql, (after, last, *_as_json(list(types))))
 
     def first_messages(self, addresses: Sequence[Address], limit: int) -> dict[Address, list[LogEntry | int]]:
         """Each actor's first messages, in order. For one that is not SMALL, only its seq is given."""
@@ -263,7 +271,7 @@ class Queries:
             "CROSS JOIN log AS l ON l.seq = m.seq"
         )
         found: dict[Address, list[LogEntry | int]] = {}
-        for row in sorted(batched.select_for(self._db, sql, addresses, limit)):
+        for row in sorted(_select_for(self._db, sql, addresses, limit)):
             found.setdefault((row[2], row[3]), []).append(rows.log_entry(row[1:]) if len(row) > 4 else row[1])
         return found
 
@@ -314,3 +322,39 @@ class Queries:
     def all_is_settled(self) -> bool:
         any_in = (f"EXISTS (SELECT 1 FROM {table})" for table in ("mailbox", "dead", "deferred"))
         return not self._one(f"SELECT {' OR '.join(any_in)}")
+
+
+def _select(db: sqlite3.Connection, sql: str, parameters: Sequence[object]) -> list[Any]:
+    """Run a query whose one value is a `json_group_array`, and return its members."""
+    members: list[Any] = msgspec.json.decode(db.execute(sql, parameters).fetchone()[0])
+    return members
+
+
+def _select_for(
+    db: sqlite3.Connection, sql: str, keys: Sequence[tuple[str, ...]], *parameters: object
+) -> Iterator[Any]:
+    """Like `_select`, for a query that has `VALUES {}` before any other parameter, with a row for each key.
+
+    The keys are parameters and not JSON, because SQLite ends a JSON string at a NUL character.
+    """
+    width = len(keys[0])
+    most = power_of_two(most_rows(db, width + 1))
+    for at in range(0, len(keys), most):
+        values = [*chain.from_iterable(keys[at : at + most])]
+        count = 1 << (len(values) // width - 1).bit_length()
+        values += [""] * (count * width - len(values))  # no row has an empty type
+        yield from _select(db, with_placeholders(sql, width, count), [*values, *parameters])
+
+
+def most_rows(db: sqlite3.Connection, width: int) -> int:
+    return min(db.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // width, limits.ROWS_PER_STATEMENT)
+
+
+def power_of_two(most: int) -> int:
+    """Statements have only such sizes, so that all of them fit in the connection's statement cache."""
+    return 1 << (most.bit_length() - 1)
+
+
+@cache
+def with_placeholders(sql: str, width: int, count: int) -> str:
+    return sql.format(",".join([f"({','.join('?' * width)})"] * count))

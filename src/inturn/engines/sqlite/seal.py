@@ -14,7 +14,7 @@ from inturn.core.codec import encode
 from inturn.core.errors import StoreError
 from inturn.core.moving import Mark
 from inturn.engines.sqlite import database
-from inturn.engines.sqlite.connection import Connection
+from inturn.engines.sqlite.database import Connection
 
 _NAME = "move"
 

@@ -19,12 +19,12 @@ _LISTEN_EVERY_SECONDS = 0.25
 class FileWatcher(Watcher):
     """It has a connection of its own, so that no slow read of another thread delays a reply."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(
+        self, path: str, listen_to: Callable[[Iterable[str]], None], check_alive: Callable[[], None]
+    ) -> None:
+        """`listen_to` asks these runners to tell of their commits. `check_alive` raises if the loop has died."""
         super().__init__(POLL_SECONDS)
-        #: Asks the processes with these tokens to tell this one of their commits.
-        self.listen_to: Callable[[Iterable[str]], None] = lambda tokens: None
-        #: Raises the reason why the store has stopped working, if it was not simply closed.
-        self.check_alive: Callable[[], None] = lambda: None
+        self._listen_to, self._check_alive = listen_to, check_alive
         self._path, self._db = path, database.connect(path)
         self._db_lock = threading.Lock()
         self._is_closed = False
@@ -59,7 +59,7 @@ class FileWatcher(Watcher):
     def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
         with self._db_lock, database.as_store_errors(self._path):
             if self._is_closed:
-                self.check_alive()
+                self._check_alive()
                 raise StoreError(f"{self._path} was closed; open it again")
             with database.snapshot(self._db):
                 return self._read_changed(Queries(self._db), watched)
@@ -67,7 +67,7 @@ class FileWatcher(Watcher):
     def _read_changed(self, queries: Queries, watched: Sequence[Watched]) -> list[ReceiptRecord | None]:
         if time.monotonic() >= self._listen_at:
             self._listen_at = time.monotonic() + _LISTEN_EVERY_SECONDS
-            self.listen_to(queries.runner_tokens())
+            self._listen_to(queries.runner_tokens())
         # Reading a status by its seq costs a twentieth of reading a receipt by its id.
         known = [row for each in watched if (row := self._row_of.get(each))]
         same = queries.statuses([seq for seq, _ in known]).items() if known else ()

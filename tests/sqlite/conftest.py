@@ -1,0 +1,1 @@
+from tests.sqlite.hooks import faults, limit  # noqa: F401

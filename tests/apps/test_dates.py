@@ -1,5 +1,6 @@
 """Dated figures, against a plain model and in the cases that need a rule."""
 
+import io
 import random
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
@@ -8,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 from inturn import InvalidValue, Refused
-from inturn.apps import Account, Leg, Order, Product, Transaction, app, ledger, stock
+from inturn.apps import LEDGER, Account, Leg, Order, Product, Transaction, app, intake, ledger, stock
 from inturn.apps.keeping import sorting
 from inturn.testing import Sandbox
 from tests.apps.conftest import halt, refusal
@@ -259,3 +260,12 @@ def test_a_statement_continues_from_a_position(system, by, newest_first):
 def test_a_mistake_in_asking_for_a_statement_is_named(system, options):
     with pytest.raises(InvalidValue):
         ledger.history(system, "a", **options)
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_dry_run_judges_a_hold_by_the_clock_of_the_store(dry_run):
+    with Sandbox(app, start=datetime(2020, 1, 1, tzinfo=UTC)) as system:
+        system.send_all([Account.deposit("a", D(9)), Account.hold("a", "h", D(5), expires_in=60)])
+        file = io.BytesIO(b"id,type,account,amount\n1,withdrawal,a,6\n")
+        result = intake.apply_file(system, LEDGER, file, intake.Options(dry_run=dry_run))
+        assert [reason for *_, reason in result.lines()] == ["insufficient_funds"]

@@ -63,7 +63,11 @@ def totals(
     terms = terms_of(actor)
     states = reading.totals(system, _keepers(system, actor, holder, qualifier), as_of, unused)
     rows: Iterable[Sequence[object]] = (
-        (*values.split_key(state.key), state.total, held_by(reading.without_lapsed_holds(state, as_of)))
+        (
+            *values.split_key(state.key),
+            state.total,
+            held_by(reading.without_lapsed_holds(state, system.now, as_of)),
+        )
         for state in states
         if below is None or state.total < below
     )
@@ -79,7 +83,7 @@ def holds(system: System, actor: type[Keeper], holder: str | None) -> Table:
     rows = (
         (*values.split_key(state.key), name, amount, expires)
         for state in _keepers(system, actor, holder, None)
-        for name, (amount, expires) in reading.without_lapsed_holds(state).holds.items()
+        for name, (amount, expires) in reading.without_lapsed_holds(state, system.now).holds.items()
     )
     return Table((terms.holder, terms.qualifier, "name", terms.amount, "expires"), rows)
 

@@ -70,13 +70,13 @@ def headroom(actor: type[Keeper], system: System, key: str) -> Decimal | None:
 def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
     """Make the function for a dry run. It applies the keepers' own checks to copies of the stored states."""
     copies: dict[str, Keeper] = {}
-    actor, now = class_in_app(system, actor), dt.datetime.now(dt.UTC)
+    actor, now = class_in_app(system, actor), system.now
     # An enum's members are slow to look up, and every row needs them.
     credit, debit, transfer, count = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER, Effect.COUNT
 
     def copy(key: str) -> Keeper:
         if key not in copies:
-            copies[key] = without_lapsed_holds(system.state(actor, key))
+            copies[key] = without_lapsed_holds(system.state(actor, key), now)
         return copies[key]
 
     def rehearse(effect: Effect, key: str, amount: Decimal, to: str, day: dt.date | None = None) -> Decimal:

@@ -202,14 +202,14 @@ def movements(
     return sorted_on_disk(found, lambda entry: (entry.date, entry.at, entry.key, entry.turn, entry.part))
 
 
-def without_lapsed_holds(state: K, as_of: dt.date | None = None) -> K:
+def without_lapsed_holds(state: K, now: dt.datetime, as_of: dt.date | None = None) -> K:
     """Remove the expired holds from a state that was read, and return it.
 
     On a SQLite file, timers fire only while some process runs the store. So a state may still list an expired
     hold, although nobody can capture it.
     """
     if state.holds:
-        now = min(dt.datetime.now(dt.UTC), dt.datetime.combine(as_of or dt.date.max, dt.time.max, dt.UTC))
+        now = min(now, dt.datetime.combine(as_of or dt.date.max, dt.time.max, dt.UTC))
         state.holds = {name: hold for name, hold in state.holds.items() if hold[1] is None or hold[1] > now}
     return state
 

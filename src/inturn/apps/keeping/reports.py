@@ -142,7 +142,7 @@ def holds_report(actor: type[Keeper]) -> Report:
         return (
             (*values.split_key(state.key), name, amount, expires)
             for state in named_keepers(system, actor, holder, None)
-            for name, (amount, expires) in reading.without_lapsed_holds(state).holds.items()
+            for name, (amount, expires) in reading.without_lapsed_holds(state, system.now).holds.items()
         )
 
     columns = (terms.holder, terms.qualifier, "name", terms.amount, "expires")
@@ -206,7 +206,11 @@ def total_rows(
 ) -> Iterator[tuple[str, str, Decimal, Decimal]]:
     """Each key's holder, qualifier and total, and how much of that is held."""
     return (
-        (*values.split_key(state.key), state.total, held_by(reading.without_lapsed_holds(state, as_of)))
+        (
+            *values.split_key(state.key),
+            state.total,
+            held_by(reading.without_lapsed_holds(state, system.now, as_of)),
+        )
         for state in reading.totals(system, named_keepers(system, actor, holder, qualifier), as_of, unused)
     )
 

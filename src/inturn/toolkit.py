@@ -182,7 +182,7 @@ def new_id(system: System) -> str:
     Args:
         system: The open store.
     """
-    return system._engine.new_id()
+    return system._engine.clock.new_id()
 
 
 # Reading

@@ -88,6 +88,9 @@ class StagedWorld(World):
     def now(self):
         return super().now() + self.ahead
 
+    def monotonic(self):
+        return super().monotonic() + self.ahead
+
     def advance(self, seconds):
         self.ahead += math.ceil(seconds * SECOND)
 

@@ -7,8 +7,9 @@ import pytest
 from inturn import NotUnderstood, StoreError, Ticket, Timeout
 from inturn.core import watching
 from inturn.core.catalog import Catalog
+from inturn.core.clock import Clock
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref
-from inturn.core.watching import Poller, Watch
+from inturn.core.watching import InlineWatcher, Poller
 
 
 class Table:
@@ -17,9 +18,9 @@ class Table:
     def __init__(self, count):
         self.reads, self.errors, self.ready = [], {}, threading.Event()
         self.poller = Poller((0.001, 0.05), self.receipts)
-        self.watches = [Watch() for _ in range(count)]
+        self.watches = [self.poller.watch() for _ in range(count)]
         for number, watch in enumerate(self.watches):
-            self.poller.add(watch, [Ref("T", "k", str(number))])
+            watch.add([Ref("T", "k", str(number))])
 
     def receipts(self, refs):
         self.ready.wait(60)
@@ -67,7 +68,7 @@ def test_long_waits_are_polled_together_and_at_a_bounded_rate(monkeypatch):
     for step in range(6000):  # a minute, in whose first third 2,000 callers arrive one by one
         now[0] = step / 100
         if step < 2000:
-            poller.add(Watch(), [Ref("T", "k", str(step))])
+            poller.watch().add([Ref("T", "k", str(step))])
         due = poller._take_due()
         poller._poll(due)
         poller._schedule(due)
@@ -77,11 +78,14 @@ def test_long_waits_are_polled_together_and_at_a_bounded_rate(monkeypatch):
 
 
 def test_a_wait_whose_time_is_up_does_not_follow_a_fan_out():
-    class EndlessChain:
+    class EndlessChain(Clock):
         """Each message is done, and has sent another. Each read takes a second."""
 
-        watcher, poll_seconds, reads, sees_waiting_mail = None, (0.001, 0.05), 0, True
+        poll_seconds, reads, sees_waiting_mail = (0.001, 0.05), 0, True
         needs_runner = True
+
+        def __init__(self):
+            self.clock, self.watcher = self, InlineWatcher(self.receipts)
 
         def monotonic(self):
             return self.reads * SECOND

@@ -2,23 +2,21 @@
 
 from inturn.client.waves import run_waves
 from inturn.core.catalog import Catalog
+from inturn.core.clock import Clock
 from inturn.core.engine import WaveStart
 from inturn.core.records import Envelope, ReceiptRecord
+from inturn.core.watching import InlineWatcher
 
 
-class OneAtATime:
+class OneAtATime(Clock):
     poll_seconds = (0.001, 0.05)
 
     def __init__(self, messages):
         self.waiting, self.ended, self.reads = list(messages), {}, 0
-
-    watcher = None
+        self.clock, self.watcher = self, InlineWatcher(self.receipts)
 
     def monotonic(self):
         return 0
-
-    def endless_pauses(self):
-        return None
 
     def start_waves(self, waves):
         return [WaveStart([None] * len(waves[0]), [False] * len(waves[0]), settled=False)]

@@ -22,7 +22,7 @@ class Director(Caller):
 
     def __init__(self, stage):
         super().__init__(stage.cloud, "test", "observer")
-        self.pause = stage.wait
+        self.world.pause = stage.wait
 
 
 class Stage:

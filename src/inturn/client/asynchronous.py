@@ -59,8 +59,8 @@ class AsyncTicket(Generic[R]):
     trace = iterated(Ticket.trace)
     cancel = awaited(Ticket.cancel)
 
-    def _async_ticket(self, ticket: Ticket[T]) -> AsyncTicket[T]:
-        return self if ticket is self._blocking else AsyncTicket(ticket)  # type: ignore[return-value]
+    def _async_ticket(self, ticket: Ticket[Any]) -> AsyncTicket[Any]:
+        return self if ticket is self._blocking else AsyncTicket(ticket)
 
     async def _wait(self, waiting: Waiting[T]) -> T:
         with async_tickets(self):
@@ -114,7 +114,7 @@ class AsyncSystem:
     def _blocking(self) -> System:
         return self.sync
 
-    def _async_ticket(self, ticket: Ticket[T]) -> AsyncTicket[T]:
+    def _async_ticket(self, ticket: Ticket[Any]) -> AsyncTicket[Any]:
         return AsyncTicket(ticket)
 
     def __await__(self) -> Generator[Any, None, Self]:
@@ -247,9 +247,9 @@ class AsyncSystem:
 async def wait_async(engine: Engine, waiting: Waiting[T]) -> T:
     """What `waiting.wait` is for a thread."""
     refuse_inside_a_turn()
-    if not engine.watcher:  # the wait reads by itself
+    if engine.watcher.blocks:  # so the event loop must not take the steps
         while (step := await asyncio.to_thread(advance, waiting))[0] is not None:
-            await asyncio.to_thread(engine.pause, step[0].seconds)  # it moves a virtual clock
+            await asyncio.to_thread(engine.clock.pause, step[0].seconds)  # it moves a virtual clock
         return step[1]
     with closing(waiting):
         while (step := advance(waiting))[0] is not None:

@@ -16,44 +16,42 @@ import functools
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 from inturn.client.ticket import Ticket
 from inturn.core.errors import DeadLettered, Timeout
 
-if TYPE_CHECKING:
-    from inturn.client.asynchronous import AsyncTicket
-
 P = ParamSpec("P")
 T = TypeVar("T")
+K = TypeVar("K", covariant=True)
 F = TypeVar("F", bound=Callable[..., Any])
 
 PAGE = 1000  # items that pass between a thread and the event loop at once
 _FIRST_PAGE = 32  # since many callers want only the first few
 
 
-class Face(Protocol):
-    """An asyncio class that stands for a blocking one."""
+class Face(Protocol[K]):
+    """An asyncio class that stands for a blocking one. `K` is its kind of ticket."""
 
     @property
     def _blocking(self) -> object: ...
 
-    def _async_ticket(self, ticket: Ticket[T]) -> AsyncTicket[T]: ...
+    def _async_ticket(self, ticket: Ticket[Any]) -> K: ...
 
 
 @overload
 def awaited(
-    method: Callable[Concatenate[Any, P], Ticket[T]],
-) -> Callable[Concatenate[Face, P], Coroutine[Any, Any, AsyncTicket[T]]]: ...
+    method: Callable[Concatenate[Any, P], Ticket[Any]],
+) -> Callable[Concatenate[Face[K], P], Coroutine[Any, Any, K]]: ...
 @overload
 def awaited(
     method: Callable[Concatenate[Any, P], T],
-) -> Callable[Concatenate[Face, P], Coroutine[Any, Any, T]]: ...
+) -> Callable[Concatenate[Face[object], P], Coroutine[Any, Any, T]]: ...
 def awaited(method: Callable[..., Any]) -> Callable[..., Any]:
     """The asyncio method for one that returns a value or a ticket."""
 
     @functools.wraps(method)
-    async def call(self: Face, /, *args: Any, **kwargs: Any) -> Any:
+    async def call(self: Face[object], /, *args: Any, **kwargs: Any) -> Any:
         with async_tickets(self):
             result = await asyncio.to_thread(getattr(self._blocking, method.__name__), *args, **kwargs)
         return self._async_ticket(result) if isinstance(result, Ticket) else result
@@ -67,7 +65,7 @@ def iterated(
     page: int = PAGE,
     check: Callable[..., object] | None = None,
     call_at_once: bool = False,
-) -> Callable[Concatenate[Face, P], AsyncIterator[T]]:
+) -> Callable[Concatenate[Face[object], P], AsyncIterator[T]]:
     """The asyncio method for one that returns an iterator.
 
     Args:
@@ -78,7 +76,7 @@ def iterated(
     """
 
     @functools.wraps(method)
-    def call(self: Face, /, *args: Any, **kwargs: Any) -> AsyncIterator[T]:
+    def call(self: Face[object], /, *args: Any, **kwargs: Any) -> AsyncIterator[T]:
         if check:
             check(*args, **kwargs)
         start = functools.partial(getattr(self._blocking, method.__name__), *args, **kwargs)
@@ -88,7 +86,7 @@ def iterated(
 
 
 @contextmanager
-def async_tickets(face: Face) -> Iterator[None]:
+def async_tickets(face: Face[object]) -> Iterator[None]:
     """Give an error that passes through an asyncio ticket in place of its blocking one."""
     try:
         yield

@@ -62,11 +62,11 @@ class Internals:
 
     def now(self) -> int:
         """The store's clock, in microseconds since 1970."""
-        return self._engine.now()
+        return self._engine.clock.now()
 
     def new_id(self) -> str:
         """An id for a message that the caller gave none."""
-        return self._engine.new_id()
+        return self._engine.clock.new_id()
 
     # Within a time-out
 

@@ -1,16 +1,12 @@
 """Has an engine carry out an operation, for `System` and for tickets."""
 
-from functools import partial
-
-from msgspec.structs import replace
-
-from inturn.client.waiting import Deadline, Waiting
-from inturn.core import lifetime, limits
+from inturn.client.waiting import Deadline
+from inturn.core import lifetime
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, Timeout
 from inturn.core.operations import Operation
-from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
+from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 
 
@@ -29,7 +25,7 @@ def operate(engine: Engine, catalog: Catalog, operation: Operation, timeout: flo
                 f"could not {operation} in {timeout:g} s, because earlier messages have not had their turns: "
                 f"{why or f'it has a backlog, or no process runs {operation.type}'}. Nothing was changed"
             )
-        engine.pause(pause)
+        engine.clock.pause(pause)
         pause = min(pause * 2, longest)
     if result.error:
         raise InvalidValue(result.error)
@@ -43,29 +39,3 @@ def cancel(engine: Engine, catalog: Catalog, ref: Ref, sent: Envelope | None, ti
         return receipt.status == "cancelled"
     delayed = sent if sent and sent.due else None
     return bool(operate(engine, catalog, Operation("cancel", *ref, delayed), timeout))
-
-
-def may_be_pruned(engine: Engine, sends: list[Envelope]) -> bool:
-    """Whether any of a receipt's sends is old enough. An engine that sees waiting messages lists no pruned one."""
-    oldest = engine.now() - limits.SHORTEST_RETAIN + lifetime.CLOCK_SKEW
-    return not engine.sees_waiting_mail and any(sent.ready_at < oldest for sent in sends)
-
-
-def not_pruned(engine: Engine, sends: list[Envelope]) -> list[Envelope]:
-    """A receipt's sends, without those whose own receipt was pruned."""
-    if not may_be_pruned(engine, sends):
-        return sends
-    found = engine.receipts([sent.ref for sent in sends])
-    return [
-        sent
-        for sent, receipt in zip(sends, found, strict=True)
-        if receipt or not lifetime.is_forgotten(engine.actor(sent.type, sent.key) or NEW_ACTOR, sent)
-    ]
-
-
-def without_pruned(engine: Engine, record: ReceiptRecord, deadline: Deadline) -> Waiting[ReceiptRecord]:
-    """A send whose receipt was pruned has ended long ago, so nothing waits for it."""
-    if not (record.sends and may_be_pruned(engine, record.sends)):
-        return record
-    find = partial(not_pruned, engine, record.sends)
-    return replace(record, sends=(yield from deadline.call(find, record.sends)))

@@ -10,8 +10,9 @@ from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
 from inturn.client import waves as waves_
+from inturn.client.following import SILENT_STORE
 from inturn.client.operations import cancel, operate
-from inturn.client.ticket import SILENT_STORE, Ticket
+from inturn.client.ticket import Ticket
 from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
 from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, checked_timeout, wait
 from inturn.core import ids, lifetime, limits, reads, spans, tracing
@@ -58,7 +59,7 @@ class System:
     @property
     def now(self) -> datetime:
         """The time on the store's clock, in UTC. In a `Sandbox` or a `Simulation` that is the virtual clock."""
-        return as_datetime(self._engine.now())
+        return as_datetime(self._engine.clock.now())
 
     def __enter__(self) -> Self:
         return self
@@ -220,7 +221,7 @@ class System:
     ) -> tuple[Ticket[R], Envelope]:
         """Check one message, and make its ticket and its stored form. Nothing is sent yet."""
         refuse_inside_a_turn()
-        (envelope,) = self._envelopes([(self._engine.new_id() if id is None else id, message)])
+        (envelope,) = self._envelopes([(self._engine.clock.new_id() if id is None else id, message)])
         if after is not None and (due := due_time(envelope.sent_at, after)) > envelope.sent_at:
             envelope.due = due
         return Ticket(self._engine, self._catalog, envelope.ref, envelope), envelope
@@ -238,7 +239,7 @@ class System:
     def _envelopes(self, messages: Iterable[Sendable], *, need_ids: bool = False) -> Iterator[Envelope]:
         types, now, checked_id, trace = (
             self._catalog.types,
-            self._engine.now,
+            self._engine.clock.now,
             ids.checked_id,
             tracing.current(),
         )
@@ -417,7 +418,7 @@ class System:
             Its notes name the stored types that the App lacks.
         """
         backlog = self._engine.backlog()
-        oldest = backlog.oldest_at and max(self._engine.now() - backlog.oldest_at, 0) / SECOND
+        oldest = backlog.oldest_at and max(self._engine.clock.now() - backlog.oldest_at, 0) / SECOND
         stuck = [
             actor_status(self._engine, self._catalog, *actor)
             for actor in islice(self._engine.troubled(), _STUCK_SHOWN)
@@ -546,7 +547,7 @@ class System:
         ref, delayed = checked_ref(type, key, id), None
         if handler is not None:
             limits.NAME.check_text(handler)
-            now = self._engine.now()
+            now = self._engine.clock.now()
             delayed = lifetime.erased_message(Envelope(ref.type, ref.key, handler, "", now, ref.id))
             delayed.due = now
         return cancel(self._engine, self._catalog, ref, delayed, timeout)
@@ -602,7 +603,7 @@ class System:
         refuse_inside_a_turn()
         retaining = [name for name, spec in self._catalog.types.items() if spec.retain]
         return {
-            name: self._engine.prune(name, lifetime.cutoff(self._catalog, name, self._engine.now()))
+            name: self._engine.prune(name, lifetime.cutoff(self._catalog, name, self._engine.clock.now()))
             for name in (retaining if type is None else [type_name(type)])
         }
 

@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Generic, NoReturn, Self, TypeVar, cast
 
-from inturn.client.operations import cancel, not_pruned, without_pruned
+from inturn.client.following import SILENT_STORE, Following, explain_wait, not_pruned
+from inturn.client.operations import cancel
 from inturn.client.views import Receipt
-from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Following, Waiting, wait
+from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
-from inturn.core.endings import Ending, caused
+from inturn.core.endings import Ending
 from inturn.core.engine import Engine
 from inturn.core.errors import DeadLettered, IdConflict, InturnError, Timeout
-from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 from inturn.core.timers import is_cancelled
-from inturn.core.turns import why_waiting
 
 R = TypeVar("R", covariant=True)
-
-SILENT_STORE = "the store does not answer"
 
 
 class Ticket(Generic[R]):
@@ -166,11 +164,10 @@ class Ticket(Generic[R]):
         return ending
 
     def _ended(self, deadline: Deadline) -> Waiting[tuple[ReceiptRecord, Ending]]:
-        with Following(deadline) as following:
+        with Following(deadline, check=self._ending) as following:
             following.add([self._ref])
-            while news := (yield from following.news()):
-                if ending := self._ending(news[-1]):
-                    return news[-1], ending
+            if ended := (yield from following.ended()):
+                return ended[0][1:]
             raise (yield from self._timed_out(following, deadline))
 
     def _result(self, deadline: Deadline) -> Waiting[R]:
@@ -179,16 +176,14 @@ class Ticket(Generic[R]):
     def _settled(self, deadline: Deadline) -> Waiting[R]:
         root, root_ending = yield from self._ended(deadline)
         with Following(deadline) as following:
-            following.add(caused((yield from without_pruned(self._engine, root, deadline))))
+            yield from following.add_caused([(self._ref, root, root_ending)])
             while following.pending:
-                if not (news := (yield from following.news())):
+                if not (ended := (yield from following.ended())):
                     raise (yield from self._timed_out(following, deadline))
-                ended = [(record, ending) for record in news if (ending := self._catalog.ending(record))]
-                for record, ending in ended:
+                for _, record, ending in ended:
                     if not ending.is_final:
                         raise self._error(record.message.ref, ending)
-                for record, _ in ended:
-                    following.add(caused((yield from without_pruned(self._engine, record, deadline))))
+                yield from following.add_caused(ended)
         return self._reply(root, root_ending)
 
     def _reply(self, record: ReceiptRecord, ending: Ending) -> R:
@@ -230,17 +225,3 @@ class _NoStore:
             "this ticket was pickled, so it has no store. "
             "Get one that has with system.ticket(ticket.type, ticket.key, ticket.id)"
         )
-
-
-def explain_wait(engine: Engine, ref: Ref) -> str:
-    (record,) = engine.receipts([ref])
-    if record and record.message.due > engine.now():
-        return f"it is due at {as_datetime(record.message.due):%Y-%m-%d %H:%M:%S} UTC"
-    if why := why_waiting(engine.actor(ref.type, ref.key) or NEW_ACTOR):
-        return f"its actor waits: {why}"
-    if record and record.status == "deferred":
-        return "no later turn has resolved it yet"
-    idle = (
-        f"no process runs {ref.type}" if engine.needs_runner else "the stack cannot run it (see inturn logs)"
-    )
-    return f"a handler is slow, a backlog is ahead of it, {idle}, or it was never sent"

@@ -4,26 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
-from inturn.client.operations import without_pruned
-from inturn.client.ticket import SILENT_STORE, explain_wait
+from msgspec.structs import replace
+
+from inturn.client.following import SECONDS_PER_MESSAGE, SILENT_STORE, Following, explain_wait
 from inturn.client.views import Answer
 from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
-from inturn.core.endings import caused, ending_of
 from inturn.core.engine import Engine, WaveStart
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 
 # What may be outstanding at once. It keeps far below the 120,000 messages at which SQS starves other keys.
 CHUNK_MESSAGES = 20_000
 CHUNK_BYTES = 16 * 1024 * 1024
-_HALT_CHECK_SECONDS = 1.0
-_SMALLEST_POLL = 16  # receipts
 _MOST_EXPLAINED = 20  # actors, when the time is up
-# Accepting or reading many messages is progress too, so such a call gets this much more time for each.
-_SECONDS_PER_MESSAGE = 0.005
-
-# A message's place in its wave; that message, or one that it caused; and whether it is the message itself.
-_Pending = tuple[int, Ref, bool]
 
 
 def take_chunk(messages: Iterator[Envelope], chunk: list[Envelope], most: int = CHUNK_MESSAGES) -> int:
@@ -56,7 +49,7 @@ def run_waves(
         if not held:
             return
         offered = [wave for wave, _ in held[:reach]]
-        extra = sum(map(len, offered)) * _SECONDS_PER_MESSAGE
+        extra = sum(map(len, offered)) * SECONDS_PER_MESSAGE
         starting = Deadline(engine, timeout).call(partial(engine.start_waves, offered), None, extra=extra)
         if not (starts := wait(engine, starting)):
             for message in chain.from_iterable(offered):
@@ -91,16 +84,18 @@ def _pieces(waves: Iterable[Iterator[Envelope]]) -> Iterator[tuple[list[Envelope
 def _settle(
     engine: Engine, catalog: Catalog, wave: Sequence[Envelope], start: WaveStart, timeout: float | None
 ) -> Waiting[list[Answer]]:
-    receipts = list(start.receipts)
-    failures: dict[int, str] = {}
+    failures: dict[Ref, str] = {}
     # Rule: a wave settles with its replayed rows, whose sends may still be on their way.
     # Test: test_a_file_that_is_run_again_waits_for_the_credits_of_its_replayed_rows
     if not start.settled:
-        yield from _follow(engine, wave, receipts, failures, Deadline(engine, timeout))
+        ends: dict[Ref, ReceiptRecord] = {}
+        failures = yield from _follow(wave, start, ends, Deadline(engine, timeout))
+        start = replace(start, receipts=[ends.get(message.ref) for message in wave])
     answers = []
-    for index, (message, receipt, replayed) in enumerate(zip(wave, receipts, start.replayed, strict=True)):
-        answer = None if index in failures else _answer(catalog, message, receipt, replayed=replayed)
-        answers.append(answer or Answer(message.id, "failed", False, failures[index]))
+    for message, receipt, replayed in zip(wave, start.receipts, start.replayed, strict=True):
+        failed = failures and message.ref in failures
+        answer = None if failed else _answer(catalog, message, receipt, replayed=replayed)
+        answers.append(answer or Answer(message.id, "failed", False, failures[message.ref]))
     return answers
 
 
@@ -120,72 +115,41 @@ def _answer(
 
 
 def _follow(
-    engine: Engine,
-    wave: Sequence[Envelope],
-    receipts: list[ReceiptRecord | None],
-    failures: dict[int, str],
-    deadline: Deadline,
-) -> Waiting[None]:
-    """Fill in each message's receipt, and a failure for those that cannot settle.
-
-    Each poll reads only the first few pending messages, and twice as many if all of those have ended. So a slow
-    wave is not read whole again and again. Everything is read only when the first ones have stopped moving.
-    """
-
-    def still_open(entries: list[_Pending], found: Sequence[ReceiptRecord | None]) -> Waiting[list[_Pending]]:
-        left: list[_Pending] = []
-        for (index, ref, is_root), record in zip(entries, found, strict=True):
-            if is_root:
-                receipts[index] = record
-            if not (record and (ending := ending_of(ref, record.status, record.result))):
-                left.append((index, ref, is_root))
-            elif not ending.is_final:
-                failures[index] = ending.text
+    wave: Sequence[Envelope], start: WaveStart, receipts: dict[Ref, ReceiptRecord], deadline: Deadline
+) -> Waiting[dict[Ref, str]]:
+    """Fill in each message's receipt. Returns why each of those that cannot settle has failed."""
+    failures: dict[Ref, str] = {}
+    with Following(deadline, in_bulk=True) as following:
+        following.add(message.ref for message in wave)
+        ended = following.note(start.receipts)
+        while ended or following.pending:
+            for root, receipt, ending in ended:
+                receipts.setdefault(root, receipt)  # a message ends before those that it caused
+                if not ending.is_final:
+                    failures[root] = ending.text
+            yield from following.add_caused([each for each in ended if each[2].is_final])
+            if ended := (yield from following.ended()) if following.pending else []:
+                deadline.renew()
             else:
-                sends = caused((yield from without_pruned(engine, record, deadline)))
-                left += [(index, sent, False) for sent in sends]
-        return left
-
-    pending = yield from still_open(
-        [(index, message.ref, True) for index, message in enumerate(wave)], list(receipts)
-    )
-    reach = _SMALLEST_POLL
-    while pending:
-        stalled = deadline.is_over or deadline.waited >= _HALT_CHECK_SECONDS
-        polled = pending[: len(pending) if stalled else reach]
-        read = partial(engine.receipts, [ref for _, ref, _ in polled])
-        found = yield from deadline.call(read, None, extra=len(polled) * _SECONDS_PER_MESSAGE)
-        left = (yield from still_open(polled, found)) if found else polled
-        pending[: len(polled)] = left
-        if left != polled:
-            deadline.renew()
-        elif stalled:
-            pending = yield from _give_up(engine, pending, failures, deadline)
-        if set(polled).isdisjoint(left):
-            reach *= 2
-        elif pending:
-            reach = _SMALLEST_POLL
-            yield from deadline.pause()
+                yield from _give_up(following, failures, deadline)
+    return failures
 
 
-def _give_up(
-    engine: Engine, pending: list[_Pending], failures: dict[int, str], deadline: Deadline
-) -> Waiting[list[_Pending]]:
-    """Record a failure for the first pending messages that wait for halted or paused actors, and return the rest.
+def _give_up(following: Following, failures: dict[Ref, str], deadline: Deadline) -> Waiting[None]:
+    """Record a failure for the first pending messages that wait for halted or paused actors, and drop them.
 
     If the time is up, all of them fail.
     """
     reasons: dict[tuple[str, str], str] = {}
-    is_over = deadline.is_over
-    for position, (index, ref, _) in enumerate(pending):
+    engine, is_over = deadline.engine, deadline.is_over
+    for ref in [*following.pending]:
         if ref[:2] not in reasons:
             if not is_over:
                 record = (yield from deadline.call(partial(engine.actor, *ref[:2]), None)) or NEW_ACTOR
                 if not record.paused and (record.trouble or not record.halted):
-                    return pending[position:]
+                    return
             if is_over and len(reasons) >= _MOST_EXPLAINED:
                 reasons[ref[:2]] = "the time is up"
             else:
                 reasons[ref[:2]] = yield from deadline.call(partial(explain_wait, engine, ref), SILENT_STORE)
-        failures[index] = f"{ref} has no outcome yet, and may still get one: {reasons[ref[:2]]}"
-    return []
+        failures[following.drop(ref)] = f"{ref} has no outcome yet, and may still get one: {reasons[ref[:2]]}"

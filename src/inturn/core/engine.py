@@ -1,18 +1,17 @@
 """What the client asks of an engine. An engine loads, commits and delivers; `turns` decides the rest."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 
 from msgspec import Struct
 
-from inturn.core import ids
+from inturn.core.clock import Clock
 from inturn.core.errors import InvalidValue
 from inturn.core.moving import Mover
 from inturn.core.operations import IsOver, Operation, Result
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
-from inturn.core.watching import Watcher
+from inturn.core.watching import InlineWatcher, Watcher
 
 # An engine that learns receipts as it accepts messages returns them for this many at once.
 MOST_ASKS = 1000
@@ -56,32 +55,10 @@ class Engine(ABC):
     sees_waiting_mail = False
     #: Whether turns happen only while some process has the store open with `run=True`.
     needs_runner = True
-    #: Reads for the callers who wait. An engine with a virtual clock has none, and is polled between pauses.
-    watcher: Watcher | None = None
-
-    has_just_upgraded = False  # whether opening the store has changed its format
-
-    def is_upgraded(self) -> bool:
-        """False while the store is kept in an older format, because older code may be running it."""
-        return True
-
-    def now(self) -> int:
-        return time.time_ns() // 1000
-
-    def monotonic(self) -> int:
-        """Microseconds on the clock of time-outs, which does not jump when the time of day is set."""
-        return time.monotonic_ns() // 1000 if self.watcher else self.now()
-
-    def endless_pauses(self) -> Iterator[float] | None:
-        """The pauses of a wait that has no time-out, if this engine can tell when to give that up. Then they end."""
-        return None
-
-    def new_id(self) -> str:
-        return ids.generate(self.now())
-
-    def pause(self, seconds: float) -> None:
-        """Let turns happen. May return early."""
-        time.sleep(seconds)
+    #: Gives every time that is stored, and measures time-outs.
+    clock = Clock()
+    #: Reads for the callers who wait.
+    watcher: Watcher | InlineWatcher
 
     @abstractmethod
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:

@@ -1,9 +1,11 @@
-"""Reads the store for all the callers of one process who wait, on threads of its own.
+"""Reads the store for the callers who wait. A wait reads only through its engine's watcher.
 
-A caller who waits never reads the store itself. That has two purposes:
+A `Watcher` reads for all the callers of one process, on threads of its own. That has two purposes:
 
 - Callers share their polls. Thousands of them cost a few reads of many receipts, not thousands of reads.
 - A time-out holds even when a read hangs, and an event loop is never blocked.
+
+Where there can be no threads, as on a virtual clock, an `InlineWatcher` reads when it is asked.
 """
 
 from __future__ import annotations
@@ -25,6 +27,7 @@ from inturn.core.errors import NotUnderstood, StoreError
 from inturn.core.records import ReceiptRecord, Ref
 
 T = TypeVar("T")
+ReadReceipts = Callable[[Sequence[Ref]], Sequence[ReceiptRecord | None]]
 
 RECEIPTS_PER_READ = 500
 # The longest pause grows with the number of messages, so that long waits poll at most this many in a second.
@@ -36,7 +39,8 @@ _IDLE_SECONDS = 10.0  # after this long with nothing to watch, the thread ends
 class Watch:
     """Where one caller collects the receipts of the messages that it waits for."""
 
-    def __init__(self) -> None:
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
         #: Ends when there is something to `take`.
         self.news: Future[None] = Future()
         #: The caller sets this when it stops waiting.
@@ -44,6 +48,10 @@ class Watch:
         self._found: list[ReceiptRecord] = []
         self._error: BaseException | None = None
         self._lock = threading.Lock()
+
+    def add(self, refs: Iterable[Ref]) -> None:
+        """Collect each new status of these messages, until they have ended."""
+        self._watcher._add(self, refs)
 
     def take(self) -> list[ReceiptRecord]:
         """The receipts whose status has changed since the last call. Raises the error of a read that failed."""
@@ -81,6 +89,9 @@ class Watcher(ABC):
     ticks, and ends on a multiple of itself. So messages that began to wait at different times soon share reads.
     """
 
+    #: Whether `call` and a watch's `take` may block, so that an event loop must not call them.
+    blocks = False
+
     def __init__(self, poll_seconds: tuple[float, float]) -> None:
         self._tick, self._longest = poll_seconds
         self._due: dict[int, list[Watched]] = {}  # by the tick of their next poll; 0 is at once
@@ -94,8 +105,10 @@ class Watcher(ABC):
 
     # For callers
 
-    def add(self, watch: Watch, refs: Iterable[Ref]) -> None:
-        """Give `watch` each new status of these messages, until they have ended."""
+    def watch(self) -> Watch:
+        return Watch(self)
+
+    def _add(self, watch: Watch, refs: Iterable[Ref]) -> None:
         now = time.monotonic()
         new = [Watched(ref, watch, now) for ref in refs]
         with self._lock:
@@ -233,16 +246,49 @@ class Watcher(ABC):
 class Poller(Watcher):
     """The watcher of an engine that hears of no commits."""
 
-    def __init__(
-        self,
-        poll_seconds: tuple[float, float],
-        receipts: Callable[[Sequence[Ref]], Sequence[ReceiptRecord | None]],
-    ) -> None:
+    def __init__(self, poll_seconds: tuple[float, float], receipts: ReadReceipts) -> None:
         super().__init__(poll_seconds)
         self._receipts = receipts
 
     def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
         return self._receipts([each.ref for each in watched])
+
+
+class InlineWatch:
+    """A `Watch` that reads at each `take`. It has no `news` to wait for, so it is polled between pauses."""
+
+    news = None
+    is_over = False
+
+    def __init__(self, receipts: ReadReceipts) -> None:
+        self._receipts = receipts
+        self._refs: list[Ref] = []
+
+    def add(self, refs: Iterable[Ref]) -> None:
+        self._refs += refs
+
+    def take(self) -> list[ReceiptRecord]:
+        found = [receipt for receipt in self._receipts(self._refs) if receipt] if self._refs else []
+        ended = {each.message.ref for each in found if ending_of(each.message, each.status, each.result)}
+        self._refs = [ref for ref in self._refs if ref not in ended]
+        return found
+
+
+class InlineWatcher:
+    """What a `Watcher` is to callers, with every read made on the caller's own thread."""
+
+    blocks = True
+
+    def __init__(self, receipts: ReadReceipts) -> None:
+        self._receipts = receipts
+
+    def watch(self) -> InlineWatch:
+        return InlineWatch(self._receipts)
+
+    def call(self, function: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_result(function())
+        return future
 
 
 def _start(function: Callable[[], None], name: str) -> threading.Thread:

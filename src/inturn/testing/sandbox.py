@@ -1,4 +1,4 @@
-"""The embedded engine in memory, with a virtual clock."""
+"""The SQLite engine in memory, with a virtual clock."""
 
 import math
 import threading
@@ -12,6 +12,7 @@ from inturn.app import App
 from inturn.client.system import System
 from inturn.client.ticket import Ticket
 from inturn.core.catalog import Catalog
+from inturn.core.clock import Clock
 from inturn.core.context import Delay, due_time
 from inturn.core.engine import WaveStart
 from inturn.core.errors import InvalidValue
@@ -19,6 +20,7 @@ from inturn.core.handlers import Message
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref
 from inturn.core.turns import Turns, refuse_inside_a_turn
+from inturn.core.watching import InlineWatcher
 from inturn.engines.sqlite import database, operations
 from inturn.engines.sqlite.jobs import Job
 from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
@@ -71,8 +73,9 @@ class Sandbox(System):
         if start.tzinfo is None:
             raise InvalidValue("`start` needs a time zone, such as datetime(2030, 1, 1, tzinfo=UTC)")
         catalog = app._catalog.for_a_test(resources)
-        self._virtual = _VirtualEngine(catalog, round(start.timestamp() * SECOND), raise_errors)
-        super().__init__(self._virtual, catalog)
+        engine = _VirtualEngine(catalog, round(start.timestamp() * SECOND), raise_errors)
+        self._clock = engine.clock
+        super().__init__(engine, catalog)
 
     def advance(self, by: Delay) -> None:
         """Move the clock, and run each timer and retry on the way at its own time.
@@ -84,9 +87,9 @@ class Sandbox(System):
             InvalidValue: `by` is none of these, or is a time with no zone.
         """
         refuse_inside_a_turn()
-        end = due_time(self._virtual.now(), by)
-        while self._virtual.now() < end:
-            self._virtual.move_towards(end)
+        end = due_time(self._clock.now(), by)
+        while self._clock.now() < end:
+            self._clock.move_towards(end)
 
     def _prepare(
         self, message: Message[R], id: str | None, after: Delay | None
@@ -97,25 +100,20 @@ class Sandbox(System):
         return ticket, envelope
 
 
-class _VirtualEngine(SqliteStore):
-    """Does the work of the embedded engine's loop and worker threads on the caller's thread."""
+class _VirtualClock(Clock):
+    """Moves only when told. `next_time` says when the next timer or retry is due, and `run_due` runs it."""
 
-    poll_seconds = (1.0, 3600.0)
-
-    def __init__(self, catalog: Catalog, start: int, raise_errors: bool) -> None:
-        db = database.connect(":memory:")
-        super().__init__(db, "the sandbox", catalog)
-        self._now, self._raise_errors = start, raise_errors
-        self._errors: list[tuple[Envelope, BaseException]] = []
-        self._jobs: list[Job] = []
-        self._last_used = 0.0  # in real time
-        # Not the lock of the database, which an async handler takes on its own thread if it reads a state.
-        self._running = threading.RLock()
-        self._turns = Turns(catalog, database.store_id(db), lambda *pair: self._errors.append(pair))
-        self._runner = Runner(db, self._turns, self.now, self._jobs.append, threads=1)
-        self._runner.reset(catalog.types)
+    def __init__(self, start: int, next_time: Callable[[], float], run_due: Callable[[], object]) -> None:
+        self._now, self._next_time, self._run_due = start, next_time, run_due
+        #: Held while turns run or the time moves. It is not the lock of the database, which an async handler
+        #: takes on its own thread if it reads a state.
+        self.running = threading.RLock()
+        self.last_used = 0.0  # in real time
 
     def now(self) -> int:
+        return self._now
+
+    def monotonic(self) -> int:
         return self._now
 
     def pause(self, seconds: float) -> None:
@@ -127,9 +125,9 @@ class _VirtualEngine(SqliteStore):
     def endless_pauses(self) -> Iterator[float]:
         quiet_since, moves = time.monotonic(), 0
         while moves < _MOST_MOVES:
-            with self._running:
-                ahead = self._runner.next_time() - self._now
-                quiet = time.monotonic() - max(quiet_since, self._last_used)
+            with self.running:
+                ahead = self._next_time() - self._now
+                quiet = time.monotonic() - max(quiet_since, self.last_used)
             if ahead < math.inf:
                 yield min(max(ahead, 1) / SECOND, 2.0 ** min(moves, 40))
                 moves += 1
@@ -140,9 +138,29 @@ class _VirtualEngine(SqliteStore):
 
     def move_towards(self, end: int) -> None:
         """Move the clock to the next timer or retry, but not past `end`, and run what is due."""
-        with self._running:
-            self._now = max(self._now, int(min(self._runner.next_time(), end)))
-            self._run([])
+        with self.running:
+            self._now = max(self._now, int(min(self._next_time(), end)))
+            self._run_due()
+
+
+class _VirtualEngine(SqliteStore):
+    """Does the work of the SQLite engine's loop and worker threads on the caller's thread."""
+
+    poll_seconds = (1.0, 3600.0)
+
+    def __init__(self, catalog: Catalog, start: int, raise_errors: bool) -> None:
+        db = database.connect(":memory:")
+        super().__init__(db, "the sandbox", catalog)
+        self._raise_errors = raise_errors
+        self._errors: list[tuple[Envelope, BaseException]] = []
+        self._jobs: list[Job] = []
+        self.clock: _VirtualClock = _VirtualClock(
+            start, lambda: self._runner.next_time(), lambda: self._run([])
+        )
+        self.watcher = InlineWatcher(self.receipts)
+        self._turns = Turns(catalog, database.store_id(db), lambda *pair: self._errors.append(pair))
+        self._runner = Runner(db, self._turns, self.clock.now, self._jobs.append, threads=1)
+        self._runner.reset(catalog.types)
 
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
         accepted: Future[Sequence[ReceiptRecord | None]] = Future()
@@ -158,21 +176,21 @@ class _VirtualEngine(SqliteStore):
         self._run([])
 
     def close(self, *, finish: bool) -> None:
-        with self._running, self._db_lock:
+        with self.clock.running, self._db_lock:
             self._closed = True
             self._db.close()
 
     def _run(self, requests: list[Request]) -> list[Any]:
         """Serve the requests, then run cycles and jobs until nothing is ready."""
         refuse_inside_a_turn()
-        with self._running:
+        with self.clock.running:
             self._check_usable()
             responses = self._run_cycle(requests)
-            while self._jobs or self._runner.next_time() <= self._now:
+            while self._jobs or self._runner.next_time() <= self.clock.now():
                 self._run_jobs()
                 self._run_cycle([])
             errors, self._errors = self._errors, []
-            self._last_used = time.monotonic()
+            self.clock.last_used = time.monotonic()
         if errors and self._raise_errors:
             raise _first_with_notes(errors, requests)
         return responses
@@ -194,13 +212,15 @@ class _VirtualEngine(SqliteStore):
         turns, jobs = self._turns, self._jobs.copy()
         self._jobs.clear()
         started = {
-            job.address: turns.start(job.record, job.entry.message, self._now)
+            job.address: turns.start(job.record, job.entry.message, self.clock.now())
             for job in jobs
             if turns.catalog.awaits(job.entry.message)
         }
         for job in jobs:
             future = started.get(job.address)
-            result = future.result() if future else turns.take(job.record, job.entry.message, self._now)
+            result = (
+                future.result() if future else turns.take(job.record, job.entry.message, self.clock.now())
+            )
             self._runner.job_finished(job, result)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, NoReturn, ParamSpec, TypeVar, overload
+from typing import Any, Concatenate, Generic, NoReturn, ParamSpec, Protocol, TypeVar, overload
 
 from inturn.core.actor import Actor
 from inturn.core.context import Delay
@@ -13,12 +13,20 @@ from inturn.core.errors import DefinitionError, InturnError
 from inturn.core.handlers import Handler, HandlerOptions, HandlerSpec, Message
 from inturn.workflows.replay import Replay
 
-if TYPE_CHECKING:
-    from inturn.workflows.definition import Workflow
-
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
+
+
+class _Run(Protocol):
+    """What these members use of a `Workflow`."""
+
+    _ctx: object
+
+    @property
+    def _replay(self) -> Replay: ...
+    def _start(self) -> Any: ...
+    def _receive(self, name: str, /) -> None: ...
 
 
 class _WorkflowMember(Handler[P, R]):
@@ -70,7 +78,7 @@ def workflow(
         raise DefinitionError(f"@workflow goes on an `async def` method and takes keywords, not {function!r}")
 
     @functools.wraps(function)
-    def start(self: Workflow, /, *args: Any, **kwargs: Any) -> Any:
+    def start(self: _Run, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(self._ctx, Replay):  # the replay itself, or `await super().run(...)`
             return function(self, *args, **kwargs)
         return self._start()
@@ -83,7 +91,7 @@ def workflow(
 class SignalReceiver(Generic[T]):
     """A signal, as the workflow's function sees it."""
 
-    def __init__(self, workflow: Workflow, name: str) -> None:
+    def __init__(self, workflow: _Run, name: str) -> None:
         self._workflow, self._name = workflow, name
 
     def __bool__(self) -> NoReturn:
@@ -133,7 +141,7 @@ class Signal(_WorkflowMember[[T], None]):
         self._type, self._public = type, public
 
     def __set_name__(self, owner: type, name: str) -> None:
-        def receive(self: Workflow, value: Any) -> None:
+        def receive(self: _Run, value: Any) -> None:
             self._receive(name)
 
         receive.__name__, receive.__doc__ = name, f"Give the run the signal `{name}`."

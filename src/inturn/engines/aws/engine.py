@@ -3,14 +3,14 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 
-from inturn.core import ids, reads, turns
+from inturn.core import reads, turns
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Backlog, Engine
 from inturn.core.errors import InvalidValue, StoreError, Timeout
 from inturn.core.moving import Mark, Mover, refusal
 from inturn.core.operations import IsOver, Operation, Result
 from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref
-from inturn.core.watching import Poller
+from inturn.core.watching import InlineWatcher, Poller
 from inturn.engines.aws import set_aside
 from inturn.engines.aws.consumer import parking, unreadable
 from inturn.engines.aws.dynamodb import items, move_mark
@@ -62,7 +62,7 @@ class AwsEngine(Engine):
         background: bool = False,
         outputs: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
-        self._world = world
+        self.clock = self._world = world
         self._settings = settings
         self._catalog = catalog
         self._outputs = outputs
@@ -71,25 +71,18 @@ class AwsEngine(Engine):
         self._sender = Sender(world, settings)
         self._operator = Operator(world, self._table, self._sender, self.poll_seconds)
         self._background = BackgroundSender(self._sender.send) if background else None
-        self.watcher = Poller(self.poll_seconds, self.receipts) if background else None
+        self.watcher = (
+            Poller(self.poll_seconds, self.receipts) if background else InlineWatcher(self.receipts)
+        )
         self._closed = False
         self._mark = Mark()
-
-    def now(self) -> int:
-        return self._world.now()
-
-    def pause(self, seconds: float) -> None:
-        self._world.sleep(seconds)
-
-    def new_id(self) -> str:
-        return ids.generate(self.now(), self._world.random)
 
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
         if self._closed:
             raise StoreError("this store is closed")
         self._check_not_sealed()
         for message in messages:
-            message.id = message.id or self.new_id()
+            message.id = message.id or self.clock.new_id()
         if self._background:
             return self._background.submit(messages)
         self._sender.send(messages)
@@ -161,7 +154,9 @@ class AwsEngine(Engine):
         if not skip and set_aside.is_part(ref) and receipt and receipt.status == "done":
             return  # it was retried with another part of its pack
         dead = turns.dead_letter(ref, receipt)
-        turns.revive(self._catalog, dead, self.now(), skip=skip)  # only to refuse early what is not allowed
+        turns.revive(
+            self._catalog, dead, self.clock.now(), skip=skip
+        )  # only to refuse early what is not allowed
         if ref.type == unreadable.TYPE and not skip:
             # The pack is sent first. If this process dies then, its dead letters are still there to retry.
             for part in set_aside.SetAside(self._world, self._settings, self._table, self._sender).send_again(
@@ -266,10 +261,10 @@ class AwsEngine(Engine):
 
     def _await_revival(self, ref: Ref, turn: int, control: Control) -> None:
         receipt_key, control_key = items.receipt_key(*ref), items.control_key(ref.type, ref.key, control.id)
-        give_up_at = self.now() + REVIVE_WAIT_SECONDS * SECOND
+        give_up_at = self.clock.now() + REVIVE_WAIT_SECONDS * SECOND
         pause, longest = self.poll_seconds
-        while self.now() < give_up_at:
-            self.pause(pause)
+        while self.clock.now() < give_up_at:
+            self.clock.pause(pause)
             pause = min(pause * 1.5, longest)
             found = self._table.read([receipt_key, control_key])
             receipt = items.load_receipt(found[receipt_key]).receipt

@@ -11,6 +11,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from inturn.core import ids
+from inturn.core.clock import Clock
 from inturn.core.harmless import harmlessly
 
 T = TypeVar("T")
@@ -23,7 +25,7 @@ _SIGNALS_EVERY_SECONDS = 0.2
 _FIRST_PAUSE_SECONDS = 0.05
 
 
-class World:
+class World(Clock):
     """The real AWS, clock, randomness and threads. Credentials, region and endpoint come from the AWS settings."""
 
     def __init__(self, session: Any = None) -> None:
@@ -49,9 +51,11 @@ class World:
                 self._clients[service] = self._session.client(service, config=config)
             return self._clients[service]
 
-    def now(self) -> int:
-        """Microseconds since 1970."""
-        return time.time_ns() // 1000
+    def new_id(self) -> str:
+        return ids.generate(self.now(), self.random)
+
+    def pause(self, seconds: float) -> None:
+        self.sleep(seconds)
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)

@@ -32,7 +32,9 @@ class SqliteEngine(SqliteStore):
             raise _forked(path)
         super().__init__(database.connect(path), path, catalog)
         try:
-            self._loop = Loop(path, catalog, self.now, self._check_mark(run), threads, self._close_reader)
+            self._loop = Loop(
+                path, catalog, self.clock.now, self._check_mark(run), threads, self._close_reader
+            )
         except BaseException:
             self._db.close()
             raise
@@ -85,10 +87,6 @@ class SqliteEngine(SqliteStore):
 
     def wipe(self) -> None:
         erasing.wipe(self._path)
-
-    def pause(self, seconds: float) -> None:
-        with self._loop.committed:
-            self._loop.committed.wait(seconds)
 
     def check_alive(self) -> None:
         self._check_usable()

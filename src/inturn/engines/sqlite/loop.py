@@ -63,7 +63,6 @@ class Loop:
         self._turns_until = math.inf  # until the store closes
         self._late_jobs: set[int] = set()  # the seqs of those that were launched during the close
         self._died_of: BaseException | None = None
-        self.committed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="inturn", daemon=True)
         with ExitStack() as undo, database.as_store_errors(path):
             self._db = db = undo.enter_context(closing(database.connect(path)))
@@ -230,8 +229,6 @@ class Loop:
         self._failing = False
         for item, response in zip(pending, responses, strict=True):
             item.future.set_result(response)
-        with self.committed:
-            self.committed.notify_all()
         changed_rows, for_others = self._runner.take_news()
         if changed_rows:
             self.watcher.rows_changed(changed_rows)
@@ -352,8 +349,6 @@ class Loop:
         harmlessly(self._ownership.unlock, self._ownership.types)
         self._fail(self._in_hand, error)
         self._fail_inbox(error)
-        with self.committed:
-            self.committed.notify_all()
         log(logging.ERROR, "%s", self._failure(error), error=None if isinstance(error, StoreGone) else error)
 
     def _fail_inbox(self, error: BaseException) -> None:

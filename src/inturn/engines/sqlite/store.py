@@ -133,7 +133,7 @@ class SqliteStore(Engine):
 
     def is_idle(self) -> bool:
         with self._snapshot() as queries:
-            dues = (queries.has_due_timer(type, self.now()) for type in queries.types_with("timers"))
+            dues = (queries.has_due_timer(type, self.clock.now()) for type in queries.types_with("timers"))
             return not (queries.has_runnable_messages() or any(dues))
 
     def operate(self, operation: Operation, is_over: IsOver) -> Result:
@@ -142,7 +142,7 @@ class SqliteStore(Engine):
         pause, longest = self.poll_seconds
         # The same request is repeated, so that it waits only for the messages that were there at first.
         while (result := self._have_served(request, is_over)).is_early and not is_over():
-            self.pause(pause)
+            self.clock.pause(pause)
             pause = min(pause * 2, longest)
         return result
 
@@ -163,9 +163,9 @@ class SqliteStore(Engine):
                 yield seqs
 
     def _prune_rows(self, type: str, seqs: list[int]) -> int:
-        end = self.monotonic() + PRUNE_WAIT
+        end = self.clock.monotonic() + PRUNE_WAIT
         request = operations.Request(Operation("prune", type, ""), 0, seqs)
-        result = self._have_served(request, lambda: self.monotonic() >= end)
+        result = self._have_served(request, lambda: self.clock.monotonic() >= end)
         if result.error:
             raise InvalidValue(f"the process that runs {type} has other code than this: {result.error}")
         return result.count
@@ -173,14 +173,14 @@ class SqliteStore(Engine):
     def _have_served(self, request: operations.Request, is_over: IsOver) -> Result:
         operation = request.operation
         with self._connection() as db:
-            place = operations.add(db, request, self.now())
+            place = operations.add(db, request, self.clock.now())
         try:
             while True:
                 self.submit([], eager=False).result()  # a cycle, in which this process serves it if it may
                 with self._connection() as db:
                     if operations.is_answered(db, place) or is_over():
                         break
-                self.pause(self.poll_seconds[1])
+                self.clock.pause(self.poll_seconds[1])
         finally:
             with self._connection() as db:
                 result = operations.take(db, place)
@@ -200,7 +200,9 @@ class SqliteStore(Engine):
     def revive(self, ref: Ref, *, skip: bool) -> None:
         with self._writing() as (commit, queries):
             seq, receipt = queries.find([ref])[0] or (0, None)
-            message = turns.revive(self._catalog, turns.dead_letter(ref, receipt), self.now(), skip=skip)
+            message = turns.revive(
+                self._catalog, turns.dead_letter(ref, receipt), self.clock.now(), skip=skip
+            )
             _, record = queries.actor((ref.type, ref.key)) or (0, NEW_ACTOR)
             entry = commit.move_to_end(queries.log_entries([seq])[0], message)
             commit.add_to_mailbox(entry, goes_first=turns.goes_first(record, ref.id))

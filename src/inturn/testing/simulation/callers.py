@@ -18,33 +18,12 @@ STUCK_AFTER = 3 * HOUR
 _REMEMBERED = 20  # how many of its last messages a caller keeps for the fault `resend`
 
 
-class Caller(AwsEngine):
-    def __init__(self, cloud: Cloud, name: str, role: Role = "caller") -> None:
-        super().__init__(SimulatedWorld(cloud, role), cloud.settings, cloud.catalog)
-        self._cloud, self.name = cloud, name
-        self._accepted: list[Envelope] = []
-        self._busy_at = cloud.loop.now
+class CallerWorld(SimulatedWorld):
+    """The clock of one caller, which notices a wait that can never end."""
 
-    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
-        cloud = self._cloud
-        for message in messages:
-            message.id = message.id or self.new_id()
-        cloud.trace.note(self.name, lambda: f"sends {trace.describe_all(list(messages))}")
-        offers = cloud.referee.offer(self, messages)
-        try:
-            accepted = super().submit(messages, eager=eager)
-        except StoreError:
-            cloud.referee.withdraw(offers)
-            raise
-        cloud.referee.accept(offers)
-        self._busy_at = self.now()
-        self._accepted = [*self._accepted, *messages][-max(_REMEMBERED, len(messages)) :]
-        if cloud.injector.draw("resend"):
-            again = cloud.random.choices(self._accepted, k=cloud.random.randint(1, len(self._accepted) + 1))
-            cloud.loop.after_awaited(
-                cloud.random.choice((0, SECOND, 6 * MINUTE)), partial(self._resend, again)
-            )
-        return accepted
+    def __init__(self, cloud: Cloud, name: str, role: Role) -> None:
+        super().__init__(cloud, role)
+        self._name, self._busy_at = name, cloud.loop.now
 
     def pause(self, seconds: float) -> None:
         """Poll less and less often while nothing happens, so that a month's wait takes about 100 polls."""
@@ -55,7 +34,7 @@ class Caller(AwsEngine):
             and not referee.pending.keys() - referee.receipts.keys()
             and not self._is_backing_off()
         ):
-            self._cloud.fail(f"{self.name} waits for something that will never happen")
+            self._cloud.fail(f"{self._name} waits for something that will never happen")
         super().pause(max(seconds, idle / SECOND / 8))
 
     def _is_backing_off(self) -> bool:
@@ -63,8 +42,37 @@ class Caller(AwsEngine):
         return any(trouble and trouble.retry_at > self.now() - STUCK_AFTER for trouble in troubles)
 
     def wake(self) -> None:
-        """Call this after `sim.sleep`, so that the sleep does not count as waiting without progress."""
+        """Call this after a send or `sim.sleep`: the time before it was no wait without progress."""
         self._busy_at = self.now()
+
+
+class Caller(AwsEngine):
+    def __init__(self, cloud: Cloud, name: str, role: Role = "caller") -> None:
+        self.world = CallerWorld(cloud, name, role)
+        super().__init__(self.world, cloud.settings, cloud.catalog)
+        self._cloud, self.name = cloud, name
+        self._accepted: list[Envelope] = []
+
+    def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Accepted:
+        cloud = self._cloud
+        for message in messages:
+            message.id = message.id or self.clock.new_id()
+        cloud.trace.note(self.name, lambda: f"sends {trace.describe_all(list(messages))}")
+        offers = cloud.referee.offer(self, messages)
+        try:
+            accepted = super().submit(messages, eager=eager)
+        except StoreError:
+            cloud.referee.withdraw(offers)
+            raise
+        cloud.referee.accept(offers)
+        self.world.wake()
+        self._accepted = [*self._accepted, *messages][-max(_REMEMBERED, len(messages)) :]
+        if cloud.injector.draw("resend"):
+            again = cloud.random.choices(self._accepted, k=cloud.random.randint(1, len(self._accepted) + 1))
+            cloud.loop.after_awaited(
+                cloud.random.choice((0, SECOND, 6 * MINUTE)), partial(self._resend, again)
+            )
+        return accepted
 
     def _resend(self, messages: list[Envelope]) -> None:
         """Send messages again with the same ids, as a second process might."""

@@ -258,6 +258,9 @@ class SimulatedWorld(World):
     def now(self) -> int:
         return self._loop.now
 
+    def monotonic(self) -> int:
+        return self._loop.now
+
     def sleep(self, seconds: float) -> None:
         self._loop.sleep(seconds * SECOND)
 

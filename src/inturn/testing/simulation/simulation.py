@@ -122,7 +122,7 @@ class Simulation:
         loop = self._cloud.loop
         loop.sleep(due_time(loop.now, delay) - loop.now)
         if caller := self._callers.get(loop.process):
-            caller.wake()
+            caller.world.wake()
 
     def run(
         self,

@@ -64,6 +64,25 @@ def test_a_cancel_at_any_moment_leaves_nothing_locked(body, moment, notes):
         assert ticket.receipt().refusal.code == "cancelled"
 
 
+def test_a_cancel_that_waits_is_raised_after_a_restart():
+    class Rounds(Workflow):
+        @workflow
+        async def run(self, is_first: bool = True) -> str:
+            if is_first:
+                await self.ask(Notes.wait_at_gate(self.key))
+                return self.restart(False)
+            await self.sleep(1)
+            return "finished"
+
+    with Sandbox(App(Rounds, Notes)) as system:
+        ticket = system.send(Rounds.run("k"))
+        system.send(Rounds.cancel("k"))
+        system.send(Notes.open_gate("k"))
+        system.advance(1)
+        assert ticket.receipt().status == "refused"
+        assert ticket.receipt().refusal.code == "cancelled"
+
+
 class Child(Workflow):
     go = Signal()
 

@@ -89,6 +89,24 @@ def test_a_run_waits_for_code_that_takes_its_steps(path, body, now):
     assert finish(path, old, "k") == ["old", "end"]
 
 
+def test_a_function_that_now_ends_before_its_last_step_does_not_end_the_run(inturn_sandbox):
+    steps = ["first", "second"]
+
+    class Job(Workflow):
+        @workflow
+        async def run(self) -> None:
+            for _ in steps:
+                await self.sleep(1)
+
+    system = inturn_sandbox(App(Job))
+    system.send(Job.run("k"))
+    system.advance(1)
+    steps.pop()
+    with pytest.raises(NotUnderstood, match="step 2 of this run was `sleep`, but the function now ends"):
+        system.advance(1)
+    assert system.state(Job, "k").status == "running"
+
+
 def test_changed_keeps_old_runs_on_the_old_path_and_can_be_removed_later(path):
     start(path, old, "before")
     start(path, guarded, "after")

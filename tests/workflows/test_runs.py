@@ -77,6 +77,22 @@ def test_early_signals_are_kept_in_order_through_restarts_up_to_a_limit(system):
     assert system.ask(Loop.run("l", 3)) == 7
 
 
+def test_each_early_signal_answers_one_wait():
+    class Thrice(Workflow):
+        number = Signal(int)
+
+        @workflow
+        async def run(self) -> list[int]:
+            return [await self.number.wait() for _ in range(3)]
+
+    with Sandbox(App(Thrice)) as system:
+        system.send_all([Thrice.number("t", 1), Thrice.number("t", 2)])
+        ticket = system.send(Thrice.run("t"))
+        assert outcome(ticket) == "deferred"
+        system.send(Thrice.number("t", 3))
+        assert outcome(ticket) == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     ("action", "result", "expected"), [("retry", 16, [16, 4]), ("skip", "skipped", [20, 0])]
 )

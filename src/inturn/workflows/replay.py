@@ -101,12 +101,18 @@ class Replay:
 
     def _end(self, outcome: object) -> None:
         journal, ctx = self._journal, self._ctx
+        # Rule: a replay that ends before its journal does is other code, so its outcome is not the run's.
+        # Test: test_a_function_that_now_ends_before_its_last_step_does_not_end_the_run
         if step := self._next_step():
             raise self._mismatch(step, "ends")
         if isinstance(outcome, Restart):
             journal.args, journal.turn, journal.started_at = outcome.args, ctx._record.turns + 1, ctx._now
             journal.restarts, journal.steps = journal.restarts + 1, []
-            journal.cancel = "requested" if journal.cancel == "requested" else ""
+            cancel, journal.cancel = journal.cancel, ""
+            # Rule: a cancel that has not been raised yet outlasts a restart.
+            # Test: test_a_cancel_that_waits_is_raised_after_a_restart
+            if cancel == "requested":
+                journal.cancel = cancel
             self.go_on_in_a_new_turn()
         elif self._restart and not isinstance(outcome, Refused):
             raise InturnError("self.restart(...) was not returned. Write `return self.restart(...)`")
@@ -282,6 +288,8 @@ class Replay:
             step = self._add([self._new_step("signal", name)], may_cancel=True)
             early = next((each for each in self._journal.signals if each[0] == name), None)
             if early and step.status == "planned":
+                # Rule: a signal answers one wait, so the next wait gets the next value.
+                # Test: test_each_early_signal_answers_one_wait
                 self._journal.signals.remove(early)
                 step.end("done", self._ctx._now, early[1])
             else:

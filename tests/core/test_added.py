@@ -1,5 +1,6 @@
 """`Added`: older code runs what does not use an addition, and takes no turn of what does."""
 
+from collections import Counter
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -34,6 +35,14 @@ def test_a_default_is_left_out():
         system.ask(New.pay("k", 5, 1))
         assert vars(system.state(New, "k")) == {"balance": -11, "limit": 0}
     assert New.__inturn__.state.dump(New.__inturn__.state.initial(), None) == ('{"balance":"0"}', ())
+
+
+def test_a_value_that_is_converted_to_the_default_is_left_out():
+    class Tagged(Actor):
+        @handler
+        def tag(self, counts: Annotated[dict[str, int], Added] = {}, fee: Annotated[Decimal, Added] = 0): ...  # noqa: B006
+
+    assert Tagged.tag("k", Counter(), "0.0")._args == "{}"
 
 
 class Limited(New, name="Wallet"):

@@ -16,6 +16,7 @@ import pydantic
 import pytest
 
 from inturn import InvalidValue
+from inturn.core.codec import Codec
 from inturn.core.records import ActorRecord
 from tests.values.actors import holder
 
@@ -177,3 +178,16 @@ def test_a_drawn_value_is_refused_or_comes_back_and_can_be_stored_again(seed):
             assert len(accepted) in (0, 3), (annotation, value)
             counts[bool(accepted)] += 1
     assert min(counts[True], counts[False]) > 50
+
+
+@pytest.mark.parametrize("annotation", [*SINGLE, list[int], dict[str, int], set[str]], ids=str)
+def test_the_shortcut_for_single_values_gives_what_the_trial_gives(annotation):
+    def outcome(function, value):
+        try:
+            return function(value)
+        except InvalidValue as error:
+            return str(error)
+
+    for codec in (Codec(annotation, "it"), Codec(annotation | None, "it")):
+        for value in [*ODD, 10**5000]:
+            assert outcome(codec.dump, value) == outcome(lambda one: codec.check(one)[0], value)  # noqa: B023

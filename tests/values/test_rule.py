@@ -3,7 +3,7 @@
 import datetime as dt
 import enum
 import re
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal as D
@@ -140,6 +140,28 @@ class Pair(msgspec.Struct, array_like=True):
     b: D
 
 
+class Roomy(msgspec.Struct, dict=True):
+    a: int = 0
+
+
+class Agreeable(msgspec.Struct):
+    a: str
+
+    def __eq__(self, other):
+        return True
+
+
+@dataclass(eq=False)
+class Unequal:
+    a: int
+    note: str = field(default="", compare=False)
+
+
+def rotated(entries):
+    entries.move_to_end(next(iter(entries)))
+    return entries
+
+
 def changed(value, **attributes):
     for name, item in attributes.items():
         setattr(value, name, item)
@@ -176,6 +198,13 @@ STORED = [
     (frozenset[int], [1], frozenset([1])),
     (Mapping[str, int], Counter(a=1), {"a": 1}),
     (dict[str, list[int]], defaultdict(list, {Word.HI: []}), {"hello": []}),
+    (dict[str, int], rotated(OrderedDict(a=1, b=2)), {"b": 2, "a": 1}),
+    (list[dict[str, int]], [rotated(OrderedDict(a=1, b=2))], [{"b": 2, "a": 1}]),
+    (Any, [rotated(OrderedDict(a=1, b=2))], [{"b": 2, "a": 1}]),
+    (list[D], [1], [D(1)]),
+    (set[D], {1}, {D(1)}),
+    (dict[D, str], {1: "Infinity"}, {D(1): "Infinity"}),
+    (set[Unequal], {Unequal(1)}, SAME),
     (dict[int, str], {"1": "a", 2: "b"}, {1: "a", 2: "b"}),
     (dict[Level, D], {Level.LOW: D(1)}, SAME),
     (dict[dt.date, int], {dt.date(2030, 1, 2): 1}, SAME),
@@ -249,6 +278,15 @@ REFUSED = [
     (Annotated[dt.datetime, at.Timezone(...)], dt.datetime(2030, 1, 2), "with timezone"),
     (at.LowerCase[str], "A", "passes str.islower"),
     (Box[Annotated[int, at.Lt(0)]], Box(1), "< 0"),
+    # Python's == takes each of these for what would come back.
+    (list[D], [D("Infinity")], "not a finite number"),
+    (Item, Item("a", D("Infinity")), "not a finite number"),
+    (dict[D, Item], {0.5: Item("a")}, "not exact"),
+    (set[dt.time], {dt.time(9, tzinfo=BERLIN)}, "would lose its zone"),
+    (set[Point], {Flipped(1, 2)}, "Flipped would come back as a Point"),
+    (Roomy, changed(Roomy(), note="hi"), "`note` is not a field"),
+    (Agreeable, Agreeable(b"a"), "would come back as a str"),
+    (Unequal, Unequal(1, b"a"), "would come back as a str"),
 ]
 
 

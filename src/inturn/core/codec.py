@@ -1,13 +1,15 @@
 """Typed JSON: a value is stored only if it comes back as what its annotation promises.
 
-Most values have exactly their annotated types. A generated test sees that, and they are encoded at once. Any
-other value is converted by its shape, or refused. If the result still does not pass the test, it gets a
-trial: it is encoded, loaded and compared.
+The rule is a trial: the value is encoded, loaded and compared. If it does not come back the same, its shape
+converts it or says why not, and the result gets the trial. Single values have a shortcut, in `values/quick.py`.
 """
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,9 +17,10 @@ import msgspec
 from inturn.core import limits
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
 from inturn.core.values.annotations import NoJsonForm, shape_of
-from inturn.core.values.code import Code
+from inturn.core.values.containers import Entries
 from inturn.core.values.forms import Misfit, canonical, check_same, inside, masked, show, store
-from inturn.core.values.shapes import Data, Source, reachable
+from inturn.core.values.quick import Code
+from inturn.core.values.shapes import Anything, Data, Source, reachable
 
 __all__ = ["Codec", "canonical", "encode", "masked", "showable", "shown_fields"]
 
@@ -45,78 +48,65 @@ class Codec:
             raise DefinitionError(
                 f"{what} cannot be stored: {error}{advice if isinstance(error, NoJsonForm) else ''}"
             ) from None
+        self._has_rules = any(part.has_rules for part in self.shape.parts)
+        self._has_decimals = any(part.cls is Decimal for part in self.shape.parts)
 
     @cached_property
-    def needs_trial(self) -> bool:
-        """Whether even a value that passes the test may be too deep, or may fail to load."""
-        parts = self.shape.parts
-        return any(part.needs_trial or part in reachable(part.children()) for part in parts)
-
-    def test(self, v: str, code: Code) -> str:
-        """An expression that is true only if `v` can be encoded with no further check."""
-        return "False" if self.needs_trial else self.shape.test(v, code)
-
-    @cached_property
-    def dump(self) -> Callable[[Any], bytes]:
-        """Encode a value, or raise InvalidValue if it would not come back the same."""
-        code = Code(is_input=False)
-        return code.function(
-            [
-                "try:",
-                f"    if {self.test('v', code)}: return {code.name(store)}(v)",
-                "except Exception: pass",
-                f"return {code.name(self._dump_slowly)}(v)",
-            ]
+    def _may_be_deep(self) -> bool:
+        """Whether the annotation leaves the depth of its values open."""
+        return any(
+            one in reachable(one.children())
+            if one.children()
+            else isinstance(one, Anything) or one.is_foreign
+            for one in self.shape.parts
         )
 
-    def _dump_slowly(self, value: Any) -> bytes:
+    @cached_property
+    def _decode_exactly(self) -> Callable[[Data], Any] | None:
+        """msgspec's decoder, if `==` can compare all that it makes. An outer dict has its class compared too."""
+        bare = self.shape.bare
+        parts = reachable(bare.children() if isinstance(bare, Entries) else [bare])
+        return self.shape.decode if all(part.has_exact_equality for part in parts) else None
+
+    def dump(self, value: Any) -> bytes:
+        """Encode a value, or raise InvalidValue if it would not come back the same."""
         try:
-            return store(self.fit(value))
+            if self._is_sure(value):
+                return store(value)
         except UnicodeEncodeError:
-            return store(self.fit(value, thoroughly=True))
+            pass
+        return self.check(value)[0]
 
-    def fit(self, value: Any, is_input: bool = False, *, thoroughly: bool = False) -> Any:
-        """`value` as it will come back, or raise InvalidValue. Validators run only if it `is_input`.
+    @cached_property
+    def _is_sure(self) -> Callable[[Any], bool]:
+        code = Code()
+        return code.function(["x = v", f"return {code.is_sure(self.shape)}"])
 
-        The test does not look inside text. So after a failure to encode, call this `thoroughly` for the path.
-        """
+    def check(self, value: Any, is_input: bool = False) -> tuple[bytes, Any]:
+        """The JSON of `value` and what comes back of it, or InvalidValue. Validators run only if it `is_input`."""
+        if not self._has_rules:
+            with suppress(Exception):  # the shape converts the value, or gives a better reason
+                return self._trial(value)
         try:
-            if self.needs_trial and not thoroughly and self._passes_quick_trial(value, is_input):
-                return value
-            value = self.shape.fit(value, is_input)
-            # Rule: a value that is not sure to come back gets a trial, so what is committed can be loaded.
-            # Test: test_a_value_that_only_a_trial_can_judge_is_refused
-            if thoroughly or self.needs_trial or not self._is_exact(value):
-                data = self._encode(value)
-                check_same(value, self.shape.load(data, Source.STORED))
-            return value
+            return self._trial(self.shape.fit(value, is_input))
         except Exception as error:
             raise self.invalid(error) from None
 
-    def _passes_quick_trial(self, value: Any, is_input: bool) -> bool:
-        try:
-            if not (self._is_exact_input if is_input else self._is_exact)(value):
-                return False
-            data = self._encode(value)
-            return store(self.shape.load(data, Source.STORED)) == data
-        except Exception:
-            return False
-
-    def _encode(self, value: Any) -> bytes:
+    def _trial(self, value: Any) -> tuple[bytes, Any]:
         data = store(value)
-        if data.count(b"[") + data.count(b"{") >= limits.NESTING.most:
+        if self._may_be_deep and data.count(b"[") + data.count(b"{") >= limits.NESTING.most:
             limits.NESTING.check(_depth(msgspec.json.decode(data)) + bool(self._field))
-        return data
-
-    @cached_property
-    def _is_exact(self) -> Callable[[Any], Any]:
-        code = Code(is_input=False)
-        return code.function([f"return {self.shape.test('v', code)}"])
-
-    @cached_property
-    def _is_exact_input(self) -> Callable[[Any], Any]:
-        code = Code(is_input=True)
-        return code.function([f"return {self.shape.test('v', code)}"])
+        # Where it can be, the comparison is done in C. `==` takes 1 for Decimal(1), but their JSON differs.
+        # Only an infinite Decimal would pass both.
+        if (decode := self._decode_exactly) and not (self._has_decimals and b"Infinity" in data):
+            kept = decode(data)
+            if type(kept) is type(value) and kept == value and store(kept) == data:
+                return data, kept
+        kept = self.shape.load(data, Source.STORED)
+        # Rule: a value is loaded and compared before it is stored, so what is committed comes back.
+        # Test: test_a_value_that_only_a_trial_can_judge_is_refused
+        check_same(value, kept)
+        return data, kept
 
     def invalid(self, error: Exception) -> InturnError:
         """What to raise for an error that came of checking or reading a value."""
@@ -162,6 +152,7 @@ def shown_fields(state: object) -> dict[str, Any]:
 
 
 def _depth(value: Any) -> int:
-    if isinstance(value, dict | list):
-        return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
-    return 0
+    depth, level = 0, [value]
+    while level := [one.values() if type(one) is dict else one for one in level if type(one) in (dict, list)]:
+        depth, level = depth + 1, list(chain.from_iterable(level))
+    return depth

@@ -12,9 +12,11 @@ from msgspec.structs import asdict
 from inturn.core.added import is_added
 from inturn.core.codec import Codec
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
-from inturn.core.values.code import Code
-from inturn.core.values.forms import canonical, members, split, store, within
+from inturn.core.values.forms import COLLECTIONS, canonical, members, split, store, within
+from inturn.core.values.quick import Code
 from inturn.core.values.shapes import SCALARS
+
+Test = Callable[[Any], bool]
 
 
 class Fields:
@@ -50,7 +52,7 @@ class Fields:
                 "and a plain default if it needs one"
             )
         try:
-            return None if default is UNSET else store(self.codecs[name].fit(default, thoroughly=True))
+            return None if default is UNSET else self.codecs[name].check(default)[0]
         except InvalidValue as error:
             raise DefinitionError(f"a default does not fit its annotation in {error}") from None
 
@@ -62,43 +64,60 @@ class Fields:
     @cached_property
     def to_store(self) -> Callable[[dict[str, Any]], dict[str, Any]]:
         """Check the values of all fields, and return those to encode. Give what it raises to `explain`."""
-        code, lines = Code(is_input=False), ["kept = {}"]
+        return self._checker(
+            "v[{!r}]", {name: self._shared[name] for name in self.added if name in self._shared}
+        )
+
+    def _checker(
+        self, access: str, unchecked: Mapping[str, Any], *, is_input: bool = False
+    ) -> Callable[[Any], dict[str, Any]]:
+        """Build a function that checks each field, and returns those to encode.
+
+        `access` is the expression that reads a field of `v`. `unchecked` has, for some fields, the object that
+        stands for the default. It is stored if it is `Raw` JSON, and else left out.
+        """
+        code, lines = Code(), ["kept = {}"]
         for name, codec in self.codecs.items():
-            key = code.name(name)
-            check = [f"if not ({codec.test('x', code)}): x = {code.name(codec.fit)}(x)"]
-            if is_left_out := self._is_left_out(name, code):
-                check.append(f"if x is not {code.name(UNSET)} and not ({is_left_out}): kept[{key}] = x")
-                if name in self._shared:  # the usual case, and the quickest
-                    check = [f"if x is not {code.name(self._shared[name])}:", *_indented(check)]
-            else:
-                check.append(f"if x is not {code.name(UNSET)}: kept[{key}] = x")
-            lines += [f"x = v[{key}]", *check]
+            keep, is_left_out = f"kept[{name!r}] = x", self._is_left_out(name)
+            lines.append(f"x = {access.format(name)}")
+            if name in unchecked:
+                default = unchecked[name]
+                lines.append(f"if x is {code.name(default)}: {keep if type(default) is Raw else 'pass'}")
+            lines += [
+                f"{'elif' if name in unchecked else 'if'} {code.is_sure(codec.shape)}:",
+                f"    if not {code.name(is_left_out)}(x): {keep}" if is_left_out else f"    {keep}",
+                f"else: {code.name(partial(self._keep, name, is_left_out, is_input))}(kept, x)",
+            ]
         return code.function([*lines, "return kept"])
 
-    def _is_left_out(self, name: str, code: Code) -> str:
-        """An expression that is true if `x`, which fits this field, is not stored. Empty if it always is."""
+    def _keep(
+        self, name: str, is_left_out: Test | None, is_input: bool, kept: dict[str, Any], value: Any
+    ) -> None:
+        data, value = self.codecs[name].check(value, is_input)
+        if not (is_left_out and is_left_out(value)):
+            kept[name] = Raw(data)
+
+    def _is_left_out(self, name: str) -> Test | None:
+        """Says whether a value that fits this field is not stored. None if it always is."""
         # Rule: an `Added` value that equals its default is not stored, so older code can go on.
         # Test: test_a_default_is_left_out
         if name not in self.added:
-            return ""
+            return None
         default = self.default(name)
-        known, cls = code.name(default), code.name(type(default))
-        if default is None or default is UNSET or isinstance(default, bool):
-            return f"x is {known}"
-        if isinstance(default, list | tuple | set | frozenset | dict) and not default:
-            return f"not x and type(x) is {cls}"
-        if isinstance(default, list | tuple | set | frozenset) or members(default) is not None:
+        cls, is_collection = type(default), isinstance(default, (*COLLECTIONS, dict))
+        if default if is_collection else members(default) is not None:
             # Python's == would take False for 0, and may pass over some of a record's fields.
-            return f"type(x) is {cls} and {code.name(canonical)}(x) == {code.name(canonical(default))}"
-        return f"type(x) is {cls} and x == {known}"
+            form = canonical(default)
+            return lambda value: type(value) is cls and canonical(value) == form
+        return lambda value: type(value) is cls and value == default
 
     def explain(self, values: Mapping[str, Any], error: Exception) -> Exception:
-        """Find the field that made the test or the encoder raise, such as text that is not Unicode."""
+        """Find the field that made the encoder raise, such as text that is not Unicode."""
         if isinstance(error, InturnError):
             return error
         for name, codec in self.codecs.items():
             if (value := values.get(name, UNSET)) is not UNSET:
-                codec.fit(value, thoroughly=True)
+                codec.check(value)
         return InvalidValue(f"{self.what}: {error}")
 
     @cached_property
@@ -142,10 +161,6 @@ class Fields:
         return frozenset(name for name, one in bare.items() if one.cls in (dict, list) and not one.is_record)
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
-
-
 def _is_immutable(value: Any) -> bool:
     return (
         value is UNSET or isinstance(value, Enum) or (type(value) in SCALARS and type(value) is not bytearray)
@@ -187,37 +202,25 @@ class Arguments(Fields):
         )
 
     @cached_property
-    def dump(self) -> Callable[[Struct], bytes]:
-        """Encode a Struct of the arguments, which it may change. Raises InvalidValue."""
-        return self._dumper(is_input=False)
+    def _check_input(self) -> Callable[[Struct], dict[str, Any]]:
+        return self._checker("v.{}", self.placeholders, is_input=True)
 
     @cached_property
-    def dump_input(self) -> Callable[[Struct], bytes]:
-        """`dump` for the arguments of a new message, on which validators run."""
-        return self._dumper(is_input=True)
+    def _check_parsed(self) -> Callable[[Struct], dict[str, Any]]:
+        return self._checker("v.{}", self.placeholders)
 
-    def _dumper(self, *, is_input: bool) -> Callable[[Struct], bytes]:
-        code, lines = Code(is_input=is_input), []
-        for name, codec in self.codecs.items():
-            fit = code.name(partial(codec.fit, is_input=is_input))
-            check = [f"if not ({codec.test('x', code)}): x = v.{name} = {fit}(x)"]
-            if is_left_out := self._is_left_out(name, code):
-                check.append(f"if {is_left_out}: v.{name} = {code.name(UNSET)}")
-            if name in self.placeholders:
-                check = [f"if x is not {code.name(self.placeholders[name])}:", *_indented(check)]
-            lines += [f"x = v.{name}", *check]
-        return code.function(
-            [
-                "try:",
-                *_indented([*lines, f"return {code.name(store)}(v)"]),
-                f"except Exception as error: raise {code.name(self._explain_given)}(v, error) from None",
-            ]
-        )
-
-    def _explain_given(self, values: Struct, error: Exception) -> Exception:
-        placeholder = self.placeholders.get
-        given = {name: one for name, one in asdict(values).items() if one is not placeholder(name, UNSET)}
-        return self.explain(given, error)
+    def dump(self, given: Struct, is_input: bool = True) -> bytes:
+        """Encode a `struct` of the arguments, or raise InvalidValue. Validators run only if it `is_input`."""
+        try:
+            check = self._check_input if is_input else self._check_parsed
+            return store(check(given))
+        except Exception as error:
+            values = {
+                name: one
+                for name, one in asdict(given).items()
+                if one is not self.placeholders.get(name, UNSET)
+            }
+            raise self.explain(values, error) from None
 
     def parse(self, data: str | bytes) -> bytes:
         """Check a JSON object from outside, and return what is stored of it. Raises InvalidValue."""
@@ -236,7 +239,7 @@ class Arguments(Fields):
                     raise codec.invalid(error) from None
             elif name not in self.defaults:
                 raise InvalidValue(f"{self.what}: Object missing required field `{name}`")
-        return self.dump(self.struct(**given))
+        return self.dump(self.struct(**given), is_input=False)
 
     def left_out(self, stored: str) -> set[str]:
         """The arguments that the caller of a stored message did not give."""

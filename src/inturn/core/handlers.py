@@ -235,7 +235,7 @@ class HandlerSpec:
                 given = struct(*args, **kwargs)
             except TypeError as error:
                 raise TypeError(f"{title}(key, ...): {error}") from None
-            data = arguments.dump_input(given)
+            data = arguments.dump(given)
             if len(data) > largest:
                 raise limits.MESSAGE.exceeded(len(data))
             return Message(type_name, key, name, data.decode(), len(data))

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from inturn.core.values.code import Code
 from inturn.core.values.forms import Misfit
 from inturn.core.values.records import run_users_code
 from inturn.core.values.shapes import Shape, Wrapper
@@ -142,7 +141,7 @@ class Constrained(Wrapper):
         extras: list[Any],
         advice: str = "",
     ) -> None:
-        self._advice = advice
+        self._advice, self.has_rules = advice, bool(constraints)
         self.annotation, self.inner, self.constraints, self.extras = annotation, inner, constraints, extras
 
     @property
@@ -167,11 +166,7 @@ class Constrained(Wrapper):
                 raise Misfit(f"Expected `{type(value).__name__}` {constraint}{self._advice}")
         return value
 
-    def test(self, v: str, code: Code) -> str:
-        checks = (f"{code.name(self._passes)}({v})",) if self.constraints else ()
-        return " and ".join([f"({self.inner.test(v, code)})", *checks])
-
-    def _passes(self, value: Any) -> bool:
+    def passes(self, value: Any) -> bool:
         try:
             return all(constraint.holds(value) for constraint in self.constraints)
         except Exception:

@@ -5,9 +5,8 @@ from typing import Any
 
 import msgspec
 
-from inturn.core.values.code import Code
 from inturn.core.values.forms import COLLECTIONS, Misfit, inside, key_step, members, split, split_array, store
-from inturn.core.values.shapes import Anything, Data, Scalar, Shape, Source, encode_any
+from inturn.core.values.shapes import Anything, Data, Shape, Source, encode_any
 
 
 def not_a(what: str, value: Any) -> Misfit:
@@ -40,6 +39,7 @@ class Items(Shape):
     def __init__(self, annotation: Any, cls: type, item: Shape) -> None:
         self.annotation, self.cls, self.item = annotation, cls, item
         self.is_set = cls in (set, frozenset)
+        self.has_exact_equality = not self.is_set  # equal sets may be encoded in different orders
 
     def children(self) -> Sequence[Shape]:
         return (self.item,)
@@ -67,12 +67,6 @@ class Items(Shape):
             raise Misfit("two items are equal, so a set would lose one")
         return collected
 
-    def test(self, v: str, code: Code) -> str:
-        def body() -> list[str]:
-            return ["for x in v:", f"    if not ({self.item.test('x', code)}): return False", "return True"]
-
-        return f"type({v}) is {code.name(self.cls)} and (not {v} or {code.helper(self, body)}({v}))"
-
 
 class FixedTuple(Shape):
     cls = tuple
@@ -96,15 +90,12 @@ class FixedTuple(Shape):
             raise Misfit(f"Expected `array` of length {len(self.items)}, got {len(elements)}")
         return elements
 
-    def test(self, v: str, code: Code) -> str:
-        tests = (f"({item.test(f'{v}[{at}]', code)})" for at, item in enumerate(self.items))
-        return " and ".join([f"type({v}) is tuple and len({v}) == {len(self.items)}", *tests])
-
 
 class Entries(Shape):
     """A dict."""
 
     cls = dict
+    has_exact_equality = False  # msgspec does not keep the order of an OrderedDict, and `==` does not notice
 
     def __init__(self, annotation: Any, key: Shape, item: Shape) -> None:
         self.annotation, self.key, self.item = annotation, key, item
@@ -154,24 +145,6 @@ class Entries(Shape):
             if (number := _number(key)) is key:
                 raise
             return self.key.load(store(number), source)
-
-    def test(self, v: str, code: Code) -> str:
-        def body() -> list[str]:
-            key = self.key.test("k", code)
-            # Other keys are not sure to come back: under `int | str`, for one, 1 comes back as "1".
-            if not (isinstance(self.key.bare, Scalar) or self.key.bare.cls is str):
-                key = f"type(k) is str and ({key})" if self._keeps_text() else "False"
-            item = self.item.test("x", code)
-            return [
-                "for k, x in v.items():",
-                f"    if not (({key}) and ({item})): return False",
-                "return True",
-            ]
-
-        return f"type({v}) is dict and (not {v} or {code.helper(self, body)}({v}))"
-
-    def _keeps_text(self) -> bool:
-        return not self.key.bare.children() and self.key.decode is not None
 
 
 def _number(key: str) -> Any:

@@ -5,14 +5,15 @@ import functools
 import math
 import re
 import sys
-from collections.abc import Callable, Mapping
-from datetime import UTC, datetime, time, timedelta, timezone
+from collections.abc import Callable, Collection, Mapping
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
 from typing import Any
+from uuid import UUID
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct
 
 # A value that does not fit its annotation. The text ends with the path, in msgspec's way.
 Misfit = msgspec.ValidationError
@@ -30,6 +31,7 @@ split_array = msgspec.json.Decoder(list[Raw]).decode
 _AT = re.compile(r"(.*) - at (`key` in )?`\$(.*)`", re.DOTALL)
 _TEXT = r'"(?:[^"\\]|\\.)*+"'
 _SECRET_OR_TEXT = re.compile(rf'\{{"inturn\.secret":{_TEXT}\}}|({_TEXT})')
+_SIMPLE = frozenset({str, int, bool, float, type(None), bytes, date, UUID})
 _PLAIN: dict[type, Callable[[Any], Any]] = {
     str: str.__str__,
     int: int.__int__,
@@ -79,28 +81,29 @@ def is_secret(cls: type) -> bool:
 
 def members(value: Any) -> Mapping[Any, Any] | None:
     """The entries of a mapping, or a record's fields under the names that they have in JSON. Else None."""
-    if isinstance(value, Mapping):
-        return value
+    cls: Any = type(value)
+    if (names := _field_names(cls)) is not None:
+        return {name: item for name in names if (item := getattr(value, name, UNSET)) is not UNSET}
     if isinstance(value, Struct):
         config = value.__struct_config__
         tag = {} if config.tag is None else {config.tag_field: config.tag}
         pairs = zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True)
-        return tag | {name: item for name, item in pairs if item is not msgspec.UNSET}
-    cls = type(value)
-    if dataclasses.is_dataclass(cls):
-        names = [field.name for field in dataclasses.fields(cls)]
-    elif hasattr(cls, "__attrs_attrs__"):
-        names = [field.name for field in cls.__attrs_attrs__]
-    elif is_model(cls):
-        own = vars(value)
-        return {name: own[name] for name in cls.__pydantic_fields__ if name in own} | (
-            value.model_extra or {}
-        )
-    else:
-        return None
-    return {
-        name: item for name in names if (item := getattr(value, name, msgspec.UNSET)) is not msgspec.UNSET
-    }
+        return tag | {name: item for name, item in pairs if item is not UNSET}
+    if isinstance(value, Mapping):
+        return value
+    if is_model(cls):
+        own, extra = vars(value), value.model_extra or {}
+        return {name: own[name] for name in cls.__pydantic_fields__ if name in own} | extra
+    return None
+
+
+@functools.lru_cache(maxsize=1024)
+def _field_names(cls: Any) -> list[str] | None:
+    """Those of a dataclass or an attrs class that is not a mapping."""
+    fields = (
+        dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else getattr(cls, "__attrs_attrs__", None)
+    )
+    return None if fields is None or issubclass(cls, Mapping) else [field.name for field in fields]
 
 
 def _stored_form(value: Any) -> Any:
@@ -237,21 +240,63 @@ def check_finite(number: float | Decimal) -> None:
 
 def check_same(given: Any, kept: Any) -> None:
     """Raise unless `kept`, which was read from the JSON of `given`, has the same types and values."""
-    if type(given) is not type(kept):
+    cls = type(given)
+    if cls is not type(kept):
         raise would_come_back(given, type(kept))
-    before, after = members(given), members(kept)
-    if before is not None and after is not None:
-        if before.keys() == after.keys():
-            for name, item in before.items():
-                within(key_step(name), check_same, item, after[name])
-            return
-    elif isinstance(given, list | tuple) and len(given) == len(kept):
-        for at, pair in enumerate(zip(given, kept, strict=True)):
-            within(f"[{at}]", check_same, *pair)
-        return
-    elif given == kept:
-        return
-    raise Misfit(f"this {type(given).__name__} would come back changed")
+    if cls in _SIMPLE:
+        is_same = given == kept
+    elif cls is Decimal:
+        is_same = given.is_finite() and given == kept
+    elif (names := _field_names(given.__class__)) and list(own := getattr(given, "__dict__", {})) == names:
+        is_same = _same_members(own, vars(kept))  # the usual record, which has its fields and nothing else
+    elif cls is datetime or cls is time:
+        is_same = given == kept and (given.tzinfo is None) is (kept.tzinfo is None)
+    elif cls is set or cls is frozenset:
+        if (classes := set(map(type, given))) <= _SIMPLE:
+            is_same = given == kept and classes == set(map(type, kept))
+        else:
+            is_same = _same_items(sorted(given, key=canonical), sorted(kept, key=canonical))
+    elif cls is dict:
+        is_same = given.keys() == kept.keys() and _same_members(given, kept)
+        is_same = is_same and (set(map(type, kept)) == {str} or _same_items(given, kept))  # the keys' classes
+    elif isinstance(given, list | tuple):
+        is_same = _same_items(given, kept) and _has_nothing_else(given, kept)
+    elif (before := members(given)) is not None and (after := members(kept)) is not None:
+        is_same = (
+            before.keys() == after.keys() and _same_members(before, after) and _has_nothing_else(given, kept)
+        )
+    else:
+        is_same = given == kept
+    if not is_same:
+        raise Misfit(f"this {cls.__name__} would come back changed")
+
+
+def _same_items(given: Collection[Any], kept: Collection[Any]) -> bool:
+    if len(given) != len(kept):
+        return False
+    for at, (one, other) in enumerate(zip(given, kept, strict=True)):
+        try:
+            check_same(one, other)
+        except Misfit as error:
+            raise inside(f"[{at}]", error) from None
+    return True
+
+
+def _same_members(given: Mapping[Any, Any], kept: Mapping[Any, Any]) -> bool:
+    for name, item in given.items():
+        try:
+            check_same(item, kept[name])
+        except Misfit as error:
+            raise inside(key_step(name), error) from None
+    return True
+
+
+def _has_nothing_else(given: Any, kept: Any) -> bool:
+    """Whether `given` has no attribute, besides its fields, that `kept` has lost."""
+    if not hasattr(given, "__dict__"):
+        return True
+    private = "__pydantic_private__"
+    return vars(given).keys() <= vars(kept).keys() and getattr(given, private, 0) == getattr(kept, private, 0)
 
 
 def canonical(value: Any, *, with_made_defaults: bool = False) -> bytes:

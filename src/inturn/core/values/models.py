@@ -5,7 +5,6 @@ makes is then stored field by field, like a dataclass, and is loaded without Pyd
 validator that changes a value runs once, and one that depends on the time cannot fail on an old value.
 """
 
-import contextlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any
@@ -14,7 +13,6 @@ import msgspec
 import pydantic
 from pydantic.fields import FieldInfo
 
-from inturn.core.values.code import Code
 from inturn.core.values.forms import (
     SECRET,
     UNSET_FIELDS,
@@ -43,7 +41,7 @@ class Model(Record):
         super().__init__(annotation, cls)
         self.validator = Validator(annotation)
         self._model = cls
-        self.needs_trial = bool(cls.__pydantic_post_init__)
+        self.has_post_init = bool(cls.__pydantic_post_init__)
 
     def declared(self) -> list[tuple[str, str, bool]]:
         return [(name, name, info.is_required()) for name, info in self._model.__pydantic_fields__.items()]
@@ -100,14 +98,11 @@ class Model(Record):
         made: Any = object.__new__(self.cls)
         state = {"__pydantic_extra__": extras, "__pydantic_private__": None}
         made.__setstate__(state | {"__dict__": fields, "__pydantic_fields_set__": set(given)})
-        if self.needs_trial:
+        if self.has_post_init:
             run_users_code(made.model_post_init, None)  # it sets the private attributes
             vars(made).update(values)
             made.model_fields_set.intersection_update(given)
         return made
-
-    def has_nothing_else(self) -> str:
-        return "not (v.__pydantic_extra__ or v.__pydantic_private__)"
 
 
 _load_names = msgspec.json.Decoder(list[str]).decode
@@ -147,6 +142,8 @@ class ValidatedDataclass(Dataclass):
 
 class Validated(Wrapper):
     """A shape with Pydantic's validators, or with checks that only Pydantic has, such as `max_digits`."""
+
+    has_rules = True
 
     def __init__(self, annotation: Any, inner: Shape, extras: list[Any] | None, *, in_model: bool) -> None:
         """`extras` is None for one of `STANDS_FOR`."""
@@ -199,24 +196,11 @@ class Validated(Wrapper):
             return self.validator.python(self.inner.fit(self.inner.load(data, source), False))
         return self.validator.json(data, check_used="before" not in self._roles)
 
-    def test(self, v: str, code: Code) -> str:
-        if code.is_input and not self._in_model:
-            return "False"
-        return f"({self.inner.test(v, code)})" + (
-            f" and {code.name(self._passes)}({v})" if self._checks else ""
-        )
-
-    def _passes(self, value: Any) -> bool:
-        with contextlib.suppress(Misfit):
-            self._check(value)
-            return True
-        return False
-
 
 class Secret(Shape):
     """`SecretStr`, `SecretBytes` or `Secret[T]`. Its value is stored, and is masked wherever it is shown."""
 
-    is_foreign = True
+    is_foreign = has_rules = True
 
     def __init__(self, annotation: Any, cls: type, inner: Shape) -> None:
         self.annotation, self.cls, self.inner = annotation, cls, inner
@@ -239,9 +223,9 @@ class Secret(Shape):
 
 
 class Other(Shape):
-    """A type that only Pydantic knows, such as a URL. Pydantic reads it at each load, so each gets a trial."""
+    """A type that only Pydantic knows, such as a URL. Pydantic reads it at each load."""
 
-    is_foreign = True
+    is_foreign = has_rules = True
 
     def __init__(self, annotation: Any, cls: type) -> None:
         self.annotation, self.cls = annotation, cls

@@ -4,13 +4,11 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from types import MemberDescriptorType
 from typing import Any, NamedTuple
 
 import msgspec
 
 from inturn.core.errors import InturnError
-from inturn.core.values.code import Code
 from inturn.core.values.containers import not_a
 from inturn.core.values.forms import UNSET_FIELDS, Misfit, inside, members, plain, split, split_array, store
 from inturn.core.values.shapes import Data, Shape, Source
@@ -26,6 +24,7 @@ class Record(Shape):
     """Each kind of record says which fields it has, and how one is made."""
 
     is_record = True
+    has_exact_equality = False
     #: It is a JSON array, not an object.
     is_positional = False
     #: The name and the value of the entry that tells a Struct from the others of a union.
@@ -34,7 +33,7 @@ class Record(Shape):
     def __init__(self, annotation: Any, cls: type) -> None:
         self.annotation, self.cls = annotation, cls
         self.fields: dict[str, Field] = {}  # by their names in JSON; filled later, since one may be recursive
-        self.needs_trial = hasattr(cls, "__post_init__")
+        self.has_post_init = hasattr(cls, "__post_init__")
 
     def declared(self) -> list[tuple[str, str, bool]]:
         """For each field: its name in JSON, its name in Python, and whether it is required."""
@@ -143,33 +142,10 @@ class Record(Shape):
         made = run_users_code(self.make, values)
         # Rule: `__post_init__` ran when the value was first made, so it must not change the fields again.
         # Test: test_post_init_changes_a_value_once
-        if keep and self.needs_trial:
+        if keep and self.has_post_init:
             for name, value in values.items():
                 self.set(made, name, value)
         return made
-
-    def test(self, v: str, code: Code) -> str:
-        def body() -> list[str]:
-            lines = []
-            for field in self.fields.values():
-                lines += [f"x = v.{field.name}", f"if not ({field.shape.test('x', code)}): return False"]
-            return [*lines, f"return {self.has_nothing_else()}"]
-
-        return f"type({v}) is {code.name(self.cls)} and {code.helper(self, body)}({v})"
-
-    def has_nothing_else(self) -> str:
-        """An expression that is true if `v` has no attribute besides its fields."""
-        if not self.cls.__dictoffset__:
-            return "True"
-        # A field may be a slot. Or it may be missing from the instance, which then shows the class's default.
-        on_class = {
-            one.name: inspect.getattr_static(self.cls, one.name, self) for one in self.fields.values()
-        }
-        names = [name for name, one in on_class.items() if not isinstance(one, MemberDescriptorType)]
-        if self.is_positional:
-            return "not v.__dict__"
-        present = (f"{name!r} in d" for name in names if on_class[name] is not self)
-        return " and ".join([f"len(d := v.__dict__) == {len(names)}", *present])
 
 
 def _name_of(cls: type) -> str:
@@ -201,7 +177,7 @@ class Dataclass(Record):
         made: Any = object.__new__(self.cls)
         for field in dataclasses.fields(self.cls):
             self.set(made, field.name, values[field.name] if field.name in values else self.default(field))
-        if self.needs_trial:
+        if self.has_post_init:
             made.__post_init__()
         return made
 
@@ -213,7 +189,7 @@ class AttrsClass(Record):
     def __init__(self, annotation: Any, cls: Any) -> None:
         super().__init__(annotation, cls)
         self._attributes = cls.__attrs_attrs__
-        self.needs_trial = True
+        self.has_post_init = True
 
     def declared(self) -> list[tuple[str, str, bool]]:
         return [(one.name, one.name, repr(one.default) == "NOTHING") for one in self._attributes]
@@ -239,6 +215,7 @@ class StructClass(Record):
         self._names = list(zip(cls.__struct_encode_fields__, cls.__struct_fields__, strict=True))
         self.is_positional = config.array_like
         self.tag = None if config.tag_field is None else (config.tag_field, config.tag)
+        self.has_exact_equality = cls.__eq__ is msgspec.Struct.__eq__ and not config.dict
 
     def declared(self) -> list[tuple[str, str, bool]]:
         # The defaults belong to the last fields.
@@ -274,17 +251,3 @@ class TypedDictClass(Record):
 
     def make(self, values: dict[str, Any]) -> Any:
         return values
-
-    def test(self, v: str, code: Code) -> str:
-        def body() -> list[str]:
-            lines = []
-            for name, field in self.fields.items():
-                lines += [
-                    f"if {code.name(name)} in v:",
-                    f"    x = v[{code.name(name)}]",
-                    f"    if not ({field.shape.test('x', code)}): return False",
-                    *(["else: return False"] if field.is_required else []),
-                ]
-            return [*lines, f"return v.keys() <= {code.name(frozenset(self.fields))}"]
-
-        return f"type({v}) is dict and {code.helper(self, body)}({v})"

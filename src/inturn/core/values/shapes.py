@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
@@ -13,9 +13,7 @@ from uuid import UUID
 import msgspec
 from msgspec import Raw
 
-from inturn.core.values.code import Code
 from inturn.core.values.forms import (
-    MINUTE,
     Misfit,
     as_json_values,
     check_finite,
@@ -48,8 +46,10 @@ class Shape:
     is_foreign = False
     #: It has named fields, so msgspec would drop one that it does not know.
     is_record = False
-    #: Loading it runs the user's code, so only a trial shows that a value can be loaded.
-    needs_trial = False
+    #: It has constraints or validators. Only `fit` runs those, so no value may pass it by.
+    has_rules = False
+    #: Python's `==` sees all that one of its values could lose in JSON. If so, its trial is quicker.
+    has_exact_equality = True
 
     def __init__(self, annotation: Any) -> None:
         self.annotation = annotation
@@ -61,12 +61,8 @@ class Shape:
         """Raise TypeError if no value could be stored. It is called once the whole tree is built."""
 
     def fit(self, value: Any, is_input: bool) -> Any:
-        """`value` as it will come back. Validators run only if it `is_input`."""
+        """Convert `value` to this shape, or say why not. Validators run only if it `is_input`."""
         raise NotImplementedError
-
-    def test(self, v: str, code: Code) -> str:
-        """An expression that is true only if `v` is sure to come back as it is. If false, `fit` decides."""
-        return "False"
 
     def read(self, data: Data, source: Source) -> Any:
         """Read JSON part by part, in Python."""
@@ -133,9 +129,6 @@ class Wrapper(Shape):
     def fit(self, value: Any, is_input: bool) -> Any:
         return self.inner.fit(value, is_input)
 
-    def test(self, v: str, code: Code) -> str:
-        return code.helper(self, lambda: [f"return {self.inner.test('v', code)}"]) + f"({v})"
-
     def read(self, data: Data, source: Source) -> Any:
         return self.inner.load(data, source)
 
@@ -160,21 +153,6 @@ SCALARS: dict[type, tuple[type, ...]] = {
     **dict.fromkeys((datetime, date, time, timedelta), (str,)),
     UUID: (str, UUID),
 }
-# What a value of the right class must also pass. Very long integers have a limit, so they get a trial.
-_ALSO = {
-    int: "-0x3FFFFFFF < {v} < 0x3FFFFFFF or {v}.bit_length() < 4096",
-    float: "{v} - {v} == 0.0",
-    Decimal: "{v}.is_finite()",
-    datetime: "{v}.tzinfo is {UTC} or {has_plain_offset}({v})",
-    time: "{has_plain_offset}({v})",
-    memoryview: "False",
-}
-
-
-def _has_plain_offset(value: datetime | time) -> bool:
-    """Whether JSON can hold its offset, which is none or whole minutes."""
-    offset = value.utcoffset()
-    return value.tzinfo is None if offset is None else not offset % MINUTE
 
 
 class Scalar(Shape):
@@ -184,6 +162,7 @@ class Scalar(Shape):
         self.annotation = self.cls = cls
         self._decode: Callable[[Data], Any] = msgspec.json.Decoder(cls).decode
         self._sources = SCALARS.get(cls, (str, int))
+        self.has_exact_equality = cls is not time  # one in a named zone equals one with no zone
 
     def fit(self, value: Any, is_input: bool) -> Any:
         if type(value) is not self.cls:
@@ -192,8 +171,8 @@ class Scalar(Shape):
             check_finite(value)
         if type(value) is not self.cls:
             value = self._convert(value)
-        if self.cls is str:
-            _check_unicode(value)
+        if self.cls is str and not value.isascii():
+            encode_any(value)  # it may not be Unicode
         elif isinstance(value, datetime | time) and value.tzinfo:
             return with_fixed_offset(value)
         return value
@@ -212,15 +191,6 @@ class Scalar(Shape):
             check_finite(kept)
         return kept
 
-    def test(self, v: str, code: Code) -> str:
-        if self.cls is type(None):
-            return f"{v} is None"
-        test = f"type({v}) is {code.name(self.cls)}"
-        if also := _ALSO.get(self.cls):
-            also = also.format(v=v, UTC=code.name(UTC), has_plain_offset=code.name(_has_plain_offset))
-            return f"{test} and ({also})"
-        return test
-
     def read(self, data: Data, source: Source) -> Any:
         return self._decode(data)
 
@@ -230,11 +200,6 @@ def encode_any(value: Any) -> bytes:
         return store(value)
     except (TypeError, ValueError) as error:
         raise Misfit(str(error)) from None
-
-
-def _check_unicode(text: str) -> None:
-    if not text.isascii():
-        encode_any(text)
 
 
 class Choice(Shape):
@@ -250,13 +215,6 @@ class Choice(Shape):
         if type(plain(kept)) is not type(plain(value)):
             raise would_come_back(value, type(kept))
         return kept
-
-    def test(self, v: str, code: Code) -> str:
-        options = list(self.options.values())
-        return " or ".join(
-            f"type({v}) is {code.name(cls)} and {v} in {code.name({o for o in options if type(o) is cls})}"
-            for cls in dict.fromkeys(map(type, options))
-        )
 
     def read(self, data: Data, source: Source) -> Any:
         if self.decode:
@@ -279,6 +237,8 @@ def literal_options(annotation: Any) -> list[Any]:
 class Anything(Shape):
     """`Any`, or no annotation: plain JSON."""
 
+    has_exact_equality = False
+
     def fit(self, value: Any, is_input: bool) -> Any:
         return as_json_values(value, self._other, self._other)
 
@@ -288,31 +248,8 @@ class Anything(Shape):
         encode_any(value)
         raise Misfit(f"this {type(value).__name__} would come back as a str; annotate it")
 
-    def test(self, v: str, code: Code) -> str:
-        return f"{code.name(_is_json)}({v})"
-
     def read(self, data: Data, source: Source) -> Any:
         return msgspec.json.decode(data)
-
-
-def _is_json(value: Any, levels: int = 16) -> bool:
-    """Whether `value` is plain JSON. One with more levels is left to `fit`, and to the limit on nesting."""
-    cls = type(value)
-    if cls is dict:
-        for key in value:
-            if type(key) is not str:
-                return False
-        value = value.values()
-    elif cls is int:
-        return bool(value.bit_length() < 4096)
-    elif cls is not list:
-        return cls is str or value is None or cls is bool or (cls is float and value - value == 0.0)
-    if not levels:
-        return False
-    for item in value:  # noqa: SIM110 - `all` with a generator takes twice as long
-        if type(item) is not str and not _is_json(item, levels - 1):
-            return False
-    return True
 
 
 class RawJson(Anything):
@@ -323,9 +260,6 @@ class RawJson(Anything):
     def fit(self, value: Any, is_input: bool) -> Any:
         data = value if type(value) is Raw else store(super().fit(value, is_input))
         return self.read(data, Source.STORED)
-
-    def test(self, v: str, code: Code) -> str:
-        return "False"
 
     def read(self, data: Data, source: Source) -> Any:
         return msgspec.json.decode(data, type=Raw)

@@ -7,9 +7,8 @@ from typing import Any
 
 import msgspec
 
-from inturn.core.values.code import Code
 from inturn.core.values.forms import Misfit, members, store
-from inturn.core.values.records import Record, StructClass, TypedDictClass
+from inturn.core.values.records import Record
 from inturn.core.values.shapes import Choice, Data, Scalar, Shape, Source, encode_any
 
 
@@ -78,35 +77,8 @@ class Union(Shape):
         each = (f"as {_title(option)}: {error!s:.300}" for option, error in zip(options, errors, strict=True))
         raise Misfit(f"it fits no member of its union ({'; '.join(each)})")
 
-    def test(self, v: str, code: Code) -> str:
-        if not (self.decode or len(self.others) == 1 or self._records_differ()):
-            return "False"
-        none_first = sorted(self.options, key=lambda option: option in self.others)
-        return " or ".join(f"({option.test(v, code)})" for option in none_first)
-
-    def _records_differ(self) -> bool:
-        """Whether its members are records of which none can have the JSON of another."""
-        records = [
-            shape
-            for option in self.others
-            if isinstance(shape := option.bare, Record) and not shape.is_positional
-            if not isinstance(shape, StructClass | TypedDictClass) and "root" not in shape.fields
-        ]
-        pairs = itertools.combinations(records, 2)
-        return len(records) == len(self.others) and all(_differ(one, other) for one, other in pairs)
-
     def owns(self, value: Any) -> bool:
         return any(option.owns(value) for option in self.options)
-
-
-def _differ(one: Record, other: Record) -> bool:
-    if one.fields.keys() != other.fields.keys():
-        return True
-    pairs = ((field.shape.bare, other.fields[name].shape.bare) for name, field in one.fields.items())
-    return any(
-        isinstance(a, Choice) and isinstance(b, Choice) and not a.options.keys() & b.options.keys()
-        for a, b in pairs
-    )
 
 
 def _annotations(record: Record) -> dict[str, Any]:

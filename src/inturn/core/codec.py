@@ -16,10 +16,10 @@ import msgspec
 
 from inturn.core import limits
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
+from inturn.core.values import quick
 from inturn.core.values.annotations import NoJsonForm, shape_of
 from inturn.core.values.containers import Entries
 from inturn.core.values.forms import Misfit, canonical, check_same, inside, masked, show, store
-from inturn.core.values.quick import Code
 from inturn.core.values.shapes import Anything, Data, Source, reachable
 
 __all__ = ["Codec", "canonical", "encode", "masked", "showable", "shown_fields"]
@@ -68,19 +68,10 @@ class Codec:
         parts = reachable(bare.children() if isinstance(bare, Entries) else [bare])
         return self.shape.decode if all(part.has_exact_equality for part in parts) else None
 
-    def dump(self, value: Any) -> bytes:
-        """Encode a value, or raise InvalidValue if it would not come back the same."""
-        try:
-            if self._is_sure(value):
-                return store(value)
-        except UnicodeEncodeError:
-            pass
-        return self.check(value)[0]
-
     @cached_property
-    def _is_sure(self) -> Callable[[Any], bool]:
-        code = Code()
-        return code.function(["x = v", f"return {code.is_sure(self.shape)}"])
+    def dump(self) -> Callable[[Any], bytes]:
+        """Encode a value, or raise InvalidValue if it would not come back the same."""
+        return quick.dumper(self.shape, lambda value: self.check(value)[0])
 
     def check(self, value: Any, is_input: bool = False) -> tuple[bytes, Any]:
         """The JSON of `value` and what comes back of it, or InvalidValue. Validators run only if it `is_input`."""

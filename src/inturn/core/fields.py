@@ -6,17 +6,15 @@ from functools import cached_property, partial
 from typing import Any
 
 import msgspec
-from msgspec import UNSET, Raw, Struct
+from msgspec import NODEFAULT, UNSET, Raw, Struct
 from msgspec.structs import asdict
 
 from inturn.core.added import is_added
 from inturn.core.codec import Codec
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
+from inturn.core.values import quick
 from inturn.core.values.forms import COLLECTIONS, canonical, members, split, store, within
-from inturn.core.values.quick import Code
 from inturn.core.values.shapes import SCALARS
-
-Test = Callable[[Any], bool]
 
 
 class Fields:
@@ -64,52 +62,24 @@ class Fields:
     @cached_property
     def to_store(self) -> Callable[[dict[str, Any]], dict[str, Any]]:
         """Check the values of all fields, and return those to encode. Give what it raises to `explain`."""
-        return self._checker(
-            "v[{!r}]", {name: self._shared[name] for name in self.added if name in self._shared}
-        )
+        shared = {name: self._shared[name] for name in self.added if name in self._shared}
+        return quick.state_checker(self._for_quick(shared, is_input=False))
 
-    def _checker(
-        self, access: str, unchecked: Mapping[str, Any], *, is_input: bool = False
-    ) -> Callable[[Any], dict[str, Any]]:
-        """Build a function that checks each field, and returns those to encode.
-
-        `access` is the expression that reads a field of `v`. `unchecked` has, for some fields, the object that
-        stands for the default. It is stored if it is `Raw` JSON, and else left out.
-        """
-        code, lines = Code(), ["kept = {}"]
+    def _for_quick(self, unchecked: Mapping[str, Any], *, is_input: bool) -> list[quick.Field]:
+        fields = []
         for name, codec in self.codecs.items():
-            keep, is_left_out = f"kept[{name!r}] = x", self._is_left_out(name)
-            lines.append(f"x = {access.format(name)}")
-            if name in unchecked:
-                default = unchecked[name]
-                lines.append(f"if x is {code.name(default)}: {keep if type(default) is Raw else 'pass'}")
-            lines += [
-                f"{'elif' if name in unchecked else 'if'} {code.is_sure(codec.shape)}:",
-                f"    if not {code.name(is_left_out)}(x): {keep}" if is_left_out else f"    {keep}",
-                f"else: {code.name(partial(self._keep, name, is_left_out, is_input))}(kept, x)",
-            ]
-        return code.function([*lines, "return kept"])
+            left_out = self._left_out_at(name)
+            check = partial(_checked, codec, left_out, is_input)
+            fields.append(quick.Field(name, codec.shape, check, unchecked.get(name, NODEFAULT), left_out))
+        return fields
 
-    def _keep(
-        self, name: str, is_left_out: Test | None, is_input: bool, kept: dict[str, Any], value: Any
-    ) -> None:
-        data, value = self.codecs[name].check(value, is_input)
-        if not (is_left_out and is_left_out(value)):
-            kept[name] = Raw(data)
-
-    def _is_left_out(self, name: str) -> Test | None:
-        """Says whether a value that fits this field is not stored. None if it always is."""
+    def _left_out_at(self, name: str) -> Any:
+        """The value at which this field is not stored, or NODEFAULT if it always is."""
         # Rule: an `Added` value that equals its default is not stored, so older code can go on.
         # Test: test_a_default_is_left_out
         if name not in self.added:
-            return None
-        default = self.default(name)
-        cls, is_collection = type(default), isinstance(default, (*COLLECTIONS, dict))
-        if default if is_collection else members(default) is not None:
-            # Python's == would take False for 0, and may pass over some of a record's fields.
-            form = canonical(default)
-            return lambda value: type(value) is cls and canonical(value) == form
-        return lambda value: type(value) is cls and value == default
+            return NODEFAULT
+        return self.default(name)
 
     def explain(self, values: Mapping[str, Any], error: Exception) -> Exception:
         """Find the field that made the encoder raise, such as text that is not Unicode."""
@@ -135,7 +105,7 @@ class Fields:
 
     def _field_default(self, name: str) -> Any:
         if name not in self.defaults:
-            return msgspec.NODEFAULT
+            return NODEFAULT
         if name in self._shared:
             return self._shared[name]
         if type(default := self.default(name)) in (list, dict, set, tuple) and not default:
@@ -159,6 +129,17 @@ class Fields:
         """The lists and dicts. An empty one has lost nothing, unlike an empty TypedDict."""
         bare = {name: codec.shape.bare for name, codec in self.codecs.items()}
         return frozenset(name for name, one in bare.items() if one.cls in (dict, list) and not one.is_record)
+
+
+def _checked(codec: Codec, left_out: Any, is_input: bool, value: Any) -> Any:
+    """The JSON of a value that has passed its trial, or UNSET if it is the same as `left_out`."""
+    data, kept = codec.check(value, is_input)
+    if type(kept) is not type(left_out):
+        return Raw(data)
+    if left_out if isinstance(left_out, (*COLLECTIONS, dict)) else members(left_out) is not None:
+        # Python's == would take False for 0, and may pass over some of a record's fields.
+        kept, left_out = canonical(kept), canonical(left_out)
+    return UNSET if kept == left_out else Raw(data)
 
 
 def _is_immutable(value: Any) -> bool:
@@ -194,7 +175,7 @@ class Arguments(Fields):
         self.placeholders: dict[str, Any] = {}
         for name, data in self.defaults.items():
             self.placeholders[name] = UNSET if data is None or name in self.added else Raw(mark + data)
-        declared = [(name, Any, self.placeholders.get(name, msgspec.NODEFAULT)) for name in annotations]
+        declared = [(name, Any, self.placeholders.get(name, NODEFAULT)) for name in annotations]
         base = msgspec.defstruct("Keywords", [one for one in declared if one[0] in keywords], kw_only=True)
         #: A Struct that is constructed the way that the handler is called.
         self.struct = msgspec.defstruct(
@@ -202,25 +183,17 @@ class Arguments(Fields):
         )
 
     @cached_property
-    def _check_input(self) -> Callable[[Struct], dict[str, Any]]:
-        return self._checker("v.{}", self.placeholders, is_input=True)
+    def dump(self) -> Callable[[Struct], bytes]:
+        """Encode a new message's `struct`, which it may change. Validators run. Raises InvalidValue."""
+        return quick.arguments_dumper(self._for_quick(self.placeholders, is_input=True), self._explain_given)
 
     @cached_property
-    def _check_parsed(self) -> Callable[[Struct], dict[str, Any]]:
-        return self._checker("v.{}", self.placeholders)
+    def _dump_parsed(self) -> Callable[[Struct], bytes]:
+        return quick.arguments_dumper(self._for_quick(self.placeholders, is_input=False), self._explain_given)
 
-    def dump(self, given: Struct, is_input: bool = True) -> bytes:
-        """Encode a `struct` of the arguments, or raise InvalidValue. Validators run only if it `is_input`."""
-        try:
-            check = self._check_input if is_input else self._check_parsed
-            return store(check(given))
-        except Exception as error:
-            values = {
-                name: one
-                for name, one in asdict(given).items()
-                if one is not self.placeholders.get(name, UNSET)
-            }
-            raise self.explain(values, error) from None
+    def _explain_given(self, values: Struct, error: Exception) -> Exception:
+        given = {name: one for name, one in asdict(values).items() if type(one) is not Raw}
+        return self.explain(given, error)
 
     def parse(self, data: str | bytes) -> bytes:
         """Check a JSON object from outside, and return what is stored of it. Raises InvalidValue."""
@@ -239,7 +212,7 @@ class Arguments(Fields):
                     raise codec.invalid(error) from None
             elif name not in self.defaults:
                 raise InvalidValue(f"{self.what}: Object missing required field `{name}`")
-        return self.dump(self.struct(**given), is_input=False)
+        return self._dump_parsed(self.struct(**given))
 
     def left_out(self, stored: str) -> set[str]:
         """The arguments that the caller of a stored message did not give."""

@@ -9,10 +9,13 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, time
 from decimal import Decimal
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import NODEFAULT, UNSET
 
 from inturn.core.values.constraints import Constrained
 from inturn.core.values.containers import Entries, Items
+from inturn.core.values.forms import store
 from inturn.core.values.shapes import Anything, Choice, Scalar, Shape, Wrapper
 from inturn.core.values.unions import Union
 
@@ -27,11 +30,50 @@ _ALSO = {
 }
 
 
-class Code:
+class Field(NamedTuple):
+    name: str
+    shape: Shape
+    check: Callable[[Any], Any]  # the trial. It gives JSON, or UNSET for a value that is not stored
+    unchecked: Any  # the very object that stands for the default, or NODEFAULT
+    left_out: Any  # the value that is not stored, or NODEFAULT
+
+
+def dumper(shape: Shape, trial: Callable[[Any], bytes]) -> Callable[[Any], bytes]:
+    """A function that encodes one value."""
+    code = _Code()
+    quickly = ["x = v", "try:", f"    if {code.is_sure(shape)}: return store(x)", "except UnicodeError: pass"]
+    return code.function([*quickly, f"return {code.name(trial)}(x)"])
+
+
+def state_checker(fields: list[Field]) -> Callable[[Any], Any]:
+    """A function that takes a dict of all fields, and gives a dict of those to encode."""
+    code, lines = _Code(), ["kept = {}"]
+    for field in fields:
+        keep = f"if x is not UNSET: kept[{field.name!r}] = x"
+        lines += [f"x = v[{field.name!r}]", *code.check(field, "x", keep)]
+    return code.function([*lines, "return kept"])
+
+
+def arguments_dumper(
+    fields: list[Field], explain: Callable[[Any, Exception], Exception]
+) -> Callable[[Any], bytes]:
+    """A function that encodes a Struct of all fields, and changes it on the way."""
+    code, lines = _Code(), []
+    for field in fields:
+        lines += [f"x = v.{field.name}", *code.check(field, f"v.{field.name}")]
+    failed = f"except Exception as error: raise {code.name(explain)}(v, error) from None"
+    return code.function(["try:", *_indented([*lines, "return store(v)"]), failed])
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+class _Code:
     """The source of one function of `v`. Objects get into it only by `name`, never as text."""
 
     def __init__(self) -> None:
-        self._objects: dict[str, Any] = {"UTC": UTC}
+        self._objects: dict[str, Any] = {"UTC": UTC, "UNSET": UNSET, "store": store}
 
     def name(self, value: object) -> str:
         """The name by which the source can use `value`."""
@@ -43,6 +85,16 @@ class Code:
         exec(compile("\n    ".join(["def quick(v):", *lines]), "<inturn values>", "exec"), self._objects)
         function: Callable[[Any], Any] = self._objects["quick"]
         return function
+
+    def check(self, field: Field, target: str, *then: str) -> list[str]:
+        """Lines that check `x`. If something else is to be encoded in its place, they assign that to `target`."""
+        lines = [f"if not ({self.is_sure(field.shape)}): {target} = {self.name(field.check)}(x)"]
+        if field.left_out is not NODEFAULT:
+            cls, default = self.name(type(field.left_out)), self.name(field.left_out)
+            lines.append(f"elif type(x) is {cls} and x == {default}: {target} = UNSET")
+        if field.unchecked is NODEFAULT:
+            return [*lines, *then]
+        return [f"if x is not {self.name(field.unchecked)}:", *_indented([*lines, *then])]
 
     def is_sure(self, shape: Shape) -> str:
         """An expression that is true only if `x` is a single value or is empty, and will come back as it is.

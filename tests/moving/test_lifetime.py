@@ -93,7 +93,7 @@ def test_they_go_from_a_stack_to_files_and_into_a_table(stacks, tmp_path, monkey
             second.table.commit([put(item)])
     assert view(second.system) == view(system) and second.check() == []
 
-    monkeypatch.setattr(SqliteEngine, "now", lambda engine: stack.loop.now + 40 * DAY * 10**6)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: stack.loop.now + 40 * DAY * 10**6)
     with app.open(last) as moved:
         assert view(moved) == view(system)
         with pytest.raises(inturn.Erased):

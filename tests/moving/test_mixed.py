@@ -72,7 +72,7 @@ def test_from_a_stack_to_files(stack, tmp_path, monkeypatch, prunes):
     for source, target in pairwise(paths):
         copy_store(source, target)
     ahead = [stack.loop.now - time.time_ns() // 1000]
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + ahead[0])
     with app.open(paths[-1]) as system:
 
         def wait(seconds):
@@ -87,7 +87,7 @@ def test_from_a_stack_to_files(stack, tmp_path, monkeypatch, prunes):
 @pytest.mark.parametrize("prunes", [False, True])
 def test_from_a_file_into_a_table(stack, tmp_path, monkeypatch, prunes):
     ahead = stack.loop.now - time.time_ns() // 1000
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + ahead)
     with app.open(path := tmp_path / "a.db") as system:
         fill(system)
     export_store(path, file := tmp_path / "a.jsonl")

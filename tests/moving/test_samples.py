@@ -28,7 +28,7 @@ def stacks(its, monkeypatch):
     both = [Restored(its.app, is_new=True) for _ in range(2)]
     both[1].wait(3600)
     ahead = both[1].loop.now - time.time_ns() // 1000
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + ahead)
     yield both
     for stack in both:
         stack.loop.close()

@@ -38,7 +38,7 @@ def path(tmp_path):
 
 def test_a_steady_load_reaches_a_steady_size(path, monkeypatch):
     days, sizes = [0], []
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + days[0] * 86400 * 10**6)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + days[0] * 86400 * 10**6)
     with app.open(path) as system, closing(sqlite3.connect(path)) as db:
         for round in range(20):
             notes = ((f"{round}-{n}", Person.refuse(f"k{n % 10}", "x" * 100)) for n in range(400))
@@ -65,7 +65,7 @@ def test_a_store_with_all_of_them_is_whole_and_can_be_copied_and_pruned(path, mo
         system.send(Person.note("p", "kept"))
         system.drain()
     copy_store(path, copy := f"{path}.copy")
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + 31 * 86400 * 10**6)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + 31 * 86400 * 10**6)
     with app.open(copy) as system:
         assert system.prune() == {"Person": 6}
         system.resume(Person, "p")
@@ -142,7 +142,7 @@ def test_a_pause_waits_for_a_running_job(path):
 
 def test_operations_race_with_traffic(path, monkeypatch):
     days, choose = [0], random.Random(1).choice
-    monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + days[0] * 86400 * 10**6)
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + days[0] * 86400 * 10**6)
     calls = [(choose("ab"), choose(("note", "refuse", "fail", "request", "answer"))) for _ in range(300)]
     with app.open(path) as system, app.open(path, run=False) as operator, ThreadPoolExecutor(1) as pool:
 

@@ -84,7 +84,7 @@ def test_metrics(client, system, broken):
 @pytest.mark.parametrize("sampled_rows", [10_000, 100])
 def test_turns_over_time_are_counted_or_sampled(tmp_path, monkeypatch, sampled_rows):
     start, minute = time.time_ns() // 1000, 0
-    monkeypatch.setattr(Engine, "now", lambda _: start + minute * 60 * SECOND)
+    monkeypatch.setattr(Engine.clock, "now", lambda: start + minute * 60 * SECOND)
     monkeypatch.setattr(sqlite_store, "_SAMPLED_ROWS", sampled_rows)
     with app.open(tmp_path / "s.db") as system, serving(create_app(system)) as client:
         assert sum(span["turns"] for span in client.get("/inspector/activity").json()["spans"]) == 0

@@ -72,6 +72,7 @@ class Stage:
         - "behind": read the items as they were before the last commit. DynamoDB applies a transaction item
           by item, so even a consistent read can miss a commit that an earlier read of another item saw.
         - "in_progress": DynamoDB is still working on an earlier try of this commit.
+        - "denied": the caller lacks the permission.
         """
         messages = self.cloud.mailbox.receive(most)
         assert messages, "nothing can be delivered"
@@ -155,6 +156,8 @@ class Stage:
             return self._read_behind(call)
         if fault == "in_progress":
             raise ServiceError("TransactionInProgressException", "The transaction is in progress")
+        if fault == "denied":
+            raise ServiceError("AccessDeniedException", "Access denied")
         if fault and fault.startswith("hold"):
             self._hold()
             fault = fault.removeprefix("hold").strip() or None

@@ -1,5 +1,7 @@
 """Shapes that the exports of banks and payment providers have."""
 
+from contextlib import suppress
+
 import pytest
 
 from inturn.apps.intake import BadFile
@@ -67,11 +69,22 @@ def test_keys_that_differ_in_a_full_stop_look_alike(currency):
     assert "look alike" in warning.text
 
 
-def test_a_movement_that_only_looks_like_a_balance_is_booked_and_stays_a_replay(store):
+def test_a_movement_that_only_looks_like_a_balance_is_booked_once(store):
     file = "Date,Text,Amount\n2026-03-01,Pay,20\n2026-03-02,Pay,30\n2026-03-03,Balance of invoice 7,50\n"
     assert "--ignore" in refusal(file, **BANK)
     apply(store, file, ignore=["Text"], **BANK)
-    assert apply(store, file, **BANK).counts()["replayed"] == 3
+    with pytest.raises(BadFile, match="--ignore"):
+        apply(store, file, **BANK)
+    assert apply(store, file, ignore=["Text"], **BANK).counts()["replayed"] == 3
+    assert totals(store) == {"a": 100}
+
+
+def test_a_copy_that_was_saved_again_is_known_although_its_fee_is_now_read(store):
+    file = "Date,Amount,Fee\n2026-03-01,20,1\n2026-03-02,30,1\n"
+    apply(store, file, name="march.csv", ignore=["Fee"], **BANK)
+    with suppress(BadFile):
+        apply(store, file.replace(",", ";"), name="copy.csv", columns={"fee": "Fee"}, **BANK)
+    assert totals(store) == {"a": 50}
 
 
 def test_a_longer_statement_from_the_same_opening_balance(store):

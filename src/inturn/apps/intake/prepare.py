@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from inturn.apps.intake.attempts import follow
+from inturn.apps.intake.cells.words import fold
+from inturn.apps.intake.errors import BadFile, quoted
 from inturn.apps.intake.memory import Memory
-from inturn.apps.intake.options import Options
+from inturn.apps.intake.options import Options, changed
 from inturn.apps.intake.plan import Plan, draft_plan, file_name
 from inturn.apps.intake.questions import OpenQuestions, Question
 from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file
@@ -45,6 +47,7 @@ def prepare(
     """
     name = file_name(source, name)
     with open_file(source) as file:
+        plain = _known_in_plain_reading(vocabulary, file, options, name, store)
         content = content_digest(file)
         review, plan = draft_plan(vocabulary, file, options, name)
         _review_with_store(review, plan, store)
@@ -55,8 +58,33 @@ def prepare(
         plan = _as_replay(plan, review)
     elif plan is None or review.questions:
         raise OpenQuestions(review.questions, review.warnings)
+    # Rule: known rows are not booked under another name just because a flag makes them other rows.
+    # Test: test_a_copy_that_was_saved_again_is_known_although_its_fee_is_now_read
+    if plain not in ("", plan.batch) and not _is_known(store(), plan):
+        raise BadFile(
+            f"Rows of this file were applied before, as {quoted(plain)}, but were read in another way, so "
+            "nothing was applied now.\nTo apply the file as it is read now, undo that run first. "
+            "If its rows have happened a second time, give --batch with a new name."
+        )
     plan = replace(plan, content=content)
     return plan if plan.rows.memos is None else _without_new_memos(store(), plan)
+
+
+def _known_in_plain_reading(
+    vocabulary: Vocabulary, file: BinaryIO, options: Options, name: str, store: Callable[[], System]
+) -> str:
+    """The name under which the store has the file as it reads with no fee, filter or opening balance, or ""."""
+    fee = {
+        role: None for role, value in (options.columns | options.set).items() if value and fold(role) == "fee"
+    }
+    if options.batch is not None or not (fee or options.where or options.opening_balance):
+        return ""
+    without = {"columns": fee, "set": fee, "where": dict.fromkeys(options.where), "opening_balance": False}
+    try:
+        plan = draft_plan(vocabulary, file, changed(options, without), name).plan
+    except BadFile:
+        return ""
+    return first_name_of(store(), plan) if plan and plan.rows_digest else ""
 
 
 def _is_known(system: System, plan: Plan) -> bool:

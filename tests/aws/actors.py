@@ -3,16 +3,11 @@
 import threading
 from collections import Counter
 
-from inturn import Actor, App, Refused, handler
+from inturn import Actor, App, handler
 
 runs = Counter()  # how often each text's handler began
 failing = set()  # texts whose handler raises
-killing = set()  # texts whose handler takes the process down
 hanging = {}  # text -> an Event that its handler waits for, once
-
-
-class Killed(Exception):
-    """The stage takes this for the death of the process."""
 
 
 class Notes:
@@ -21,12 +16,8 @@ class Notes:
     @handler
     def note(self, text: str) -> int:
         runs[text] += 1
-        if text in killing:
-            raise Killed
         if text in failing:
             raise RuntimeError(f"cannot note {text}")
-        if text == "no":
-            raise Refused("no")
         self.notes.append(text)
         return len(self.notes)
 
@@ -35,26 +26,8 @@ class Notes:
         self.note(text)
         self.send(Pad.note(to, text))
 
-    @handler(skippable=False)
-    def vital(self, text: str) -> None:
-        self.note(text)
-
 
 class Pad(Notes, Actor, max_attempts=2):
-    @handler
-    def spread(self, text: str, count: int) -> None:
-        runs[text] += 1
-        for number in range(count):
-            self.send(Pad.note(f"{text}-{number % 3}", text))
-
-    @handler
-    def delegate(self, to: str, text: str) -> None:
-        self.send(Pad.note(to, text), then=Pad.heard(self.key))
-
-    @handler
-    def heard(self) -> None:
-        self.notes.append(self.ctx.outcome.status)
-
     @handler
     def remind(self, to: str, text: str, seconds: float) -> None:
         self.ctx.set_timer("reminder", Pad.forward(self.key, to, text), seconds)
@@ -67,10 +40,6 @@ class Pad(Notes, Actor, max_attempts=2):
 
 
 class Safe(Notes, Actor, max_attempts=1, on_failure="halt"):
-    pass
-
-
-class Patient(Notes, Actor, max_attempts=500):
     pass
 
 
@@ -107,7 +76,7 @@ class Hoard(Actor):
 
 
 LOADS = {}
-app = App(Pad, Safe, Patient, Hoard)
+app = App(Pad, Safe, Hoard)
 
 
 def hang(text):

@@ -33,7 +33,7 @@ def staged(real_world):
         "delay_url": sqs.create_queue(QueueName=f"{name}-delay")["QueueUrl"],
         "delay_dead_url": sqs.create_queue(QueueName=f"{name}-delay-dead")["QueueUrl"],
     }
-    for shared in (actors.runs, actors.failing, actors.killing, actors.hanging):
+    for shared in (actors.runs, actors.failing, actors.hanging):
         shared.clear()
     settings = Settings(
         stack=name,

@@ -2,9 +2,8 @@
 
 import json
 import math
-import threading
 
-from botocore.exceptions import ClientError, ReadTimeoutError
+from botocore.exceptions import ClientError
 
 from inturn import System
 from inturn.core.records import SECOND
@@ -31,26 +30,12 @@ def crash(call, request):
     raise Crash
 
 
-def answer_lost(call, request):
-    call(**request)
-    raise ReadTimeoutError(endpoint_url="http://127.0.0.1")
-
-
 def throttled(call, request):
     raise aws_error("ThrottlingException")
 
 
 def denied(call, request):
     raise aws_error("AccessDeniedException")
-
-
-def cancelled(*codes):
-    def fault(call, request):
-        raise aws_error(
-            "TransactionCanceledException", CancellationReasons=[{"Code": code} for code in codes]
-        )
-
-    return fault
 
 
 class StagedWorld(World):
@@ -60,7 +45,6 @@ class StagedWorld(World):
         self.real, self.calls, self.lines, self.faults = real, [], [], {}
         self.ahead = 0
         self.on_sleep = None
-        self.killed = set()  # threads, each of which crashes at its next call
 
     def client(self, service):
         world, client = self, self.real.client(service)
@@ -68,9 +52,6 @@ class StagedWorld(World):
         class Staged:
             def __getattr__(self, name):
                 def call(**request):
-                    if threading.current_thread() in world.killed:
-                        world.killed.remove(threading.current_thread())
-                        raise Crash
                     world.calls.append((name, request))
                     if world.faults.get(name):
                         return world.faults[name].pop(0)(getattr(client, name), request)
@@ -121,11 +102,7 @@ class Stage:
         self.caller.on_sleep = self.step
 
     def new_consumer(self, app=actors.app):
-        return Consumer(self.world, self.settings, app._catalog, self.die_if_killed)
-
-    def die_if_killed(self, message, error):
-        if isinstance(error, actors.Killed):
-            self.world.killed.add(threading.current_thread())
+        return Consumer(self.world, self.settings, app._catalog)
 
     def receive(self, url=None):
         return batch.receive(self.caller, url or self.settings.mailbox_url, 0)

@@ -60,6 +60,8 @@ def test_a_links_dead_messages_are_shown_and_moved_back_with_their_ids(stage, su
         outputs = {"PayLinkDeadUrl": source, "PayLinkUrl": target}
         return AwsEngine(stage.caller, stage.settings, app._catalog, outputs=lambda: outputs)
 
+    at_once = [lambda call, request: call(**request | {"WaitTimeSeconds": 0})] * 20
+    stage.caller.intercept("receive_message", *at_once)
     notes = System(engine(dead_url, url), app._catalog).status().notes
     assert "About 2 messages are in the Pay link's own dead-letter queue" in notes[1]
     for source, target in (dead_url, url), (url, dead_url), (dead_url, url):  # as if it died a second time

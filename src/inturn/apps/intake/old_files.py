@@ -10,7 +10,7 @@ The *upgrade* is when the store first admitted a file in format 3. Whether it ha
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 from inturn.apps.intake.errors import BadFile, KnownFile, quoted
@@ -32,7 +32,7 @@ class OldFiles:
         self._prefix, self._key = f"{plan.vocabulary.name}:", memory.index_key("upgrade")
         # The first entry of this index holds the time of the upgrade, or "" if the store has no old files.
         self._noted = system.state(FileIndex, self._key).listed
-        found = "" if self._noted or not self._are_there_any() else datetime.now(UTC).isoformat()
+        found = "" if self._noted or not self._are_there_any() else system.now.isoformat()
         # Rule: what another run has noted meanwhile counts. Its file, half recorded, looks like an old one.
         # Test: test_a_file_that_is_being_recorded_is_not_taken_for_an_old_one
         if not self._noted:

@@ -1,7 +1,8 @@
-"""Imports point one way, toward `core`. The applications, the HTTP API and the commands stay outside the engines."""
+"""Imports point one way, toward `core`. The table below is the one of docs/architecture.md."""
 
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,36 +13,30 @@ import inturn
 
 SOURCE = Path(inturn.__file__).parent
 
-# What each part may import of the others. "" is the public API: `import inturn`.
+ENGINES = {"engines.sqlite", "engines.postgres", "engines.aws"}
+BELOW_THE_APP = {"core", "client", "workflows", "links", *ENGINES}
+# Of these, only the package itself is public, and none of the modules in it.
+PUBLIC_API = {"inturn", "inturn.links", "inturn.moving", "inturn.toolkit"}
+REGISTERING = {"inturn.cli", "inturn.web"}
+
+# What each part may import of the others: whole parts, and single modules. A part that is not here, such as
+# `deploy` or `testing`, imports what it needs.
 MAY_IMPORT = {
     "core": set(),
     "client": {"core"},
-    "embedded": {"core"},
-    "links": {"core"},
     "workflows": {"core"},
-    "aws": {"core", "links"},
-    "_app": {"core", "client", "embedded", "aws", "links"},
-    "_loading": {"core", "_app"},
-    "moving": {"core", "_app"},
-    "apps": {""},
-    "entry points": {"", "core", "links", "aws", "_app", "_loading", "apps", "web"},
-    "aws.deploy": {"", "entry points", "core", "links", "aws", "_app", "_loading", "apps"},
-    "_probe": {"", "aws", "apps"},
-    "selfcheck": {"", "_probe", "core", "aws", "aws.deploy", "_app", "apps"},
-    "web": {"", "core", "client", "_app", "_loading", "apps"},
-    "testing": {"", "core", "client", "embedded", "aws", "links", "_app"},
+    "links": {"core"},
+    "engines": set(),
+    **{engine: {"core", "links"} for engine in ENGINES},
+    "app": BELOW_THE_APP,
+    "moving": {*BELOW_THE_APP, "app"},
+    "toolkit": {*BELOW_THE_APP, "app"},
+    "cli": PUBLIC_API,
+    "web": PUBLIC_API,
+    "apps": PUBLIC_API | REGISTERING,
 }
-ENTRY_POINTS = {"bucket", "front", "aws.lambdas", "aws.links.lambdas", "aws.bucket"}
-AT_THE_TOP = {"", "cli", "__main__"}
-AWS_COMMANDS = {"cli.deploy", "cli.logs", "cli.selfcheck", "cli.stages", "cli.worker"}
-NO_IO = {"asyncio", "boto3", "botocore", "logging", "pathlib", "socket", "sqlite3", "subprocess"}
-
-
-def part_of(module):
-    name = module.removeprefix("inturn").lstrip(".")
-    if name in ENTRY_POINTS:
-        return "entry points"
-    return "aws.deploy" if name.startswith("aws.deploy") else name.partition(".")[0]
+IMPORT_WHAT_THEY_NEED = {"", "__main__", "lambdas", "deploy", "testing"}
+NO_IO = {"asyncio", "boto3", "botocore", "logging", "pathlib", "psycopg", "socket", "sqlite3", "subprocess"}
 
 
 def name_of(path):
@@ -53,17 +48,14 @@ MODULES = {
 }
 
 
-def nodes_that_run(node):
-    """Like `ast.walk`, without what is under `if TYPE_CHECKING`."""
-    yield node
-    for_types = isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING")
-    for child in node.orelse if for_types else ast.iter_child_nodes(node):
-        yield from nodes_that_run(child)
+def part_of(module):
+    names = module.split(".")[1:]
+    return ".".join(names[: 2 if names[:1] == ["engines"] else 1])
 
 
-def imports(tree, walk=ast.walk):
-    """The modules that a module imports, also inside its functions."""
-    for node in walk(tree):
+def imports(tree):
+    """The modules that a module imports, also inside its functions and only for types."""
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -83,84 +75,96 @@ def modules_of(*packages):
     return found.items()
 
 
+def test_every_part_is_in_the_table():
+    assert {part_of(name) for name in MODULES} - IMPORT_WHAT_THEY_NEED <= set(MAY_IMPORT)
+
+
 def test_imports_point_toward_core():
     wrong = []
     for name, tree in MODULES.items():
         part = part_of(name)
-        for module in imports(tree) if part not in AT_THE_TOP else ():
+        for module in imports(tree) if part in MAY_IMPORT else ():
             top = module.partition(".")[0]
-            if (top == "inturn" and part_of(module) not in MAY_IMPORT[part] | {part}) or (
-                part == "core" and top in NO_IO
-            ):
+            is_allowed = part_of(module) == part or {part_of(module), module} & MAY_IMPORT[part]
+            if (top == "inturn" and not is_allowed) or (part == "core" and top in NO_IO):
                 wrong.append(f"{name} imports {module}")
     assert wrong == []
 
 
 def test_no_imports_run_in_a_circle():
-    graph = {name: set(imports(tree, nodes_that_run)) - {name} for name, tree in MODULES.items()}
+    graph = {name: set(imports(tree)) - {name} for name, tree in MODULES.items()}
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         pytest.fail(" imports ".join(reversed(error.args[1])))
 
 
-def test_the_aws_engine_does_not_import_the_applications():
-    wrong = [
-        f"{name} imports {module}"
-        for name, tree in modules_of("aws")
-        if not is_within(
-            name, "aws.deploy", "aws.bucket"
-        )  # tooling, and a handler path of released templates
-        for module in imports(tree)
-        if is_within(module, "apps", "bucket", "aws.bucket", "aws.deploy")
-    ]
-    assert wrong == []
+@pytest.mark.parametrize(
+    ("package", "others"),
+    [
+        ("apps.ledger", ["apps.stock"]),
+        ("apps.stock", ["apps.ledger"]),
+        ("apps.keeping", ["apps.ledger", "apps.stock"]),
+        ("apps.intake", ["apps.ledger", "apps.stock", "apps.keeping"]),
+    ],
+)
+def test_what_the_applications_share_knows_none_of_them(package, others):
+    found = [(name, each) for name, tree in modules_of(package) for each in imports(tree)]
+    assert [f"{name} imports {module}" for name, module in found if is_within(module, *others)] == []
 
 
 def is_private(name):
     return name.startswith("_") and not name.endswith("__") and name not in ("_asdict", "_fields", "_replace")
 
 
-def test_web_and_cli_use_no_private_name_of_another_object():
-    wrong = []
-    for name, tree in modules_of("web", "cli"):
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
-                used = [node.attr]
-            elif isinstance(node, ast.ImportFrom):
-                used = [alias.name for alias in node.names]
-            elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("getattr", "setattr"):
-                used = [node.args[1].value] if isinstance(node.args[1], ast.Constant) else []
-            else:
-                continue
-            wrong += [f"{name}, line {node.lineno}: {each}" for each in used if is_private(each)]
-    assert wrong == [], "add what is needed to client/internal.py"
-
-
-def test_web_and_cli_do_not_know_the_engines():
-    wrong = []
-    for name, tree in modules_of("web", "cli"):
-        if is_within(name, *AWS_COMMANDS):
+def private_names_used(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls", "super()"):
+            used = [node.attr]
+        elif isinstance(node, ast.ImportFrom):
+            used = [alias.name for alias in node.names]
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("getattr", "setattr"):
+            used = [node.args[1].value] if isinstance(node.args[1], ast.Constant) else []
+        else:
             continue
-        engines = [
-            each
-            for each in imports(tree)
-            if is_within(each, "aws", "embedded", "core.engine", "core.catalog")
-        ]
-        wrong += [f"{name} imports {module}" for module in engines]
-        for node in ast.walk(tree):
-            names_scheme = isinstance(node, ast.alias) and node.name == "AWS_SCHEME"
-            if names_scheme or (isinstance(node, ast.Constant) and node.value in ("aws:", "aws://")):
-                wrong.append(f"{name}, line {node.lineno}: tells engines apart by the URL")
+        yield from ((each, node.lineno) for each in used if is_private(each))
+
+
+def names_defined(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.attr if isinstance(node, ast.Attribute) else node.id
+
+
+@pytest.mark.parametrize("part", ["cli", "web", "apps"])
+def test_what_stands_on_the_public_api_uses_no_private_name_of_another_part(part):
+    own = {name for _, tree in modules_of(part) for name in names_defined(tree)}
+    used = [(name, *use) for name, tree in modules_of(part) for use in private_names_used(tree)]
+    assert [f"{name}, line {line}: {each}" for name, each, line in used if each not in own] == []
+
+
+def test_web_and_cli_know_no_engine_and_no_application():
+    engine_url = re.compile(r"(aws|postgres(ql)?):(//)?")
+    application_types = {"Account", "Product", "Order", "Transaction", "FileRecord", "FileIndex"}
+    wrong = [
+        f"{name}, line {node.lineno}: {node.value}"
+        for name, tree in modules_of("web", "cli")
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant)
+        and isinstance(node.value, str)
+        and (engine_url.fullmatch(node.value) or node.value in application_types)
+    ]
     assert wrong == []
 
 
 @pytest.mark.parametrize(
     ("module", "absent"),
     [
-        ("inturn", "asyncio boto3 sqlite3 rich typer opentelemetry inturn.client inturn.engines.aws"),
-        ("inturn.apps", "boto3 rich typer starlette"),
-        ("inturn.__main__", "boto3 starlette uvicorn greenlet"),
+        ("inturn", "asyncio boto3 psycopg sqlite3 rich typer opentelemetry inturn.client inturn.engines"),
+        ("inturn.apps", "boto3 psycopg rich typer starlette"),
+        ("inturn.__main__", "boto3 psycopg starlette uvicorn greenlet"),
     ],
 )
 def test_an_import_brings_only_what_it_needs(module, absent):

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from inturn.core.formats import FORMAT
 from inturn.engines.aws.dynamodb.table import put
 from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.engines.sqlite.moving import FileMover
@@ -14,7 +15,10 @@ from inturn.moving import check_store, copying
 from tests.compatibility.test_formats import FOLDERS, SAMPLES
 from tests.moving.stacks import Restored, silent
 
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
 
 
 @pytest.fixture
@@ -90,3 +94,22 @@ def test_a_table_goes_to_a_file_and_back(folder, its, stacks, tmp_path):
     last.wait(30)
     its.check(last.system)
     assert last.check() == []
+
+
+def test_a_stack_rewrites_nothing_to_read_it_and_writes_only_todays_format(folder, its, stacks):
+    stack, written = stacks[0], []
+    load(stack, folder)
+    check = stack.cloud.dynamodb.on_commit
+    stack.cloud.dynamodb.on_commit = lambda changes: (written.extend(changes), check(changes))
+    assert past(stack.system, its.app) and not written
+    stack.wait(3600)
+    its.check(stack.system)
+    assert {change.new["format"]["N"] for change in written if change.new} == {str(FORMAT)}
+
+
+@pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)  # format 1 had no archives
+def test_an_archive_goes_to_a_stack(folder, its, stacks):
+    stack = stacks[1]
+    assert copying.import_(stack.mover, str(folder / "store.archive"), silent).problems == []
+    stack.wait(30)
+    its.check(stack.system)

@@ -36,7 +36,7 @@ def disarm(monkeypatch):
     armed.clear()
 
 
-@pytest.fixture(params=["embedded", "aws"])
+@pytest.fixture(params=["sqlite", "aws"])
 def play(request, tmp_path):
     """Calls `work(system, sleep)` on an engine."""
     app = inturn.App(Subject, resources=resources)  # a new one, since resources are built only once
@@ -49,7 +49,7 @@ def play(request, tmp_path):
         simulation = Simulation(app, seed=1, faults=Faults(kinds=[]))
         simulation.run(partial(work, sleep=simulation.sleep), allow_dead_letters=True)
 
-    return on_a_file if request.param == "embedded" else on_aws
+    return on_a_file if request.param == "sqlite" else on_aws
 
 
 def outcome(system, sleep, ticket):

@@ -10,7 +10,7 @@ import pytest
 
 import inturn
 from inturn import Actor, Pending, StoreError, handler
-from inturn.engines.sqlite import ownership, wakeups, watching
+from inturn.engines.sqlite import ownership, watching
 from inturn.engines.sqlite.queries import Queries
 
 HOUR = 3600.0
@@ -53,10 +53,8 @@ def path(tmp_path):
 
 
 @pytest.fixture
-def no_polls(monkeypatch, limit):
-    monkeypatch.setattr(watching, "POLL_SECONDS", (1e9, 1e9))
-    limit(SHORTEST_POLL=HOUR, LONGEST_POLL=HOUR)
-    monkeypatch.setattr(wakeups, "LISTEN_SECONDS", HOUR)
+def no_polls(limit):
+    limit(WATCHER_POLLS=(1e9, 1e9), SHORTEST_POLL=HOUR, LONGEST_POLL=HOUR, LISTEN_FOR=HOUR)
 
 
 def until(condition):
@@ -87,10 +85,10 @@ def test_a_commit_wakes_the_callers_of_its_own_process(path, no_polls):
 def test_a_commit_wakes_the_runner_and_then_the_caller_in_another_process(
     path, no_polls, monkeypatch, with_files
 ):
-    monkeypatch.setattr(wakeups, "_NEEDS_FILES", wakeups._NEEDS_FILES or with_files)
+    monkeypatch.setattr(watching, "_NEEDS_FILES", watching._NEEDS_FILES or with_files)
     with app.open(path) as runner, ThreadPoolExecutor(1) as pool, app.open(path, run=False) as caller:
         pool.submit(caller.ticket(Desk, "a", "never sent").result, None)
-        until(lambda: runner._engine._loop.wakeups._listeners)
+        until(lambda: runner._engine.watcher.wakeups._listeners)
         assert is_woken(caller, lambda: runner.ask(Desk.release("a")))
 
 

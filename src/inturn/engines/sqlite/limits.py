@@ -41,6 +41,9 @@ ALONE_TIME = 60 * SECOND  # during a job's last allowed start, no other turn beg
 
 # The rest are real seconds.
 SHORTEST_POLL, LONGEST_POLL = 0.001, 0.05
+WATCHER_POLLS = 0.003, 0.05  # the shortest and the longest. They find what no commit told of
+# A process with callers who wait tells the runners at intervals of the first, and they remember it for the second.
+LISTEN_EVERY, LISTEN_FOR = 0.25, 5.0
 TAKEOVER_EVERY, UNKNOWN_TYPES_EVERY, RETRY_AFTER_ERROR = 0.25, 60.0, 0.5
 LONG_CYCLE, PAUSE_AFTER_LONG_CYCLE = 0.02, 0.002
 

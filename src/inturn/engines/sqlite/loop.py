@@ -7,7 +7,7 @@ import queue
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -25,8 +25,7 @@ from inturn.engines.sqlite.logs import log, log_failure
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.runner import Request, Runner, count_messages, is_bulk
-from inturn.engines.sqlite.wakeups import LISTENING, WORK, Wakeups
-from inturn.engines.sqlite.watching import FileWatcher
+from inturn.engines.sqlite.watching import WORK, FileWatcher
 
 
 class _Pending(NamedTuple):
@@ -61,13 +60,14 @@ class Loop:
         self._next_ask_for_lock = self._next_takeover = 0.0
         self._next_unknown_types = time.monotonic() + limits.UNKNOWN_TYPES_EVERY
         self._turns_until = math.inf  # until the store closes
-        self._late_jobs: set[int] = set()  # the seqs of those that were launched during the close
+        self._finishes = False  # whether it is closing, and not in a hurry
+        self._late_jobs: set[int] = set()  # the seqs of those that were launched meanwhile
         self._died_of: BaseException | None = None
         self._thread = threading.Thread(target=self._run, name="inturn", daemon=True)
         with ExitStack() as undo, database.as_store_errors(path):
             self._db = db = undo.enter_context(closing(database.connect(path)))
             self._queries, self._ownership = Queries(db), Ownership(db, catalog, path)
-            undo.callback(self._shut_down_ownership)
+            undo.callback(self._release_types)
             read_history = partial(history.read_for_a_turn, os.path.realpath(path))
             turns = Turns(catalog, database.store_id(db), log_failure, read_history=read_history)
             self._workers = Workers(turns, clock, self._report)
@@ -75,9 +75,8 @@ class Loop:
                 db, turns, clock, self._launch, threads,
                 check_ownership=self._ownership.check, others_wait=self._others_wait,
             )  # fmt: skip
-            self.watcher = undo.enter_context(closing(FileWatcher(path, self._listen_to, self.check_alive)))
-            self.wakeups = Wakeups(self._ownership.token, self._wake_for_another, self.watcher.rows_changed)
-            undo.callback(self.wakeups.close)
+            self.watcher = FileWatcher(path, self._ownership.token, self._wake_for_another, self.check_alive)
+            undo.callback(self.watcher.close)
             if run:
                 self._ownership.check_at_open()
             self._take_over_unless_locked()
@@ -109,6 +108,7 @@ class Loop:
 
     def stop(self, finish: bool) -> None:
         """End the thread. If a plain handler hangs on it, this returns all the same, with the transaction open."""
+        self._finishes = finish
         self._turns_until = give_up_at = time.monotonic() + (limits.FINISH_WITHIN if finish else 0)
         self.wake()
         while self._thread.is_alive():
@@ -141,9 +141,6 @@ class Loop:
         if not self._others_wait():  # otherwise it is being woken already
             self.wake()
 
-    def _listen_to(self, tokens: Iterable[str]) -> None:
-        self.wakeups.tell_runners(tokens, LISTENING)
-
     # The thread
 
     def _run(self) -> None:
@@ -155,9 +152,8 @@ class Loop:
             except BaseException as error:
                 self._die(error)
             else:
-                self.wakeups.close()
                 with closing(self._db):
-                    self._shut_down_ownership()
+                    self._release_types()
 
     def _run_until_stopped(self) -> None:
         poll, runner = limits.SHORTEST_POLL, self._runner
@@ -232,7 +228,7 @@ class Loop:
         changed_rows, for_others = self._runner.take_news()
         if changed_rows:
             self.watcher.rows_changed(changed_rows)
-            self.wakeups.tell_listeners(changed_rows)
+            self.watcher.wakeups.tell_listeners(changed_rows)
         if for_others:
             self._wake_runners(for_others)
         return True
@@ -249,7 +245,7 @@ class Loop:
         return self._inbox.qsize() > self._bulk_put - self._bulk_taken
 
     def _launch(self, job: Job) -> None:
-        if self.is_stopping:
+        if self._finishes:
             self._late_jobs.add(job.entry.seq)
         self._workers.launch(job, self._runner.running)
 
@@ -257,7 +253,7 @@ class Loop:
 
     def _wake_runners(self, types: Collection[str] | None) -> None:
         with suppress(sqlite3.Error):  # they also poll
-            self.wakeups.tell_runners(self._queries.runner_tokens(types), WORK)
+            self.watcher.wakeups.tell_runners(self._queries.runner_tokens(types), WORK)
 
     def _keeps_waiting_for_lock(self, waited: float) -> bool:
         """Ask the other runners to end their cycles, and give up when the time for closing is over."""
@@ -301,7 +297,7 @@ class Loop:
         if owner_crashed:
             self._look_for_a_message_at_fault()
 
-    def _shut_down_ownership(self) -> None:
+    def _release_types(self) -> None:
         try:
             self._ownership.release(self._ownership.types)
         except (sqlite3.Error, OSError, StoreError) as error:
@@ -338,13 +334,7 @@ class Loop:
     def _die(self, error: BaseException) -> None:
         """End as a crash would: the types stay in `runners`, so their next owner looks for a message at fault."""
         self._died_of = error
-        for step in (
-            self._workers.stop,
-            self._db.close,
-            self.wakeups.close,
-            self._on_death,
-            self.watcher.close,
-        ):
+        for step in (self._workers.stop, self._db.close, self._on_death, self.watcher.close):
             harmlessly(step)
         harmlessly(self._ownership.unlock, self._ownership.types)
         self._fail(self._in_hand, error)

@@ -1,30 +1,48 @@
-"""The SQLite engine's watcher: a commit names the rows that it changed, and only those are read."""
+"""How a commit wakes those who wait for it: callers in this process, and the other processes.
 
+A commit names the rows that it changed, and only those are read again.
+
+Each process has a local datagram socket, named after its token in the `runners` table. It is no network
+socket, and a datagram carries no data of the store: it only says that reading the file is worth it now. So a
+datagram may be lost, and a system may have no such sockets, as Windows does. Polling then does the job, later.
+"""
+
+import os
+import socket
+import sys
+import tempfile
 import threading
 import time
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 from inturn.core.errors import StoreError
 from inturn.core.records import ReceiptRecord
 from inturn.core.watching import Watched, Watcher
-from inturn.engines.sqlite import database, rows
+from inturn.engines.sqlite import database, limits, rows
 from inturn.engines.sqlite.queries import Queries
 
-# Polls find what no commit told of, such as the work of a process whose wake-ups do not arrive here.
-POLL_SECONDS = (0.003, 0.05)
-_LISTEN_EVERY_SECONDS = 0.25
+# The first byte of a datagram.
+WORK = b"w"  # to a runner: I have stored messages for you
+LISTENING = b"l"  # to a runner: I have callers who wait, so tell me of your commits
+CHANGED = b"c"  # to those who listen: these rows of the log have changed or, if none is named, many have
+
+MOST_SEQS = 250  # a datagram may have only 2 KB on macOS
+# Linux has names that need no file, and that go away with their process.
+_NEEDS_FILES = sys.platform != "linux"
 
 
 class FileWatcher(Watcher):
     """It has a connection of its own, so that no slow read of another thread delays a reply."""
 
     def __init__(
-        self, path: str, listen_to: Callable[[Iterable[str]], None], check_alive: Callable[[], None]
+        self, path: str, token: str, on_work: Callable[[], None], check_alive: Callable[[], None]
     ) -> None:
-        """`listen_to` asks these runners to tell of their commits. `check_alive` raises if the loop has died."""
-        super().__init__(POLL_SECONDS)
-        self._listen_to, self._check_alive = listen_to, check_alive
+        """`on_work` is called when another process needs this one. `check_alive` raises if the loop has died."""
+        super().__init__(limits.WATCHER_POLLS)
+        self._check_alive = check_alive
         self._path, self._db = path, database.connect(path)
         self._db_lock = threading.Lock()
         self._is_closed = False
@@ -33,6 +51,7 @@ class FileWatcher(Watcher):
         # Only the watcher's thread uses these two. They hold the messages whose row is known.
         self._row_of: dict[Watched, tuple[int, int]] = {}  # its seq, and the status that it had
         self._by_seq: dict[int, set[Watched]] = {}
+        self.wakeups = Wakeups(token, on_work, self.rows_changed)
 
     def rows_changed(self, seqs: Sequence[int] | None) -> None:
         """Call this after a commit that changed these rows of the log. None stands for any row."""
@@ -42,6 +61,7 @@ class FileWatcher(Watcher):
 
     def close(self) -> None:
         """Give the callers who still wait what has been committed, and the others an error."""
+        self.wakeups.close()
         self._poll_all()
         with self._db_lock:
             self._is_closed = True
@@ -66,8 +86,8 @@ class FileWatcher(Watcher):
 
     def _read_changed(self, queries: Queries, watched: Sequence[Watched]) -> list[ReceiptRecord | None]:
         if time.monotonic() >= self._listen_at:
-            self._listen_at = time.monotonic() + _LISTEN_EVERY_SECONDS
-            self._listen_to(queries.runner_tokens())
+            self._listen_at = time.monotonic() + limits.LISTEN_EVERY
+            self.wakeups.tell_runners(queries.runner_tokens(), LISTENING)
         # Reading a status by its seq costs a twentieth of reading a receipt by its id.
         known = [row for each in watched if (row := self._row_of.get(each))]
         same = queries.statuses([seq for seq, _ in known]).items() if known else ()
@@ -87,3 +107,75 @@ class FileWatcher(Watcher):
             self._by_seq[row[0]].remove(watched)
             if not self._by_seq[row[0]]:
                 del self._by_seq[row[0]]
+
+
+class Wakeups:
+    """`on_work` and `on_change` are called on a thread of this object, and must return at once."""
+
+    def __init__(
+        self, token: str, on_work: Callable[[], None], on_change: Callable[[Sequence[int] | None], None]
+    ) -> None:
+        self._token, self._on_work, self._on_change = token, on_work, on_change
+        self._listeners: dict[str | bytes, float] = {}  # by address, with until when each listens
+        self._socket = _bound_socket(token)
+        self._thread = threading.Thread(target=self._receive, name="inturn-wakeups", daemon=True)
+        self._is_closed = False
+        if self._socket:
+            self._thread.start()
+
+    def tell_runners(self, tokens: Iterable[str], what: bytes) -> None:
+        for token in tokens:
+            if token != self._token:
+                self._send(what, _address(token))
+
+    def tell_listeners(self, seqs: Sequence[int]) -> None:
+        if self._listeners:
+            datagram = CHANGED + (array("q", seqs).tobytes() if len(seqs) <= MOST_SEQS else b"")
+            for address, until in self._listeners.copy().items():
+                if time.monotonic() < until:
+                    self._send(datagram, address)
+                else:
+                    self._listeners.pop(address, None)
+
+    def close(self) -> None:
+        if self._socket and not self._is_closed:
+            self._is_closed = True
+            self._send(WORK, _address(self._token))
+            self._thread.join(1)
+            self._socket.close()
+            if _NEEDS_FILES:
+                with suppress(OSError):
+                    os.unlink(_address(self._token))
+
+    def _send(self, datagram: bytes, address: str | bytes) -> None:
+        if self._socket:
+            with suppress(OSError):  # the other process has ended, or has enough to read
+                self._socket.sendto(datagram, socket.MSG_DONTWAIT, address)
+
+    def _receive(self) -> None:
+        with suppress(OSError):
+            while self._socket and not self._is_closed:
+                datagram, sender = self._socket.recvfrom(1 + 8 * MOST_SEQS)
+                if datagram == WORK and not self._is_closed:
+                    self._on_work()
+                elif datagram == LISTENING and sender:
+                    self._listeners[sender] = time.monotonic() + limits.LISTEN_FOR
+                elif datagram[:1] == CHANGED and len(datagram) % 8 == 1:
+                    self._on_change(array("q", datagram[1:]) or None)
+
+
+def _address(token: str) -> str:
+    return os.path.join(tempfile.gettempdir(), f"inturn-{token}") if _NEEDS_FILES else f"\0inturn-{token}"
+
+
+def _bound_socket(token: str) -> socket.socket | None:
+    made = None
+    try:
+        made = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        made.settimeout(None)  # whatever `socket.setdefaulttimeout` says
+        made.bind(_address(token))
+    except Exception:  # the system has none, or a sandbox or a test tool forbids sockets
+        if made:
+            made.close()
+        return None
+    return made

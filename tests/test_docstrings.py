@@ -7,7 +7,6 @@ import pytest
 
 from scripts.site import reference
 from scripts.site.names import ITEM, MODULES, SECTION, Name, public_names
-from tests.compatibility import test_surface
 
 
 def faults(name):
@@ -40,9 +39,9 @@ def test_a_missing_docstring_or_parameter_is_noticed():
     ) == ["`memo` is not under Args or Attributes"]
 
 
-def test_the_reference_has_every_module_and_command_of_the_surface():
-    assert [f"inturn{suffix}" for suffix in test_surface.MODULES] == MODULES
+def test_the_reference_has_every_module_and_the_commands():
     api = reference.api()
+    assert re.findall(r"^## (.*)", api, re.MULTILINE) == MODULES
     assert "Account.deposit(" in api
     assert "**Arguments**\n\n- `" in api
     assert not re.search(r"^(Args|Raises|Returns):", api, re.MULTILINE)

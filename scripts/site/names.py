@@ -19,11 +19,12 @@ MODULES = [
     "inturn.links",
     "inturn.moving",
     "inturn.testing",
+    "inturn.toolkit",
     "inturn.web",
 ]
 # Users are given these, and never call them.
 NEVER_BUILT = {
-    *("Actor", "AsyncSystem", "AsyncTicket", "Context", "Message"),
+    *("Actor", "ActorSpec", "AsyncSystem", "AsyncTicket", "Context", "HandlerSpec", "Message"),
     *("Receipt", "Result", "Sent", "System", "Ticket"),
 }
 SECTION = re.compile(r"^(Args|Attributes|Returns|Yields|Raises|Examples?):\n((?:    .*\n|\n)*)", re.MULTILINE)

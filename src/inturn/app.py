@@ -129,16 +129,20 @@ def _event_loop() -> EventLoop:
     return of_this_process()
 
 
-# For inturn's own commands. See also `client/internal.py`, which serves them once a store is open.
+# What tools need of an App or a store's URL before a store is open. `toolkit` publishes most of it.
 
 
 def catalog_of(app: App) -> Catalog:
-    """An app's types and handlers, for a command that checks a message first or takes turns itself."""
+    """An app's types and handlers, for tooling that builds an engine itself."""
     return app._catalog
 
 
 def as_default(app: App) -> App:
-    """A copy of `app` for a command without `--app`. It refuses a file that a fuller App has run."""
+    """A copy of an App, for a tool whose user named none. It refuses a file that a fuller App has run.
+
+    Args:
+        app: The App that the tool falls back on.
+    """
     default = copy.copy(app)
     default._catalog = copy.copy(app._catalog)
     default._catalog.is_default = True
@@ -146,13 +150,28 @@ def as_default(app: App) -> App:
 
 
 def back_up(url: str, target: str) -> None:
-    """Copy a store to the file `target`, if its engine can."""
+    """Copy a store to a new file, also while it runs.
+
+    Args:
+        url: The path of a SQLite file, or `aws://STACK`.
+        target: The path of the new file.
+
+    Raises:
+        InvalidValue: The store is not a file.
+    """
     engine, location = _engine_class(url)
     engine.backup(location, target)
 
 
 def redrive_store(url: str) -> int:
-    """Move back what a store's queues gave up on, if it has queues. Return how many queue messages."""
+    """Move back what a store's queues gave up on, and return how many queue messages that was.
+
+    Args:
+        url: The path of a SQLite file, or `aws://STACK`.
+
+    Raises:
+        InvalidValue: The store has no queues.
+    """
     engine, location = _engine_class(url)
     return engine.redrive_store(location)
 
@@ -164,7 +183,14 @@ def mover_for(url: str) -> Mover:
 
 
 def check_runs_here(url: str) -> None:
-    """Refuse a store whose turns `App.open` would not take in this process."""
+    """Check that `App.open` would take this store's turns in this process.
+
+    Args:
+        url: The path of a SQLite file, or `aws://STACK`.
+
+    Raises:
+        InvalidValue: It would not.
+    """
     if url.startswith(AWS_SCHEME):
         raise InvalidValue(
             "a stack takes its own turns in Lambda. To take them here too, use "
@@ -173,7 +199,11 @@ def check_runs_here(url: str) -> None:
 
 
 def waiting_for_locks(seconds: float) -> AbstractContextManager[None]:
-    """Limit how long this thread waits for a file that another process has locked."""
+    """Limit how long this thread waits for a file that another process has locked.
+
+    Args:
+        seconds: The limit, for all that happens inside the `with`.
+    """
     from inturn.engines.sqlite.database import while_locked
 
     end = time.monotonic() + seconds
@@ -203,13 +233,22 @@ def _check_path(url: str) -> None:
 
 
 def is_part_of_store(path: str | os.PathLike[str], store: str) -> bool:
-    """Whether this name is that of a store's file, or of a side file that the store may make or delete."""
+    """Whether this name is that of a store's file, or of a side file that the store may make or delete.
+
+    Args:
+        path: A file that a tool is about to write.
+        store: The store's path.
+    """
     own = os.path.realpath(store)
     return os.path.realpath(path) in (own, f"{own}-wal", f"{own}-shm", f"{own}-locks")
 
 
 def is_path(url: str) -> bool:
-    """Whether a store's URL names a file. A mistyped `aws://bank` must not become a new, empty one."""
+    """Whether a store's URL names a file. A mistyped `aws://bank` must not become a new, empty one.
+
+    Args:
+        url: What the user gave as a store.
+    """
     return bool(url) and "://" not in url and not url.lower().startswith("aws:")
 
 
@@ -218,6 +257,15 @@ class MissingExtra(InturnError, ImportError):
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Check that one of inturn's extras is installed.
+
+    Args:
+        extra: Its name, such as "aws".
+        *modules: The modules that it brings.
+
+    Raises:
+        ImportError: One is missing. The text says what to install, and the error is an `InturnError` too.
+    """
     if any(importlib.util.find_spec(module) is None for module in modules):
         from importlib.metadata import requires
 
@@ -230,7 +278,14 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def load_app(target: str) -> App:
-    """Import `MODULE:APP`, looking in the current folder first."""
+    """Import an App by its name, looking in the current folder first.
+
+    Args:
+        target: `MODULE:APP`, such as "shop.actors:app".
+
+    Raises:
+        InvalidValue: It cannot be imported, or is no App.
+    """
     module_name, _, attribute = target.partition(":")
     if not (attribute and _is_module(module_name)):
         meant = os.path.normpath(module_name).removesuffix(".py").replace(os.sep, ".")

@@ -128,3 +128,13 @@ def test_the_asyncio_client_gives_the_same_outcomes(url, a, b):
             assert await timeout.value.ticket.result() == 1
 
     asyncio.run(main())
+
+
+def test_a_ticket_tells_whether_its_outcome_is_replayed(system, a):
+    first, again = (system.send(Notes.add(a, "x"), id="1") for _ in range(2))
+    assert (first.result(), first.replayed, again.result(), again.replayed) == (1, False, 1, True)
+    for expected in (False, True):
+        ticket = system.send(Account.transfer(a, "nobody", Decimal(1)), id="2")
+        with pytest.raises(Refused):
+            ticket.settled()
+        assert ticket.replayed is expected

@@ -26,22 +26,39 @@ DEFAULT_MAX_ATTEMPTS = 5
 
 
 class ActorSpec(msgspec.Struct, frozen=True):
-    """What engines need to know of an actor class."""
+    """What engines and tools need to know of an actor class.
+
+    Attributes:
+        cls: The class.
+        name: Its stored name.
+        state: Its fields, and how they are stored.
+        handlers: Its handlers by their stored names, aliases included.
+        max_attempts, on_failure, erasable: Its class keywords, or their defaults.
+        blocking: The stored names of the handlers that may wait a long time.
+        awaited: Those of them that are async.
+        members: The same handlers as in `handlers`, by what `@handler` made.
+        retain: How long its finished receipts are kept, in microseconds, or 0 for ever.
+    """
 
     cls: type[Actor]
     name: str
     state: StateSpec
-    handlers: dict[str, HandlerSpec]  # by stored name, aliases included
+    handlers: dict[str, HandlerSpec]
     max_attempts: int
     on_failure: OnFailure
-    blocking: frozenset[str]  # the stored names of the handlers that may wait a long time
-    awaited: frozenset[str]  # those of them that are async
-    members: dict[Handler[..., Any], HandlerSpec]  # the same handlers, by what `@handler` made
-    retain: int  # how long its finished receipts are kept, in microseconds; 0 for ever
+    blocking: frozenset[str]
+    awaited: frozenset[str]
+    members: dict[Handler[..., Any], HandlerSpec]
+    retain: int
     erasable: bool
 
     def instance(self, key: str, fields: dict[str, Any]) -> Actor:
-        """An instance that only shows a state. Its handlers cannot be called."""
+        """An instance that only shows a state. Its handlers cannot be called.
+
+        Args:
+            key: The actor's key.
+            fields: The value of every field, by its name.
+        """
         actor = object.__new__(self.cls)
         actor.__dict__, actor.key, actor._ctx = fields, key, None
         return actor

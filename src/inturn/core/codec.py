@@ -24,7 +24,8 @@ from inturn.core.values.shapes import Anything, Data, Source, reachable
 
 __all__ = ["Codec", "canonical", "encode", "masked", "showable", "shown_fields"]
 
-# JSON for inturn's own records, and for showing users' values. It checks nothing, and masks secrets.
+#: `encode(value)` gives JSON bytes, for showing a value and for inturn's own records. It checks nothing, and masks
+#: secrets.
 encode = show
 
 _encode_natively = msgspec.json.Encoder().encode
@@ -134,7 +135,11 @@ def showable(value: Any) -> Any:
 
 
 def shown_fields(state: object) -> dict[str, Any]:
-    """The fields of a state for showing. One that holds stored JSON, as a journal does, has its secrets masked."""
+    """The fields of a state for showing. One that holds stored JSON, as a journal does, has its secrets masked.
+
+    Args:
+        state: What `system.state` returned.
+    """
     fields = dict(vars(state))
     for name, value in fields.items():
         if (hidden := masked(text := show(value).decode())) != text:

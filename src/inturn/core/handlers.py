@@ -177,7 +177,16 @@ def handler(
 
 
 class HandlerSpec:
-    """A handler of one actor type: its names, its codecs, and `build`, which makes its messages."""
+    """A handler of one actor type.
+
+    Attributes:
+        name: Its stored name.
+        title: Its type's name and its own, as in "Account.deposit".
+        function: The method as it was written.
+        options: The keywords of its `@handler`.
+        args, reply: How its arguments and its reply are checked and stored.
+        build: Makes a message, as calling the handler on its class does.
+    """
 
     def __init__(
         self, type_name: str, function: Callable[..., Any], options: HandlerOptions, hints: dict[str, Any]
@@ -243,7 +252,15 @@ class HandlerSpec:
         return build
 
     def from_json(self, key: str, args: str | bytes) -> Message[Any]:
-        """Build a message from arguments that arrive as a JSON object."""
+        """Build a message from arguments that arrive as a JSON object.
+
+        Args:
+            key: The receiver's key.
+            args: The JSON object, with the arguments by name.
+
+        Raises:
+            InvalidValue: The key or an argument is invalid.
+        """
         data = self.args.parse(args)
         limits.MESSAGE.check(len(data))
         return Message(self._type_name, limits.KEY.check_text(key), self.name, data.decode(), len(data))

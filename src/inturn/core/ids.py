@@ -9,7 +9,7 @@ from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
 from inturn.core.records import Envelope, ReceiptRecord
 
-# Ids that engines make start with this, so that no caller can take one first.
+#: Ids that engines make start with this, so that no caller can take one first.
 INTERNAL = "inturn:"
 
 

@@ -13,6 +13,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # skipped: a dead letter that an operator gave up.  dropped: a timer that was cancelled or replaced.
 # deferred: its turn is committed, and a later turn will make it done or refused.
 # cancelled: withdrawn before its turn.  erased: only its id, handler, times, turn and cause are left.
+#: Where a message stands, as `receipt.status` gives it.
 Status = Literal[
     "waiting", "done", "refused", "dead", "skipped", "dropped", "deferred", "cancelled", "erased"
 ]
@@ -25,7 +26,13 @@ def as_datetime(time: int) -> datetime:
 
 
 class Ref(NamedTuple):
-    """Names one message: ids are per actor."""
+    """Names one message.
+
+    Attributes:
+        type: The stored name of its actor's type.
+        key: Its actor's key.
+        id: Its id, which no other message of that actor has.
+    """
 
     type: str
     key: str

@@ -149,7 +149,11 @@ show = msgspec.json.Encoder(enc_hook=shown_form).encode
 
 
 def masked(stored: str) -> str:
-    """Stored JSON without its secrets, for where it is shown as it is."""
+    """Stored JSON without its secrets, for where it is shown as it is.
+
+    Args:
+        stored: The JSON text.
+    """
     return _SECRET_OR_TEXT.sub(_mask, stored) if SECRET in stored else stored
 
 

@@ -41,11 +41,21 @@ class Schemas:
         self._own: dict[Any, tuple[str, JsonObject, list[JsonObject]]] = {}
 
     def of_type(self, annotation: Any) -> JsonObject:
+        """The JSON Schema of a type.
+
+        Args:
+            annotation: A type that msgspec knows.
+        """
         schema: JsonObject = {}
         self._for_msgspec.append((schema, annotation))
         return schema
 
     def of_arguments(self, arguments: Fields) -> JsonObject:
+        """The JSON Schema of a handler's arguments.
+
+        Args:
+            arguments: The `args` of a `HandlerSpec`.
+        """
         properties = {name: self.of(codec.shape, "validation") for name, codec in arguments.codecs.items()}
         for name, data in arguments.defaults.items():
             if data is not None:
@@ -57,7 +67,12 @@ class Schemas:
         return reference
 
     def of(self, shape: Shape, mode: Mode) -> JsonObject:
-        """`mode` is "validation" for what a caller sends, and "serialization" for what a caller gets."""
+        """The JSON Schema of one value.
+
+        Args:
+            shape: The `shape` of a reply or a field.
+            mode: "validation" for what a caller sends, and "serialization" for what a caller gets.
+        """
         if shape.decode and not any(map(_is_unknown_to_msgspec, shape.parts)):
             return self.of_type(shape.annotation)
         # The replies of these two are encoded by msgspec, so Pydantic does not describe them.

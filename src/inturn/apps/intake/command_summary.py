@@ -6,15 +6,14 @@ from pathlib import Path
 from inturn.apps.intake import Result
 from inturn.apps.intake.result import new_totals
 from inturn.apps.intake.vocabulary import Vocabulary
-from inturn.apps.keeping.values import split_key
 from inturn.cli import Format, as_text, print_json, print_rows, say
 
 _SHOWN_ROWS = 10
 _DIFFERENCE = ("row", "product", "location", "expected", "counted", "difference")
 
 
-def _differences(result: Result) -> list[tuple[object, ...]]:
-    return [(row, *split_key(key), *figures) for row, key, *figures in result.differences]
+def _differences(result: Result, vocabulary: Vocabulary) -> list[tuple[object, ...]]:
+    return [(row, *vocabulary.split_key(key), *figures) for row, key, *figures in result.differences]
 
 
 def _in_json(cell: object) -> object:
@@ -26,8 +25,10 @@ def _say_how_many_more(rows: int, report: Path | None) -> None:
         say(f"and {rows - _SHOWN_ROWS:,} more" + ("" if report else "; --report OUT.csv lists every row"))
 
 
-def print_counts(result: Result) -> None:
-    differences = [dict(zip(_DIFFERENCE, map(_in_json, row), strict=True)) for row in _differences(result)]
+def print_counts(result: Result, vocabulary: Vocabulary) -> None:
+    differences = [
+        dict(zip(_DIFFERENCE, map(_in_json, row), strict=True)) for row in _differences(result, vocabulary)
+    ]
     print_json(result.counts() | ({"differences": differences} if differences else {}))
 
 
@@ -46,7 +47,7 @@ def print_summary(result: Result, vocabulary: Vocabulary, report: Path | None, i
         print()
         print_rows(Format.table, [header[n] for n in shown], ([total[n] for n in shown] for total in totals))
 
-    if differences := _differences(result):
+    if differences := _differences(result, vocabulary):
         print()
         print_rows(Format.table, _DIFFERENCE, differences[:_SHOWN_ROWS])
         _say_how_many_more(len(differences), report)

@@ -129,7 +129,7 @@ def _run(
     if save_profile is not None:
         save_profile.write_bytes(profile_text(options))
     if call.as_json:
-        print_counts(result)
+        print_counts(result, vocabulary)
     else:
         print_summary(result, vocabulary, report, is_undo)
     if not result.ok or (is_undo and result.counts()["refused"] and not result.dry_run):

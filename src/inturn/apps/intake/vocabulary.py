@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Protocol
@@ -63,6 +63,9 @@ class Vocabulary:
     key: Callable[[str, str], str]
     """(holder, qualifier or "") -> the actor's key. Raises `ValueError`, saying why, if there is none."""
 
+    split_key: Callable[[str], tuple[str, str]]
+    """The opposite of `key`."""
+
     check_amount: Callable[[Decimal], object]
     """Raises `ValueError`, saying why, for a finite amount of zero or more that the actors do not take."""
 
@@ -78,9 +81,6 @@ class Vocabulary:
     forget_dates: Callable[[System, Sequence[str], set[str], bool], set[str]] = lambda *_: set()
     """(system, keys, ids of counts, dry run): makes the keys forget the dates of what is undone, and of these
     counts. Returns the keys whose last count was one of those. Only stock has rules about dates."""
-
-    prepare_for_dates: Callable[[System, Iterable[str]], None] = lambda *_: None
-    """Called with the keys of the dated rows before they are sent. Only stock has to prepare."""
 
     rehearse: Callable[[System], Rehearsal]
     """For a dry run: a function that applies rows, by the actors' own rule, to private copies of the

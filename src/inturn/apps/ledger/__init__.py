@@ -205,6 +205,7 @@ LEDGER = Vocabulary(
         "credit": ("deposit", "deposits", "money in", "paid in"),
     },
     key=values.make_key,
+    split_key=values.split_key,
     check_amount=values.check_amount,
     message=file_rows.row_messages(
         {Effect.CREDIT: Account.deposit, Effect.DEBIT: Account.withdraw, Effect.TRANSFER: Account.transfer}

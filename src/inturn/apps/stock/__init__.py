@@ -224,6 +224,7 @@ STOCK = Vocabulary(
         "credit": ("in", "qty in"),
     },
     key=values.make_key,
+    split_key=values.split_key,
     check_amount=values.check_amount,
     message=file_rows.row_messages(
         {

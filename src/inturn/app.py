@@ -110,12 +110,10 @@ class App:
         return AsyncSystem(lambda: self.open(url, run, threads=threads), self._catalog)
 
     def _engine(self, url: str, run: bool, threads: int) -> Engine:
-        if url.startswith(AWS_SCHEME):
-            require_extra("aws", "boto3")
+        if (stack := _stack_of(url)) is not None:
             from inturn.engines.aws.engine import open_stack
 
-            return open_stack(url.removeprefix(AWS_SCHEME), self._catalog)
-        _check_path(url)
+            return open_stack(stack, self._catalog)
         if threads < 1:
             raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
         from inturn.engines.sqlite.engine import SqliteEngine
@@ -159,8 +157,13 @@ def back_up(url: str, target: str) -> None:
     Raises:
         InvalidValue: The store is not a file.
     """
-    engine, location = _engine_class(url)
-    engine.backup(location, target)
+    if _stack_of(url) is not None:
+        raise InvalidValue(
+            "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
+        )
+    from inturn.engines.sqlite.database import backup
+
+    backup(url, target)
 
 
 def redrive_store(url: str) -> int:
@@ -172,14 +175,24 @@ def redrive_store(url: str) -> int:
     Raises:
         InvalidValue: The store has no queues.
     """
-    engine, location = _engine_class(url)
-    return engine.redrive_store(location)
+    if (stack := _stack_of(url)) is None:
+        raise InvalidValue(
+            "only a stack has SQS's own dead-letter queues. For a file, see `inturn dead-letters retry`"
+        )
+    from inturn.engines.aws.engine import open_stack
+
+    return open_stack(stack, Catalog(())).redrive()
 
 
 def mover_for(url: str) -> Mover:
     """The whole store at a URL, to export, import, seal or check."""
-    engine, location = _engine_class(url)
-    return engine.mover(location)
+    if (stack := _stack_of(url)) is not None:
+        from inturn.engines.aws.moving.mover import for_stack
+
+        return for_stack(stack)
+    from inturn.engines.sqlite.moving import FileMover
+
+    return FileMover(url)
 
 
 def check_runs_here(url: str) -> None:
@@ -210,17 +223,13 @@ def waiting_for_locks(seconds: float) -> AbstractContextManager[None]:
     return while_locked(lambda _: time.monotonic() < end)
 
 
-def _engine_class(url: str) -> tuple[type[Engine], str]:
-    """The engine for a URL, and the path or stack name by which that engine knows the store."""
+def _stack_of(url: str) -> str | None:
+    """The name of the stack at a URL, or None if it is the path of a file."""
     if url.startswith(AWS_SCHEME):
         require_extra("aws", "boto3")
-        from inturn.engines.aws.engine import AwsEngine
-
-        return AwsEngine, url.removeprefix(AWS_SCHEME)
+        return url.removeprefix(AWS_SCHEME)
     _check_path(url)
-    from inturn.engines.sqlite.engine import SqliteEngine
-
-    return SqliteEngine, url
+    return None
 
 
 def _check_path(url: str) -> None:

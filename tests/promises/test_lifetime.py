@@ -46,7 +46,7 @@ def on(request, tmp_path, monkeypatch):
 
     def on_a_file(body):
         ahead = [0]
-        monkeypatch.setattr(SqliteEngine, "now", lambda _: time.time_ns() // 1000 + ahead[0])
+        monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + ahead[0])
 
         def sleep(seconds):
             ahead[0] += int(seconds * 10**6)
@@ -288,6 +288,21 @@ def test_an_erase_does_not_pass_waiting_messages(on):
         system.erase(Gate, "a")
         assert not store.has(SECRET)
         assert system.ask(Gate.enter("a", "good")) is None
+
+
+def test_an_erase_does_not_resume_a_paused_key(on):
+    @on
+    def _(store):
+        system = store.system
+        system.ask(Person.note("a", "old"))
+        system.pause(Person, "a")
+        system.erase(Person, "a")
+        ticket = system.send(Person.note("a", "new"))
+        store.wait()
+        assert (system.describe(Person, "a").paused, ticket.receipt().status) == (True, "waiting")
+        assert system.resume(Person, "a")
+        ticket.result()
+        assert system.state(Person, "a").notes == ["new"]
 
 
 def test_prune_removes_old_turns_and_their_ids(on):

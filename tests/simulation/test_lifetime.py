@@ -12,6 +12,7 @@ from inturn.engines.aws.consumer.delivery import PARK_AFTER_RECEIVES
 from inturn.engines.aws.consumer.erasing import Eraser
 from inturn.engines.aws.consumer.groups import Consumer
 from inturn.engines.aws.dynamodb.table import Table
+from inturn.engines.aws.sqs import wire
 from inturn.engines.aws.sqs.sender import Sender
 from inturn.lambdas import actors as lambdas
 from tests.promises.lifetime import Clerk, Gate, Person, app
@@ -96,6 +97,34 @@ def test_an_erase_that_is_given_up_leaves_no_halt_without_a_dead_letter(stage):
     (ticket,) = stage.send(Gate.enter("a", "good"))
     stage.settle()
     assert ticket.receipt().status == "done"
+
+
+def test_an_erase_whose_control_has_grown_old_goes_on_with_a_new_one(stage):
+    stage.send(Person.note("a", SECRET))
+    stage.settle()
+    put = stage.cloud.mailbox.put
+
+    def as_after_a_long_outage(*args, **named):
+        stage.cloud.mailbox.put = put
+        control = put(*args, **named)
+        control.receives = PARK_AFTER_RECEIVES
+        return control
+
+    stage.cloud.mailbox.put = as_after_a_long_outage
+    stage.let_run()
+    stage.system.erase(Person, "a")
+    assert (stage.cloud.mailbox.put, has_secret(stage)) == (put, False)
+
+
+@pytest.mark.parametrize(("skip", "status"), [("false", "dead"), ("true", "skipped")])
+def test_a_retry_or_a_skip_that_format_1_queued_is_carried_out(stage, skip, status):
+    ticket = stage.system.send(Gate.enter("a", "bad"), id="i")
+    stage.settle()
+    control = f'{{"id":"c","dead":["i",1],"skip":{skip}}}'
+    body = f'{{"inturn":1,"nonce":"n","type":"Gate","key":"a","control":{control}}}'
+    stage.cloud.mailbox.put(body, wire.group_id("Gate", "a"), "n")
+    stage.settle()
+    assert (ticket.receipt().turn, ticket.receipt().status) == (2, status)
 
 
 def test_an_erase_waits_for_parked_messages_that_are_running(stage):

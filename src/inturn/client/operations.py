@@ -1,35 +1,68 @@
-"""Has an engine carry out an operation, for `System` and for tickets."""
+"""Has an engine carry out operations, and waits for their results, for `System` and for tickets."""
 
-from inturn.client.waiting import Deadline
-from inturn.core import lifetime
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
-from inturn.core.errors import InvalidValue, Timeout
-from inturn.core.operations import Operation
+from inturn.core.errors import InvalidValue, StoreError, Timeout
+from inturn.core.operations import Operation, Request, Result, check
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 
+# How long a retry, a skip or a step of a prune waits. That is long enough for a delivery on AWS that is ahead of it
+# to crash and come again.
+LONG_WAIT_SECONDS = 300.0
 
-def operate(engine: Engine, catalog: Catalog, operation: Operation, timeout: float | None) -> int:
-    """Return the result's count, or raise its error."""
+
+def operate(engine: Engine, catalog: Catalog, operations: Sequence[Operation], timeout: float | None) -> int:
+    """Carry out these operations, in order. Returns the sum of their counts. `timeout` is for each request."""
     refuse_inside_a_turn()
-    lifetime.spec_of(catalog, operation.type)
-    if operation.kind == "erase":
-        lifetime.check_erasable(catalog, operation.type)
-    deadline = Deadline(engine, timeout)
-    pause, longest = engine.poll_seconds
-    while (result := engine.operate(operation, lambda: deadline.is_over)).is_early:
-        if deadline.is_over:
+    for operation in operations:
+        check(catalog, operation)
+    deadline, count = Deadline(engine, timeout), 0
+    with closing(engine.operate(operations)) as requests:
+        for request in requests:
+            deadline.renew()
+            result = wait(engine, _result(engine, request, deadline))
+            if result.error and request.operation.kind == "prune":  # this app has allowed it
+                raise InvalidValue(f"{request.operation.type} is run by other code than this: {result.error}")
+            if result.error:
+                raise InvalidValue(result.error)
+            count += result.count
+    return count
+
+
+def _result(engine: Engine, request: Request, deadline: Deadline) -> Waiting[Result]:
+    """Wait for a request's result, and send it again for as long as it comes too early."""
+    operation, has_begun = request.operation, False
+    while True:
+        result = yield from _next_result(request, deadline)
+        if isinstance(result, Result):
+            if not result.is_early:
+                return result
+            has_begun |= result.count > 0
+            if not deadline.is_over:
+                yield from deadline.pause()
+                request.send()
+                continue
             why = why_waiting(engine.actor(operation.type, operation.key) or NEW_ACTOR)
-            raise Timeout(
-                f"could not {operation} in {timeout:g} s, because earlier messages have not had their turns: "
-                f"{why or f'it has a backlog, or no process runs {operation.type}'}. Nothing was changed"
-            )
-        engine.clock.pause(pause)
-        pause = min(pause * 2, longest)
-    if result.error:
-        raise InvalidValue(result.error)
-    return result.count
+            why = why or f"it has a backlog, or no process runs {operation.type}"
+            result = f"earlier messages have not had their turns: {why}. Nothing was changed"
+        result = "it is erased only in part so far. Erase it again" if has_begun else result
+        raise Timeout(f"could not {operation} in {deadline.timeout:g} s: {result}")
+
+
+def _next_result(request: Request, deadline: Deadline) -> Waiting[Result | str]:
+    try:
+        while (result := request.result()) is None and not deadline.is_over:
+            yield from deadline.pause()
+    except BaseException:  # such as Ctrl-C: it must not take effect hours later, if that can be helped
+        with suppress(StoreError):
+            request.give_up()
+        raise
+    return result or request.give_up()
 
 
 def cancel(engine: Engine, catalog: Catalog, ref: Ref, sent: Envelope | None, timeout: float | None) -> bool:
@@ -37,5 +70,5 @@ def cancel(engine: Engine, catalog: Catalog, ref: Ref, sent: Envelope | None, ti
     (receipt,) = engine.receipts([ref])
     if receipt and receipt.status != "waiting":
         return receipt.status == "cancelled"
-    delayed = sent if sent and sent.due else None
-    return bool(operate(engine, catalog, Operation("cancel", *ref, delayed), timeout))
+    delayed = sent if sent and sent.due and not engine.sees_waiting_mail else None
+    return bool(operate(engine, catalog, [Operation("cancel", *ref, delayed)], timeout))

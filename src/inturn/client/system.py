@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar, cast
 
 from inturn.client import waves as waves_
 from inturn.client.following import SILENT_STORE
-from inturn.client.operations import cancel, operate
+from inturn.client.operations import LONG_WAIT_SECONDS, cancel, operate
 from inturn.client.ticket import Ticket
 from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
 from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, checked_timeout, wait
@@ -417,15 +417,14 @@ class System:
             The backlog, the oldest wait, counts of timers and dead letters, and the first blocked actors.
             Its notes name the stored types that the App lacks.
         """
-        backlog = self._engine.backlog()
-        oldest = backlog.oldest_at and max(self._engine.clock.now() - backlog.oldest_at, 0) / SECOND
+        counts = self._engine.counts()
+        oldest = counts.oldest_at and max(self._engine.clock.now() - counts.oldest_at, 0) / SECOND
         stuck = [
             actor_status(self._engine, self._catalog, *actor)
             for actor in islice(self._engine.troubled(), _STUCK_SHOWN)
         ]
-        dead = self._engine.count_dead_letters()
-        notes = [*backlog.notes, *unknown_types_notes(self._engine, self._catalog)]
-        return StoreStatus(backlog.waiting, oldest, backlog.timers, dead, stuck, notes)
+        notes = [*counts.notes, *unknown_types_notes(self._engine, self._catalog)]
+        return StoreStatus(counts.waiting, oldest, counts.timers, counts.dead_letters, stuck, notes)
 
     def dead_letters(self, *, since: datetime | None = None) -> Iterator[Receipt]:
         """List the messages that used up their attempts.
@@ -457,7 +456,7 @@ class System:
         Raises:
             InvalidValue: The message is not a dead letter.
         """
-        return self._revive(checked_ref(type, key, id), skip=False)
+        return self._revive(Operation("retry", *checked_ref(type, key, id)))
 
     def skip(self, type: ActorType, key: str, id: str) -> Ticket[Any]:
         """Give up a dead letter for good. An actor that it halted goes on.
@@ -473,12 +472,11 @@ class System:
         Raises:
             InvalidValue: The message is not a dead letter, or its handler has `skippable=False`.
         """
-        return self._revive(checked_ref(type, key, id), skip=True)
+        return self._revive(Operation("skip", *checked_ref(type, key, id)))
 
-    def _revive(self, ref: Ref, *, skip: bool) -> Ticket[Any]:
-        refuse_inside_a_turn()
-        self._engine.revive(ref, skip=skip)
-        return Ticket(self._engine, self._catalog, ref)
+    def _revive(self, operation: Operation) -> Ticket[Any]:
+        operate(self._engine, self._catalog, [operation], LONG_WAIT_SECONDS)
+        return Ticket(self._engine, self._catalog, operation.ref)
 
     def pause(self, type: ActorType, key: str, *, timeout: float | None = DEFAULT_TIMEOUT) -> bool:
         """Stop a key's turns. Its messages and timers wait, in order, until `resume`.
@@ -498,7 +496,7 @@ class System:
             Timeout: The wait ran out. The error says whether the key may still be paused.
         """
         operation = Operation("pause", *checked_address(type, key))
-        return bool(operate(self._engine, self._catalog, operation, timeout))
+        return bool(operate(self._engine, self._catalog, [operation], timeout))
 
     def resume(self, type: ActorType, key: str, *, timeout: float | None = DEFAULT_TIMEOUT) -> bool:
         """Let a paused key take turns again.
@@ -516,7 +514,7 @@ class System:
             Timeout: The wait ran out.
         """
         operation = Operation("resume", *checked_address(type, key))
-        return bool(operate(self._engine, self._catalog, operation, timeout))
+        return bool(operate(self._engine, self._catalog, [operation], timeout))
 
     def cancel(
         self,
@@ -576,14 +574,7 @@ class System:
             system.erase(Profile, "customer-17")
         """
         operations = [Operation("erase", *checked_address(type, each)) for each in (key, *more)]
-        erased = 0
-        try:
-            for operation in operations:
-                operate(self._engine, self._catalog, operation, timeout)
-                erased += 1
-        finally:
-            if erased:
-                self._engine.wipe()
+        operate(self._engine, self._catalog, operations, timeout)
 
     def prune(self, type: ActorType | None = None) -> dict[str, int]:
         """Delete the finished receipts that are older than their type's `retain=`, and their ids with them.
@@ -603,7 +594,7 @@ class System:
         refuse_inside_a_turn()
         retaining = [name for name, spec in self._catalog.types.items() if spec.retain]
         return {
-            name: self._engine.prune(name, lifetime.cutoff(self._catalog, name, self._engine.clock.now()))
+            name: operate(self._engine, self._catalog, [Operation("prune", name, "")], LONG_WAIT_SECONDS)
             for name in (retaining if type is None else [type_name(type)])
         }
 

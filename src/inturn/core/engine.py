@@ -1,15 +1,13 @@
 """What the client asks of an engine. An engine loads, commits and delivers; `turns` decides the rest."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from concurrent.futures import Future
 
 from msgspec import Struct
 
 from inturn.core.clock import Clock
-from inturn.core.errors import InvalidValue
-from inturn.core.moving import Mover
-from inturn.core.operations import IsOver, Operation, Result
+from inturn.core.operations import Operation, Request
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.core.watching import InlineWatcher, Watcher
 
@@ -25,12 +23,13 @@ class WaveStart(Struct):
     settled: bool  # whether all that it causes is known to have run, with no dead letter
 
 
-class Backlog(Struct):
+class Counts(Struct):
     """Counts for the whole store. An engine that can only estimate says so in `notes`."""
 
     waiting: int
     oldest_at: int | None
     timers: int
+    dead_letters: int
     notes: list[str] = []
 
 
@@ -107,60 +106,24 @@ class Engine(ABC):
     def dead_letters(self, after: int = 0) -> Iterator[ReceiptRecord]:
         """Oldest first, read page by page. With `after`, only those whose turn was later than that time."""
 
-    def count_dead_letters(self) -> int:
-        return sum(1 for _ in self.dead_letters())
-
     @abstractmethod
-    def revive(self, ref: Ref, *, skip: bool) -> None:
-        """Deliver what `turns.revive` makes of a dead letter, and return when its dead receipt is gone.
+    def operate(self, operations: Sequence[Operation]) -> Generator[Request, None, None]:
+        """Send each operation to where `operations.apply` decides it, as one request or as several.
 
-        It goes ahead of the mail of the actor that it halted, and otherwise behind. Of two calls for one
-        death, one takes effect.
+        The client takes the next request only once the last has succeeded, and always closes the generator. By
+        then, the store's own files must hold no old copy of what was erased.
         """
-
-    @abstractmethod
-    def operate(self, operation: Operation, is_over: IsOver) -> Result:
-        """Carry out a pause, resume, cancel or erase between two turns of its key. Raises Timeout once `is_over`."""
-
-    @abstractmethod
-    def prune(self, type: str, before: int) -> int:
-        """Delete what `lifetime.may_prune` allows of the receipts before this time. Returns how many turns went."""
-
-    def wipe(self) -> None:
-        """After an erase: remove the old copies that the store's own files may still hold."""
-        return
 
     @abstractmethod
     def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
         """The type, key and record of each actor that is halted, paused or has trouble."""
 
     @abstractmethod
-    def backlog(self) -> Backlog: ...
+    def counts(self) -> Counts: ...
 
     def activity(self, types: Sequence[str], starts: range) -> Activity | None:
         """Counts for the spans that begin at `starts`, or None where they cannot be had cheaply."""
         return None
-
-    # Only some engines can do the next two. They need no app, so they take the store's path or stack name.
-
-    @staticmethod
-    def redrive_store(location: str) -> int:
-        """Move back what the store's queues gave up on, and return how many queue messages that was."""
-        raise InvalidValue(
-            "only a stack has SQS's own dead-letter queues. For a file, see `inturn dead-letters retry`"
-        )
-
-    @staticmethod
-    def backup(path: str, target: str) -> None:
-        """Copy the store at `path` to the new file `target`."""
-        raise InvalidValue(
-            "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
-        )
-
-    @staticmethod
-    def mover(location: str) -> Mover:
-        """The whole store with this path or stack name. Both real engines have one."""
-        raise NotImplementedError
 
     def other_types(self, known: Collection[str]) -> list[str]:
         """The types that the store has actors or messages of, apart from `known`, as far as the engine can tell."""

@@ -1,14 +1,4 @@
-"""The rules for pausing, cancelling, erasing and pruning. Engines only find the records, and store the results.
-
-    operation  the actor's record                    receipts
-    ---------  ------------------------------------  ------------------------------------------------------
-    pause      paused, so its messages wait          unchanged
-    cancel     one more turn                         the message's is `cancelled`, and sends its `then`
-    erase      initial state, no timers, one turn    all are `erased`, as are its messages to itself
-    prune      `pruned` rises                        the oldest are deleted, up to the first that is needed
-
-A function that finds an operation not allowed raises InvalidValue.
-"""
+"""What is left of a message that is erased, and when one may be pruned. `operations.py` decides when either happens."""
 
 from collections.abc import Iterable
 
@@ -17,11 +7,10 @@ from msgspec.structs import replace
 from inturn.core import turns
 from inturn.core.actor import ActorSpec
 from inturn.core.catalog import Catalog
-from inturn.core.context import Context
 from inturn.core.errors import InvalidValue, Refused
 from inturn.core.ids import INTERNAL
 from inturn.core.outcomes import dump_refusal
-from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Ref, Status
+from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Status
 from inturn.core.timers import is_cancelled
 
 # The handler in the receipt of an erase. A real handler's name has no colon.
@@ -41,45 +30,7 @@ def is_to_itself(sent: Envelope, sender: Envelope) -> bool:
     return (sent.type, sent.key) == (sender.type, sender.key)
 
 
-# Cancelling
-
-
-def cancel(
-    catalog: Catalog, record: ActorRecord, message: Envelope, now: int
-) -> tuple[ActorRecord, ReceiptRecord]:
-    """End a message that is waiting, without running it."""
-    handler = spec_of(catalog, message.type).handlers.get(message.handler)
-    if handler is None:
-        raise InvalidValue(f"{message.type} has no handler {message.handler!r} in this app")
-    # Rule: a message that may not be skipped may not be cancelled either.
-    # Test: test_what_may_not_be_cancelled[file]
-    if not handler.options.skippable:
-        raise InvalidValue(f"{message.ref} calls {handler.title}, which may not be skipped or cancelled")
-    if message.timer or (message.cause and message.due > now):
-        raise InvalidValue(f"{message.ref} is a timer that a turn has set, so an operator cannot cancel it")
-    if record.trouble and record.trouble.id == message.id:
-        record = replace(record, trouble=None, puzzled_at=0)
-    if record.halted == message.id:  # it is a dead letter whose retry has not run yet
-        record = replace(record, halted="")
-    if message.due and not message.cause:
-        # It stays out of the history, where it could be pruned before the delayed message arrives.
-        return record, ReceiptRecord(message, "cancelled", 0, now)
-    receipt = ReceiptRecord(message, "cancelled", record.turns + 1, now)
-    receipt.sends += turns.follow_up(receipt)
-    return replace(record, turns=receipt.turn), receipt
-
-
 # Erasing
-
-
-def check_erasable(catalog: Catalog, type: str) -> None:
-    # Rule: a type with erasable=False is never erased.
-    # Test: test_the_books_refuse_erase
-    if not spec_of(catalog, type).erasable:
-        raise InvalidValue(
-            f"{type} cannot be erased, because it has erasable=False: its history is a record that others "
-            "rely on. Keep personal data in an actor of its own"
-        )
 
 
 def check_dead_letters(catalog: Catalog, messages: Iterable[Envelope]) -> None:
@@ -94,34 +45,6 @@ def check_dead_letters(catalog: Catalog, messages: Iterable[Envelope]) -> None:
                 f"{message.ref} is a dead letter of {handler.title}, which may not be skipped or erased. "
                 "Retry it until it has run, and then erase the key"
             )
-
-
-def check_order(type: str, key: str, record: ActorRecord) -> None:
-    """Call this when messages that were sent before an erase still wait. It raises if they cannot run."""
-    if record.paused or record.halted:
-        remedy = "Resume it" if record.paused else "Retry or skip its dead letter"
-        raise InvalidValue(
-            f"{type} {key!r} is {'paused' if record.paused else 'halted'}, and has messages waiting that must "
-            f"run before it is erased. {remedy}, or cancel those messages, and then erase it"
-        )
-
-
-def erase(
-    catalog: Catalog, store_id: str, ref: Ref, record: ActorRecord, now: int
-) -> tuple[ActorRecord, ReceiptRecord]:
-    """The turn that resets an actor. `ref` names it. Its receipt sends the `then` of each pending reply."""
-    message = Envelope(ref.type, ref.key, ERASE, NO_ARGUMENTS, now, ref.id)
-    ctx = Context(catalog, store_id, _NoActor(), record, message, now, None, record.timers, record.pending)
-    ctx.delete()
-    sends = [sent for sent in ctx._sends if not is_to_itself(sent, message)]
-    after = ActorRecord(
-        turns=record.turns + 1, paused=record.paused, pruned=record.pruned, pruned_before=record.pruned_before
-    )
-    return after, ReceiptRecord(message, "done", after.turns, now, "null", sends)
-
-
-class _NoActor:
-    """Takes the initial state that `Context.delete` gives it."""
 
 
 def erased_message(message: Envelope) -> Envelope:
@@ -170,10 +93,6 @@ def may_prune(
     # Rule: a receipt is kept while one of its sends is still owed.
     # Test: test_prune_keeps_what_is_still_needed[aws]
     return all(sent.erased or is_cancelled(record, sent) for sent in undelivered)
-
-
-def pruned(record: ActorRecord, turn: int, before: int) -> ActorRecord:
-    return replace(record, pruned=turn, pruned_before=max(before, record.pruned_before))
 
 
 def is_forgotten(record: ActorRecord, message: Envelope) -> bool:

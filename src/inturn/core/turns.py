@@ -35,23 +35,20 @@ from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
-from inturn.core.errors import InturnError, InvalidValue, NotUnderstood, Refused, StoreError
+from inturn.core.errors import InturnError, NotUnderstood, Refused, StoreError
 from inturn.core.events import Origin
 from inturn.core.handlers import HandlerSpec
 from inturn.core.harmless import harmlessly, is_ctrl_c
 from inturn.core.history import ReadHistory, completed
 from inturn.core.outcomes import FailureRecord, describe_failure, dump_refusal, load_failure
 from inturn.core.pending import refuse_as_reply
-from inturn.core.receipts import then_sent
 from inturn.core.records import (
     SECOND,
     ActorRecord,
-    Death,
     Envelope,
     Json,
     OutcomeRecord,
     ReceiptRecord,
-    Ref,
     Status,
     Trouble,
     TurnResult,
@@ -152,7 +149,7 @@ class Turns:
         if now < message.due or now < trouble.retry_at:
             return record, Wait(max(message.due, trouble.retry_at))
         if message.skip:
-            why_not = _why_not_skip(self.catalog, message)  # the operator's copy of the app may be older
+            why_not = why_not_skip(self.catalog, message)  # the operator's copy of the app may be older
             return self._skip(record, message, now, why_not)
         if trouble.starts and trouble.starts > self.most_starts(message.type, message.handler):
             error = f"its process died or timed out {trouble.starts - 1} times while it ran"
@@ -362,37 +359,6 @@ def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
     return [message.then.following(outcome, receipt.at, message.hops + 1)]
 
 
-def dead_letter(ref: Ref, receipt: ReceiptRecord | None) -> ReceiptRecord:
-    """`receipt`, which is what is stored of `ref`, if an operator may revive it."""
-    if receipt is None or receipt.status != "dead":
-        why = f"it is {receipt.status}" if receipt else "nothing is known of it"
-        raise InvalidValue(f"{ref} is not a dead letter: {why}")
-    return receipt
-
-
-def revive(catalog: Catalog, dead: ReceiptRecord, now: int, *, skip: bool) -> Envelope:
-    """The message to deliver, ahead of a halted actor's mail, to retry or skip a dead letter.
-
-    A `then` that was sent when it died is not sent again: a second refund would be worse than none.
-    """
-    message = dead.message
-    if skip and (why_not := _why_not_skip(catalog, message)):
-        raise InvalidValue(why_not)
-    then = message.then if message.then_on == "final" else None
-    death = Death(dead.result if skip else "", then_sent(dead))
-    # Rule: a revived tick does not set the next one, which was set when it died.
-    # Test: test_an_operator_does_not_double_the_series
-    return replace(message, then=then, timer=None, cron=None, due=0, revived_at=now, skip=skip, death=death)
-
-
-def goes_first(record: ActorRecord, dead_id: str) -> bool:
-    """Whether a dead letter that is retried or skipped goes ahead of the messages that wait for its actor.
-
-    It does if it halted the actor, because those messages were kept waiting for it.
-    """
-    return record.halted == dead_id
-
-
 def take_back_start(record: ActorRecord, counted: Trouble) -> ActorRecord | None:
     """Undo `Turns.count_start` for a turn that the store could not commit, which is no fault of the message.
 
@@ -415,7 +381,7 @@ def why_waiting(record: ActorRecord) -> str | None:
     return None
 
 
-def _why_not_skip(catalog: Catalog, message: Envelope) -> str | None:
+def why_not_skip(catalog: Catalog, message: Envelope) -> str | None:
     spec = catalog.types.get(message.type)
     handler = spec.handlers.get(message.handler) if spec else None
     if handler is None or handler.options.skippable:

@@ -18,7 +18,7 @@ from inturn.core.engine import WaveStart
 from inturn.core.errors import InvalidValue
 from inturn.core.handlers import Message
 from inturn.core.harmless import harmlessly
-from inturn.core.records import SECOND, Envelope, ReceiptRecord, Ref
+from inturn.core.records import SECOND, Envelope, ReceiptRecord
 from inturn.core.turns import Turns, refuse_inside_a_turn
 from inturn.core.watching import InlineWatcher
 from inturn.engines.sqlite import database, operations
@@ -170,10 +170,6 @@ class _VirtualEngine(SqliteStore):
     def start_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
         starts: list[WaveStart] = self._run([Waves(waves)])[0]
         return starts
-
-    def revive(self, ref: Ref, *, skip: bool) -> None:
-        super().revive(ref, skip=skip)
-        self._run([])
 
     def close(self, *, finish: bool) -> None:
         with self.clock.running, self._db_lock:

@@ -1,18 +1,17 @@
 """The caller's side of a stack: it sends to the mailbox and reads the table. Only turns write to the table."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 
-from inturn.core import reads, turns
+from inturn.core import reads
 from inturn.core.catalog import Catalog
-from inturn.core.engine import Backlog, Engine
-from inturn.core.errors import InvalidValue, StoreError, Timeout
-from inturn.core.moving import Mark, Mover, refusal
-from inturn.core.operations import IsOver, Operation, Result
-from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref
+from inturn.core.engine import Counts, Engine
+from inturn.core.errors import StoreError
+from inturn.core.moving import Mark, refusal
+from inturn.core.operations import Operation, Request
+from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.core.watching import InlineWatcher, Poller
-from inturn.engines.aws import set_aside
-from inturn.engines.aws.consumer import parking, unreadable
+from inturn.engines.aws.consumer import parking
 from inturn.engines.aws.dynamodb import items, move_mark
 from inturn.engines.aws.dynamodb.caller_table import CallerTable
 from inturn.engines.aws.dynamodb.items import ActorItem
@@ -25,12 +24,9 @@ from inturn.engines.aws.redrive import DeadQueue, dead_queues, move_back
 from inturn.engines.aws.settings import TYPES_OUTPUT, Settings
 from inturn.engines.aws.sqs.background import Accepted, BackgroundSender
 from inturn.engines.aws.sqs.sender import Sender
-from inturn.engines.aws.sqs.wire import Control, group_id
-from inturn.engines.aws.world import World, token, tries
+from inturn.engines.aws.sqs.wire import group_id
+from inturn.engines.aws.world import World, tries
 
-# How long a retry or a skip waits. It is long enough for a delivery that is ahead of the control to
-# crash and come again.
-REVIVE_WAIT_SECONDS = 300
 _COUNTS = ("ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible")
 _DELAYED = "ApproximateNumberOfMessagesDelayed"
 
@@ -69,7 +65,7 @@ class AwsEngine(Engine):
         self._table = CallerTable(world, settings.table)
         self._listing = Listing(world, self._table)
         self._sender = Sender(world, settings)
-        self._operator = Operator(world, self._table, self._sender, self.poll_seconds)
+        self._operator = Operator(world, settings, self._table, self._sender, catalog)
         self._background = BackgroundSender(self._sender.send) if background else None
         self.watcher = (
             Poller(self.poll_seconds, self.receipts) if background else InlineWatcher(self.receipts)
@@ -102,12 +98,6 @@ class AwsEngine(Engine):
     def _check_not_sealed(self) -> None:
         if self._mark.is_sealed and self.read_mark().is_sealed:
             raise refusal(f"aws://{self._settings.stack}", self._mark)
-
-    @staticmethod
-    def mover(location: str) -> Mover:
-        from inturn.engines.aws.moving.mover import for_stack
-
-        return for_stack(location)
 
     def receipts(self, refs: Sequence[Ref]) -> list[ReceiptRecord | None]:
         found = self._table.read(items.receipt_key(*ref) for ref in refs)
@@ -148,47 +138,17 @@ class AwsEngine(Engine):
     def dead_letters(self, after: int = 0) -> Iterator[ReceiptRecord]:
         return self._listing.dead_letters(after)
 
-    def revive(self, ref: Ref, *, skip: bool) -> None:
+    def operate(self, operations: Sequence[Operation]) -> Generator[Request, None, None]:
         self._check_not_sealed()
-        (receipt,) = self.receipts([ref])
-        if not skip and set_aside.is_part(ref) and receipt and receipt.status == "done":
-            return  # it was retried with another part of its pack
-        dead = turns.dead_letter(ref, receipt)
-        turns.revive(
-            self._catalog, dead, self.clock.now(), skip=skip
-        )  # only to refuse early what is not allowed
-        if ref.type == unreadable.TYPE and not skip:
-            # The pack is sent first. If this process dies then, its dead letters are still there to retry.
-            for part in set_aside.SetAside(self._world, self._settings, self._table, self._sender).send_again(
-                ref
-            ):
-                self._send_control(part, skip=True, resent=True)
-        else:
-            self._send_control(dead, skip=skip)
-
-    def _send_control(self, dead: ReceiptRecord, *, skip: bool, resent: bool = False) -> None:
-        """Have the actor take a dead letter back, and wait until it has."""
-        ref = dead.message.ref
-        # Rule: a retry or a skip goes through the actor's group, whether or not the actor is halted.
-        # Test: test_an_operator_who_dies_in_the_middle_of_a_retry_loses_nothing[Diary]
-        # Rule: each control has a fresh id, or a second retry of one message would be dropped as a copy.
-        # Test: test_a_second_retry_of_one_message_runs_too
-        control = Control(token(self._world), (ref.id, dead.turn), skip, resent=resent)
-        self._sender.send_control(ref.type, ref.key, control)
-        self._await_revival(ref, dead.turn, control)
-
-    def operate(self, operation: Operation, is_over: IsOver) -> Result:
-        return self._operator.operate(operation, is_over)
-
-    def prune(self, type: str, before: int) -> int:
-        return self._operator.prune(type, before)
+        for operation in operations:
+            yield from self._operator.requests(operation)
 
     def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
         for item in self._listing.blocked():
             if item.record.halted or item.record.paused or item.record.trouble:
                 yield item.type, item.key, item.record
 
-    def backlog(self) -> Backlog:
+    def counts(self) -> Counts:
         settings = self._settings
         with_parked = [item for item in self._listing.blocked() if item.parked]
         first = [message for item in with_parked[:100] for message in self.mail(item.type, item.key, 1)]
@@ -198,10 +158,11 @@ class AwsEngine(Engine):
             "Timers more than 15 minutes away are not counted."
         ]
         notes += filter(None, self._world.map_concurrently(self._note_about, self._dead_queues()))
-        return Backlog(
+        return Counts(
             self._count(settings.mailbox_url, *_COUNTS) + sum(item.parked for item in with_parked),
             min((message.ready_at for message in first), default=None),
             self._count(settings.delay_url, *_COUNTS, _DELAYED),
+            sum(1 for _ in self.dead_letters()),
             notes,
         )
 
@@ -216,10 +177,6 @@ class AwsEngine(Engine):
         # counts. They are counted twice, since the counts are estimates.
         urls = [self._settings.delay_url, self._settings.mailbox_url] * 2
         return not any(self._count(url, *_COUNTS) for url in urls)
-
-    @staticmethod
-    def redrive_store(location: str) -> int:
-        return open_stack(location, Catalog(())).redrive()
 
     def redrive(self) -> int:
         """Move what SQS put in its own dead-letter queues back, behind newer messages. Return how many."""
@@ -258,23 +215,3 @@ class AwsEngine(Engine):
         with explained():
             answer = self._world.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=list(names))
         return sum(int(answer["Attributes"][name]) for name in names)
-
-    def _await_revival(self, ref: Ref, turn: int, control: Control) -> None:
-        receipt_key, control_key = items.receipt_key(*ref), items.control_key(ref.type, ref.key, control.id)
-        give_up_at = self.clock.now() + REVIVE_WAIT_SECONDS * SECOND
-        pause, longest = self.poll_seconds
-        while self.clock.now() < give_up_at:
-            self.clock.pause(pause)
-            pause = min(pause * 1.5, longest)
-            found = self._table.read([receipt_key, control_key])
-            receipt = items.load_receipt(found[receipt_key]).receipt
-            if (receipt.status, receipt.turn) != ("dead", turn):
-                return
-            # The stack may run other code than this caller, and refuse a skip that the caller's code allows.
-            if control_key in found and (error := items.load_control(found[control_key]).error):
-                raise InvalidValue(error)
-        what = "skip" if control.skip and not control.resent else "retry"
-        raise Timeout(
-            f"{ref} is still a dead letter after {REVIVE_WAIT_SECONDS} s. The "
-            f"{what} was sent, and waits behind its actor's other mail"
-        )

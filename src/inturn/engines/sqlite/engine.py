@@ -11,8 +11,8 @@ from typing import Any
 from inturn.core.catalog import Catalog
 from inturn.core.engine import WaveStart
 from inturn.core.errors import StoreError
-from inturn.core.moving import Mover, refusal
-from inturn.core.records import Envelope, ReceiptRecord, Ref
+from inturn.core.moving import refusal
+from inturn.core.records import Envelope, ReceiptRecord
 from inturn.engines.sqlite import database, erasing
 from inturn.engines.sqlite.logs import log
 from inturn.engines.sqlite.loop import Loop
@@ -63,16 +63,6 @@ class SqliteEngine(SqliteStore):
         if self._mark.is_sealed:
             raise refusal(self._path, self._mark)
 
-    @staticmethod
-    def mover(location: str) -> Mover:
-        from inturn.engines.sqlite.moving import FileMover
-
-        return FileMover(location)
-
-    @staticmethod
-    def backup(path: str, target: str) -> None:
-        database.backup(path, target)
-
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
         return self._request(Submission(messages, eager))
 
@@ -80,12 +70,7 @@ class SqliteEngine(SqliteStore):
         starts: list[WaveStart] = self._request(Waves(waves)).result()
         return starts
 
-    def revive(self, ref: Ref, *, skip: bool) -> None:
-        self._check_not_sealed()
-        super().revive(ref, skip=skip)
-        self._loop.wake()
-
-    def wipe(self) -> None:
+    def _wipe(self) -> None:
         erasing.wipe(self._path)
 
     def check_alive(self) -> None:

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 
 from inturn.core import lifetime
 from inturn.core.codec import encode
+from inturn.core.errors import InvalidValue
+from inturn.core.operations import Lookups, OldTurn, Operation, Result, apply
 from inturn.core.records import Envelope, ReceiptRecord
 from inturn.engines.sqlite import rows
-from inturn.engines.sqlite.commit import CachedActor, Commit
+from inturn.engines.sqlite.commit import CachedActor
 from inturn.engines.sqlite.rows import CODES, MOVED, WAITING, LogEntry
 from inturn.engines.sqlite.runner import Runner
 
@@ -31,9 +33,13 @@ def old_rows(db: sqlite3.Connection, type: str, before: int, after: int) -> tupl
     return seqs, seqs[-1] if len(seqs) == ROWS_PER_COMMIT else end
 
 
-def prune(runner: Runner, commit: Commit, type: str, seqs: Sequence[int]) -> int:
-    """Delete those of these rows that may go. Returns how many turns that was."""
-    db, before = runner.db, lifetime.cutoff(runner.turns.catalog, type, runner.clock())
+def prune(runner: Runner, operation: Operation, seqs: Sequence[int]) -> Result:
+    """Delete those of these rows that may go."""
+    db, commit, type = runner.db, runner.commit, operation.type
+    try:
+        before = lifetime.cutoff(runner.turns.catalog, type, runner.clock())
+    except InvalidValue as error:
+        return Result(error=str(error))
     sql = (
         "SELECT seq, key, turn, at, status, first_send, sends, (SELECT turn FROM log WHERE seq = l.previous) "
         "FROM log AS l WHERE seq IN (SELECT value FROM json_each(?)) AND at<? ORDER BY turn"
@@ -51,7 +57,7 @@ def prune(runner: Runner, commit: Commit, type: str, seqs: Sequence[int]) -> int
         if turn > pruned:
             # A row that has moved was a dead letter. It is deleted with the row that it moved to.
             receipt = ReceiptRecord(entries[0].message, rows.STATUSES.get(status, "skipped"), turn, at)
-            if not _prune_turn(runner, actor, receipt, range(first_send, first_send + sends), before):
+            if not _prune_turn(runner, operation, actor, receipt, range(first_send, first_send + sends)):
                 continue
             commit.changed[actor] = None
             count += turn - pruned
@@ -64,23 +70,27 @@ def prune(runner: Runner, commit: Commit, type: str, seqs: Sequence[int]) -> int
         row = rows.log_row(filler, CODES["dropped"], "")
         db.execute(f"INSERT INTO log({rows.LOG_COLUMNS}) VALUES ({', '.join('?' * len(row))})", row)
         commit.next_seq += 1
-    return count
+    return Result(count)
 
 
 def _prune_turn(
-    runner: Runner, actor: CachedActor, receipt: ReceiptRecord, sends: range, before: int
+    runner: Runner, operation: Operation, actor: CachedActor, receipt: ReceiptRecord, sends: range
 ) -> bool:
     """Move the start of a history above its oldest turn, if that is allowed."""
     found = runner.queries.latest([*sends]).values() if sends else ()
     waiting = {seq: sent.message for seq, sent in found if sent.status == "waiting"}
-    if not lifetime.may_prune(actor.record, receipt, before, waiting.values()):
+    lookups = Lookups(oldest=[OldTurn(receipt.turn, receipt, waiting.values())])
+    changes = apply(
+        operation, actor.record, lookups, runner.turns.catalog, runner.turns.store_id, runner.clock()
+    )
+    if not changes.result.count:
         return False
     for seq, timer in waiting.items():  # all were cancelled
         runner.db.execute("DELETE FROM timers WHERE type=? AND due=? AND seq=?", (timer.type, timer.due, seq))
         runner.db.execute("DELETE FROM mailbox WHERE seq=?", (seq,))
         _delete(runner, LogEntry(seq, timer, 0, ""))
     runner.db.execute("DELETE FROM marks WHERE type=? AND key=? AND turn=?", (*actor.address, receipt.turn))
-    actor.record = lifetime.pruned(actor.record, receipt.turn, before)
+    actor.record = changes.record
     return True
 
 

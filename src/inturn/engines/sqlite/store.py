@@ -1,22 +1,23 @@
-"""The part of the engine that needs no runner: every read, and reviving a dead letter."""
+"""The part of the engine that needs no runner: every read, and the caller's side of an operation."""
 
 import sqlite3
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import contextmanager
 
-from inturn.core import turns
+from inturn.core import lifetime
 from inturn.core.catalog import Catalog
-from inturn.core.engine import Activity, Backlog, Engine
-from inturn.core.errors import InvalidValue, StoreError, Timeout
-from inturn.core.operations import PRUNE_WAIT, IsOver, Operation, Result
-from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
-from inturn.engines.sqlite import operations, pruning
+from inturn.core.engine import Activity, Counts, Engine
+from inturn.core.errors import StoreError
+from inturn.core.operations import Operation, Request
+from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
+from inturn.engines.sqlite import pruning
 from inturn.engines.sqlite.commit import Commit
 from inturn.engines.sqlite.database import as_store_errors, snapshot, while_locked
 from inturn.engines.sqlite.history import PAGE, History, page_sizes
+from inturn.engines.sqlite.operations import FileRequest, Stored, revive
 from inturn.engines.sqlite.queries import Queries
 
 _LAST_SEQ = 2**63 - 1
@@ -92,10 +93,6 @@ class SqliteStore(Engine):
                 return
             place = page[-1]
 
-    def count_dead_letters(self) -> int:
-        with self._snapshot() as queries:
-            return queries.count_dead()
-
     def troubled(self) -> Iterator[tuple[str, str, ActorRecord]]:
         after = ("", "")
         while True:
@@ -106,11 +103,11 @@ class SqliteStore(Engine):
                 return
             after = page[-1][:2]
 
-    def backlog(self) -> Backlog:
+    def counts(self) -> Counts:
         with self._snapshot() as queries:
             waiting, first, timers = queries.backlog()
             oldest_at = queries.log_entries([first])[0].message.ready_at if waiting else None
-            return Backlog(waiting, oldest_at, timers)
+            return Counts(waiting, oldest_at, timers, queries.count_dead())
 
     def activity(self, types: Sequence[str], starts: range) -> Activity:
         with self._snapshot() as queries:
@@ -136,22 +133,42 @@ class SqliteStore(Engine):
             dues = (queries.has_due_timer(type, self.clock.now()) for type in queries.types_with("timers"))
             return not (queries.has_runnable_messages() or any(dues))
 
-    def operate(self, operation: Operation, is_over: IsOver) -> Result:
-        with self._snapshot() as queries:
-            request = operations.Request(operation, queries.last_seq())
-        pause, longest = self.poll_seconds
-        # The same request is repeated, so that it waits only for the messages that were there at first.
-        while (result := self._have_served(request, is_over)).is_early and not is_over():
-            self.clock.pause(pause)
-            pause = min(pause * 2, longest)
-        return result
+    def operate(self, operations: Sequence[Operation]) -> Generator[Request, None, None]:
+        self.check_alive()
+        has_erased = False
+        try:
+            for operation in operations:
+                if operation.revives:
+                    with self._writing() as (commit, queries):
+                        revive(commit, queries, operation, self._catalog, self.clock.now())
+                    self.submit([], eager=False)  # a cycle, to run it
+                elif operation.kind == "prune":
+                    yield from self._prunes(operation)
+                else:
+                    yield self._send(operation, [])
+                    has_erased |= operation.kind == "erase"
+        finally:
+            if has_erased:
+                self._wipe()
 
-    def prune(self, type: str, before: int) -> int:
-        total = 0
+    def _send(self, operation: Operation, rows: list[int]) -> FileRequest:
+        with self._snapshot() as queries:
+            stored = Stored(operation, queries.last_seq(), rows)
+        return FileRequest(
+            stored, self.clock.now(), self._connection, lambda: self.submit([], eager=False).result()
+        )
+
+    def _wipe(self) -> None:
+        """Remove the old copies of erased rows from the store's files, if it has files."""
+
+    def _prunes(self, operation: Operation) -> Iterator[Request]:
+        before, goes_on = lifetime.cutoff(self._catalog, operation.type, self.clock.now()), True
         # A key's turns are not always in the order of their rows, so a pass may free others for the next one.
-        while count := sum(self._prune_rows(type, seqs) for seqs in self._old_rows(type, before)):
-            total += count
-        return total
+        while goes_on:
+            goes_on = False
+            for seqs in self._old_rows(operation.type, before):
+                yield (request := self._send(operation, seqs))
+                goes_on |= request.count > 0
 
     def _old_rows(self, type: str, before: int) -> Iterator[list[int]]:
         with self._snapshot() as queries:
@@ -162,50 +179,11 @@ class SqliteStore(Engine):
             if seqs:
                 yield seqs
 
-    def _prune_rows(self, type: str, seqs: list[int]) -> int:
-        end = self.clock.monotonic() + PRUNE_WAIT
-        request = operations.Request(Operation("prune", type, ""), 0, seqs)
-        result = self._have_served(request, lambda: self.clock.monotonic() >= end)
-        if result.error:
-            raise InvalidValue(f"the process that runs {type} has other code than this: {result.error}")
-        return result.count
-
-    def _have_served(self, request: operations.Request, is_over: IsOver) -> Result:
-        operation = request.operation
-        with self._connection() as db:
-            place = operations.add(db, request, self.clock.now())
-        try:
-            while True:
-                self.submit([], eager=False).result()  # a cycle, in which this process serves it if it may
-                with self._connection() as db:
-                    if operations.is_answered(db, place) or is_over():
-                        break
-                self.clock.pause(self.poll_seconds[1])
-        finally:
-            with self._connection() as db:
-                result = operations.take(db, place)
-        if result is None:
-            raise Timeout(
-                f"could not {operation} in time, and nothing was changed: a handler of it is still running, "
-                f"or the process that runs {operation.type} is stuck, or has crashed and must be started again"
-            )
-        return result
-
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         with self._db_lock, as_store_errors(self._path):
             self._check_usable()
             yield self._db
-
-    def revive(self, ref: Ref, *, skip: bool) -> None:
-        with self._writing() as (commit, queries):
-            seq, receipt = queries.find([ref])[0] or (0, None)
-            message = turns.revive(
-                self._catalog, turns.dead_letter(ref, receipt), self.clock.now(), skip=skip
-            )
-            _, record = queries.actor((ref.type, ref.key)) or (0, NEW_ACTOR)
-            entry = commit.move_to_end(queries.log_entries([seq])[0], message)
-            commit.add_to_mailbox(entry, goes_first=turns.goes_first(record, ref.id))
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[Commit, Queries]]:

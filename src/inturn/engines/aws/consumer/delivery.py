@@ -111,13 +111,9 @@ class Delivery:
 
     def _run_control(self, arrival: Arrival, control: Control) -> Wait | None:
         self._read_receipts = {}  # a control changes receipts
-        session, pack, is_old = self._session, arrival.name, arrival.is_old
-        if control.operation:
-            wait = operations.run_operation(session, control, control.operation, pack, is_old=is_old)
-        else:
-            wait = parking.run_control(
-                session, control, pack, redelivered=arrival.is_redelivered, is_old=is_old
-            )
+        wait = operations.run_control(
+            self._session, control, arrival.name, redelivered=arrival.is_redelivered, is_old=arrival.is_old
+        )
         if wait is None:
             self._todo.popleft()
         return wait

@@ -45,15 +45,18 @@ class Eraser:
         self._table, self._send = session.context.table, session.context.sender.send
         self._address = session.type, session.key
 
+    def dead_letters(self) -> list[Envelope]:
+        """The actor's dead letters, as far as the index shows them."""
+        partition = self._unfinished.pk
+        flagged = self._table.scan_index("flagged", items.dead_flag(partition))
+        found = self._table.read(key for _, key in flagged if key.pk == partition)
+        return _dead_among(map(items.load_receipt, found.values()))
+
     def erase_items(self) -> bool:
         """Returns False if the Lambda's time ran out. The next call then goes on from there."""
         session = self._session
         control, after = session.actor.erasing or ("", "")
-        partition = self._unfinished.pk
-        dead = self._table.scan_index("flagged", items.dead_flag(partition))
-        found = self._table.read(key for _, key in dead if key.pk == partition)
-        self._check_dead_letters(map(items.load_receipt, found.values()))
-        for page in self._table.partition(partition, after if control == self._control else ""):
+        for page in self._table.partition(self._unfinished.pk, after if control == self._control else ""):
             self._erase_page(page)
             if page and session.is_late:
                 run = self._new_run()
@@ -62,15 +65,12 @@ class Eraser:
                 return False
         return True
 
-    def _check_dead_letters(self, stored: Iterable[StoredReceipt]) -> None:
-        dead = (one.receipt.message for one in stored if one.receipt.status == "dead")
-        lifetime.check_dead_letters(self._session.context.catalog, dead)
-
     def _erase_page(self, page: list[Item]) -> None:
         by_key = {Key.of(item): item for item in page}
         stored = [items.load_receipt(item) for key, item in by_key.items() if items.is_receipt(key)]
         stored = [one for one in stored if one.receipt.status != "erased" or one.receipt.sends]
-        self._check_dead_letters(stored)  # the index may not have shown the latest one
+        # The index may not have shown the latest dead letter.
+        lifetime.check_dead_letters(self._session.context.catalog, _dead_among(stored))
         stored.sort(key=lambda one: one.receipt.turn)
         controls = {key: items.load_control(item) for key, item in by_key.items() if items.is_control(key)}
         sends = [sent for one in stored for sent in one.receipt.sends]
@@ -186,6 +186,10 @@ class Eraser:
             while left and run.has_room(1):
                 run.add(left.pop())
             self._session.commit(run)
+
+
+def _dead_among(stored: Iterable[StoredReceipt]) -> list[Envelope]:
+    return [one.receipt.message for one in stored if one.receipt.status == "dead"]
 
 
 def _unchanged(item: Item, name: str) -> Condition:

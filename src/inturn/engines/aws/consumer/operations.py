@@ -1,18 +1,18 @@
-"""Operations on a stack: pause, resume, cancel, erase and prune.
+"""Applies the operation that a control carries, so in its key's order and between two turns.
 
-Each is a control, so it comes in its key's order, between two turns. Its receipt holds the result for the caller,
-and makes a copy harmless. As with any control, its pack is acknowledged only once its sends are confirmed.
+The control's receipt holds the result for the caller, and makes a copy harmless. As with any control, its pack is
+acknowledged only once its sends are confirmed.
 """
 
 from msgspec.structs import replace
 
-from inturn.core import ids, lifetime
+from inturn.core import ids
 from inturn.core.errors import InvalidValue
 from inturn.core.limits import Limit
-from inturn.core.operations import Operation, Result
-from inturn.core.records import Ref, Wait
-from inturn.engines.aws.consumer import parking, pruning
-from inturn.engines.aws.consumer.erasing import Eraser
+from inturn.core.operations import Lookups, Operation, Result
+from inturn.core.records import ReceiptRecord, Wait
+from inturn.engines.aws.consumer import parking, pruning, unreadable
+from inturn.engines.aws.consumer.erasing import Eraser, read_receipts
 from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession
 from inturn.engines.aws.dynamodb import items, table
@@ -24,89 +24,132 @@ from inturn.engines.aws.sqs.wire import Control
 GAPS = Limit("the cancelled messages in the middle of a key's waiting ones", 2000, "messages")
 
 
-def run_operation(
-    session: ActorSession, control: Control, operation: Operation, pack: str, *, is_old: bool
+def run_control(
+    session: ActorSession, control: Control, pack: str, *, redelivered: bool, is_old: bool
 ) -> Wait | None:
-    """Carry out a control's operation, or return a wait if the Lambda's time ran out first."""
-    context = session.context
-    if operation.kind == "prune" and not operation.key:
-        pruning.visit_keys(context, control, operation)
+    """Carry out a control and send what it sent, or return until when it must wait.
+
+    A control has a receipt, as a message has. If that exists, only the sends are repeated. `is_old` says that
+    SQS has delivered it so often that it may not wait any longer.
+    """
+    operation = _operation_of(session, control)
+    if operation and operation.kind == "prune" and not operation.key:
+        pruning.visit_keys(session.context, control, operation)
         return None
     key = items.control_key(session.type, session.key, control.id)
+    step: parking.Done | Wait
     if found := session.read([key]).get(key):
-        done = items.load_control(found)
-        senders = parking.read_senders(session, control, done)
+        step = parking.done_before(session, control, items.load_control(found))
+    elif operation and not operation.revives:
+        step = _operate(session, control, operation, key, pack, is_old=is_old)
     else:
-        try:
-            step = _carry_out(session, control, operation, key, is_old=is_old)
-        except InvalidValue as error:
-            step = Run(session.actor), ControlReceipt("", result=Result(error=str(error)))
-        if step is None:
-            return Wait(0)
-        run, done = step
-        senders = [stored.receipt for stored in run.receipts if stored.receipt.sends]
-        done.pack, done.at, done.senders = pack, context.world.now(), [r.message.id for r in senders]
-        is_unused = run.is_empty and not session.actor.revision  # a key that was never used is not stored now
-        done.revision = 0 if is_unused else session.actor.revision + 1
-        item = items.dump_control(key, done)
-        # Rule: an operation's receipt is written only if it has none, so that a late copy has no effect.
-        # Test: test_a_late_delivery_of_a_pause_has_no_effect_after_the_resume
-        if is_unused:
-            context.table.commit([table.put(item, ABSENT)])
-        else:
-            run.put(item, ABSENT)
-            session.commit(run)
-    parking.send_after(session, done, senders, pack)
+        # A dead letter is parked in a commit of its own, and the same control goes on to run it.
+        error = _revive(session, control, operation) if operation else ""
+        step = parking.run_parked(session, control, key, pack, error, redelivered=redelivered, is_old=is_old)
+    if isinstance(step, Wait):
+        return step
+    parking.send_after(session, *step, pack)
     return None
 
 
-def _carry_out(
-    session: ActorSession, control: Control, operation: Operation, key: Key, *, is_old: bool
-) -> tuple[Run, ControlReceipt] | None:
-    """The last run of the operation, to commit with its receipt. None if it is to go on in the next delivery."""
-    if operation.kind == "prune":
-        run, has_more = pruning.prune(session, Eraser(session, control.id, key))
-        following = replace(control, id=ids.digest("next", control.id)) if has_more else None
-        return run, ControlReceipt("", next=following, result=Result(run.actor.record.pruned))
-    if operation.kind == "erase":
-        return _erase(session, control, key, is_old=is_old)
-    run, record = Run(session.actor), session.actor.record
-    if operation.kind == "cancel":
-        has_changed = _cancel(session, run, control, operation)
+def _operation_of(session: ActorSession, control: Control) -> Operation | None:
+    if control.dead:  # formats 1 and 2 wrote a retry or a skip in this way
+        id, turn = control.dead
+        return Operation("skip" if control.skip else "retry", session.type, session.key, id, turn=turn)
+    return control.operation
+
+
+def _revive(session: ActorSession, control: Control, operation: Operation) -> str:
+    """Move a dead letter among the parked messages. Returns why that is not allowed, or an empty string."""
+    context, dead = session.context, _receipt_of(session, operation)
+    changes = session.apply(operation, Lookups(dead))
+    if not (dead and changes.revived):
+        return changes.result.error
+    # Rule: a dead letter's `then` is confirmed before the receipt that lists it is replaced.
+    # Test: test_the_then_of_a_dead_letter_survives_a_retry_that_overtakes_its_sending
+    context.sender.send(dead.sends)
+    run = Run(session.actor)
+    if control.resent and session.type == unreadable.TYPE:
+        done = ReceiptRecord(dead.message, "done", 0, context.world.now())
+        run.add_receipt(StoredReceipt(done), instead_of=dead)
     else:
-        has_changed = record.paused != (operation.kind == "pause")
-        run.set_record(replace(record, paused=operation.kind == "pause"))
-    # Rule: a key that is resumed gets a control, which runs its parked messages.
-    # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[aws]
-    may_go_on = has_changed and run.actor.parked and not run.actor.record.paused
-    following = Control(ids.digest("next", control.id), careful=run.actor.suspects) if may_go_on else None
-    return run, ControlReceipt("", next=following, result=Result(int(has_changed)))
+        parked = StoredReceipt(ReceiptRecord(changes.revived, "waiting"))
+        run.park(parked, first=changes.goes_first, instead_of=dead)
+    if dead.turn:  # an unreadable body is a dead letter that never had a turn
+        run.put(items.dump_vacant(session.type, session.key, dead.turn))
+    session.commit(run)
+    return ""
 
 
-def _cancel(session: ActorSession, run: Run, control: Control, operation: Operation) -> bool:
-    """Returns whether the message is cancelled."""
-    context, ref = session.context, Ref(session.type, session.key, operation.id)
-    key = items.receipt_key(*ref)
-    found = context.table.read([key]).get(key)
-    parked = items.load_receipt(found).receipt if found else None
-    if parked and parked.status != "waiting":
-        return parked.status == "cancelled"
-    message = parked.message if parked else operation.delayed
-    if message is None or (not parked and ref.id.startswith(ids.INTERNAL)):
-        raise InvalidValue(
-            f"{ref} cannot be cancelled: the stack knows nothing of it. If a caller sent it with a delay, cancel "
-            "it with the ticket that `send` returned, or name its handler, as with --handler"
-        )
-    if not parked and message.due < run.actor.record.pruned_before:
-        return False  # it had its turn, and its receipt was pruned
-    record, receipt = lifetime.cancel(context.catalog, run.actor.record, message, context.world.now())
-    if parked:
-        run.remove_parked(_place_of(session, ref.id))
-        GAPS.check(len(run.actor.gaps))
-    run.set_record(record)
-    ids.name_sends(receipt)
-    run.add_receipt(StoredReceipt(receipt, control=control.id), instead_of=parked)
-    return True
+def _operate(
+    session: ActorSession, control: Control, operation: Operation, key: Key, pack: str, *, is_old: bool
+) -> parking.Done | Wait:
+    """Commit an operation's last changes with its receipt. Returns a wait if the Lambda's time ran out first."""
+    context, eraser = session.context, Eraser(session, control.id, key)
+    try:
+        if operation.kind == "prune":
+            run, has_more = pruning.prune(session, operation, eraser)
+            following = replace(control, id=ids.digest("next", control.id)) if has_more else None
+            # The count is of all the turns that were ever pruned, so it is right however often this was begun.
+            done = ControlReceipt(pack, next=following, result=Result(run.actor.record.pruned))
+        elif step := _change(session, control, operation, eraser, is_old=is_old):
+            run, result = step
+            done = ControlReceipt(pack, result=result)
+            # Rule: a key that is resumed gets a control, which runs its parked messages.
+            # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[aws]
+            if result.count and run.actor.parked and not run.actor.record.paused:
+                done.next = Control(ids.digest("next", control.id), careful=run.actor.suspects)
+        else:
+            return Wait(0)
+    except InvalidValue as error:
+        run, done = Run(session.actor), ControlReceipt(pack, result=Result(error=str(error)))
+    senders = [stored.receipt for stored in run.receipts if stored.receipt.sends]
+    done.at, done.senders = context.world.now(), [receipt.message.id for receipt in senders]
+    is_unused = run.is_empty and not session.actor.revision  # a key that was never used is not stored now
+    done.revision = 0 if is_unused else session.actor.revision + 1
+    # Rule: an operation's receipt is written only if it has none, so that a late copy has no effect.
+    # Test: test_a_late_delivery_of_a_pause_has_no_effect_after_the_resume
+    write = table.put(items.dump_control(key, done), ABSENT)
+    if is_unused:
+        context.table.commit([write])
+    else:
+        run.add(write)
+        session.commit(run)
+    return done, senders
+
+
+def _change(
+    session: ActorSession, control: Control, operation: Operation, eraser: Eraser, *, is_old: bool
+) -> tuple[Run, Result] | None:
+    """The run that holds the changes of a pause, resume, cancel or erase. None if an erase is not finished."""
+    lookups = Lookups(_receipt_of(session, operation) if operation.id else None)
+    if operation.kind == "erase":
+        # Rule: on a stack, an erase waits for the parked messages.
+        # Test: test_an_erase_waits_for_parked_messages_that_are_running
+        has_mail = session.actor.parked > 0
+        dead = () if has_mail else eraser.dead_letters()
+        lookups = Lookups(has_earlier_mail=has_mail, dead_letters=dead, new_id=ids.INTERNAL + control.id)
+    changes = session.apply(operation, lookups)
+    if changes.erases:
+        if is_old:  # The packs behind it must not use up their deliveries. Its caller sends a new one.
+            return Run(session.actor), Result(1, is_early=True)
+        if not eraser.erase_items():
+            return None
+    run = Run(session.actor)
+    run.set_record(changes.record)
+    if changes.erases:
+        run.set_erasing(None)
+    if changes.receipt:
+        if lookups.receipt:
+            run.remove_parked(_place_of(session, operation.id))
+            GAPS.check(len(run.actor.gaps))
+        ids.name_sends(changes.receipt)
+        run.add_receipt(StoredReceipt(changes.receipt, control=control.id), instead_of=lookups.receipt)
+    return run, changes.result
+
+
+def _receipt_of(session: ActorSession, operation: Operation) -> ReceiptRecord | None:
+    return read_receipts(session.context.table, [operation.ref]).get(operation.ref)
 
 
 def _place_of(session: ActorSession, id: str) -> int:
@@ -119,30 +162,3 @@ def _place_of(session: ActorSession, id: str) -> int:
             if items.load_parked(item) == id:
                 return keys[key]
     raise Stale
-
-
-def _erase(
-    session: ActorSession, control: Control, key: Key, *, is_old: bool
-) -> tuple[Run, ControlReceipt] | None:
-    context = session.context
-    lifetime.check_erasable(context.catalog, session.type)
-    # Rule: on a stack, an erase waits for the parked messages.
-    # Test: test_an_erase_does_not_pass_waiting_messages[aws]
-    if session.actor.parked:
-        lifetime.check_order(session.type, session.key, session.actor.record)
-        return Run(session.actor), ControlReceipt("", result=Result(is_early=True))
-    if is_old:  # the packs behind it must not use up their deliveries
-        raise InvalidValue(f"{session.type} {session.key!r} is erased only in part so far. Erase it again")
-    if not Eraser(session, control.id, key).erase_items():
-        return None
-    run = Run(session.actor)
-    run.set_erasing(None)
-    if (record := run.actor.record).turns or record.trouble:
-        ref = Ref(session.type, session.key, ids.INTERNAL + control.id)
-        record, receipt = lifetime.erase(
-            context.catalog, context.identity.value, ref, record, context.world.now()
-        )
-        ids.name_sends(receipt)
-        run.set_record(record)
-        run.add_receipt(StoredReceipt(receipt, control=control.id))
-    return run, ControlReceipt("", result=Result(1))

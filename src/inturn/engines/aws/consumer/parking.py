@@ -11,10 +11,8 @@ leaves some behind sends the next one. A control is not a send of any turn, so t
 
 from collections.abc import Iterable, Sequence
 
-from inturn.core import ids, turns
-from inturn.core.errors import InvalidValue
+from inturn.core import ids
 from inturn.core.records import Envelope, ReceiptRecord, Wait
-from inturn.engines.aws.consumer import unreadable
 from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession
 from inturn.engines.aws.dynamodb import items, table
@@ -26,44 +24,41 @@ from inturn.engines.aws.sqs.wire import Control
 CONTROL_MESSAGES = (table.TRANSACTION_ITEMS - 2) // 2
 
 
-def run_control(
-    session: ActorSession, control: Control, pack: str, *, redelivered: bool, is_old: bool
-) -> Wait | None:
-    """Carry out a control and send what its run sent, or return until when it must wait.
+# A control's receipt, and the receipts that it names as `senders`.
+Done = tuple[ControlReceipt, list[ReceiptRecord]]
 
-    A control has a receipt, as a message has. If that exists, only the sends are repeated. `is_old` says that
-    SQS has delivered it so often that it may not wait any longer.
-    """
-    key = items.control_key(session.type, session.key, control.id)
-    if found := session.read([key]).get(key):
-        done = items.load_control(found)
-        senders = read_senders(session, control, done)
-        if done.died:  # the delivery that committed it may have crashed before it logged the dead letter
-            (dead,) = _read_receipts(session.context.table, session.actor, [done.died])
-            session.context.telemetry.died(dead.receipt.message)
-    else:
-        error = _revive(session, control)
-        run = Run(session.actor)
-        wait = _fill(session, run, control, key, suspect=redelivered or control.careful > 0)
-        # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
-        # The new one goes behind the packs that waited for this one, and those are parked before they expire.
-        # Test: test_a_backoff_of_days_outlasts_the_receives_that_sqs_allows
-        if wait and wait.until is not None and not run.receipts and not is_old:
-            # The first message must wait. The control stays in SQS, without a receipt, and comes again.
-            if not run.is_empty:
-                # The actor's revision is the only condition that this failure needs: while it is unchanged,
-                # the message that failed is still the first parked one, whichever control tried it.
-                session.commit(run)
-            return wait
-        next_control = _next_control(run, control, wait)
-        done, senders = _control_receipt(run, pack, next_control, error)
-        done.at = session.context.world.now()
-        # Rule: a control's receipt is written only if it has none.
-        # Test: test_a_zombie_that_missed_a_controls_receipt_does_not_erase_its_list_of_sends
-        run.put(items.dump_control(key, done), ABSENT)
-        session.commit(run)
-    send_after(session, done, senders, pack)
-    return None
+
+def run_parked(
+    session: ActorSession,
+    control: Control,
+    key: Key,
+    pack: str,
+    error: str,
+    *,
+    redelivered: bool,
+    is_old: bool,
+) -> Done | Wait:
+    """Commit one run of parked messages with the control's receipt, whose key is `key`, or return a wait."""
+    run = Run(session.actor)
+    wait = _fill(session, run, control, key, suspect=redelivered or control.careful > 0)
+    # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
+    # The new one goes behind the packs that waited for this one, and those are parked before they expire.
+    # Test: test_a_backoff_of_days_outlasts_the_receives_that_sqs_allows
+    if wait and wait.until is not None and not run.receipts and not is_old:
+        # The first message must wait. The control stays in SQS, without a receipt, and comes again.
+        if not run.is_empty:
+            # The actor's revision is the only condition that this failure needs: while it is unchanged,
+            # the message that failed is still the first parked one, whichever control tried it.
+            session.commit(run)
+        return wait
+    next_control = _next_control(run, control, wait)
+    done, senders = _control_receipt(run, pack, next_control, error)
+    done.at = session.context.world.now()
+    # Rule: a control's receipt is written only if it has none.
+    # Test: test_a_zombie_that_missed_a_controls_receipt_does_not_erase_its_list_of_sends
+    run.put(items.dump_control(key, done), ABSENT)
+    session.commit(run)
+    return done, senders
 
 
 def send_after(session: ActorSession, done: ControlReceipt, senders: list[ReceiptRecord], pack: str) -> None:
@@ -105,47 +100,15 @@ def _read_receipts(source: Table, actor: ActorItem, message_ids: Sequence[str]) 
     return [items.load_receipt(found[key]) for key in keys]
 
 
-def read_senders(session: ActorSession, control: Control, done: ControlReceipt) -> list[ReceiptRecord]:
-    """The receipts that hold the sends of a control that has been carried out."""
+def done_before(session: ActorSession, control: Control, done: ControlReceipt) -> Done:
+    """Read the receipts that hold the sends of a control that has been carried out."""
     senders = _read_receipts(session.context.table, session.actor, done.senders)
     if any(stored.control != control.id for stored in senders):  # the read showed only half of its commit
         raise Stale
-    return [stored.receipt for stored in senders]
-
-
-def _revive(session: ActorSession, control: Control) -> str:
-    """Move the dead letter that a control names, if any, into the parked messages.
-
-    Return why that is not allowed, or an empty string.
-    """
-    if control.dead is None:
-        return ""
-    context, (id, turn) = session.context, control.dead
-    key = items.receipt_key(session.type, session.key, id)
-    found = context.table.read([key]).get(key)
-    dead = items.load_receipt(found).receipt if found else None
-    # Rule: a control acts only on the death that it names, so of two for one death only one takes effect.
-    # Test: test_a_late_skip_does_not_take_a_later_death_of_its_message
-    if dead is None or (dead.status, dead.turn) != ("dead", turn):
-        return ""
-    try:
-        message = turns.revive(context.catalog, dead, context.world.now(), skip=control.skip)
-    except InvalidValue as error:
-        return str(error)
-    # Rule: a dead letter's `then` is confirmed before the receipt that lists it is replaced.
-    # Test: test_the_then_of_a_dead_letter_survives_a_retry_that_overtakes_its_sending
-    context.sender.send(dead.sends)
-    run = Run(session.actor)
-    if control.resent and session.type == unreadable.TYPE:
-        done = ReceiptRecord(dead.message, "done", 0, context.world.now())
-        run.add_receipt(StoredReceipt(done), instead_of=dead)
-    else:
-        parked = StoredReceipt(ReceiptRecord(message, "waiting"))
-        run.park(parked, first=turns.goes_first(session.actor.record, id), instead_of=dead)
-    if turn:  # an unreadable body is a dead letter that never had a turn
-        run.put(items.dump_vacant(session.type, session.key, turn))
-    session.commit(run)
-    return ""
+    if done.died:  # the delivery that committed it may have crashed before it logged the dead letter
+        (dead,) = _read_receipts(session.context.table, session.actor, [done.died])
+        session.context.telemetry.died(dead.receipt.message)
+    return done, [stored.receipt for stored in senders]
 
 
 def _fill(session: ActorSession, run: Run, control: Control, key: Key, *, suspect: bool) -> Wait | None:
@@ -175,10 +138,7 @@ def _next_control(run: Run, control: Control, wait: Wait | None) -> Control | No
     return Control(ids.digest("next", control.id), careful=run.actor.suspects)
 
 
-def _control_receipt(
-    run: Run, pack: str, next_control: Control | None, error: str
-) -> tuple[ControlReceipt, list[ReceiptRecord]]:
-    """The receipt of a control whose run this is, and the receipts that it names as `senders`."""
+def _control_receipt(run: Run, pack: str, next_control: Control | None, error: str) -> Done:
     receipts = [stored.receipt for stored in run.receipts]
     # Rule: the control's receipt lists the sends of its run.
     # Test: test_a_redelivered_control_sends_what_its_run_committed

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from inturn.core import ids, lifetime
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InvalidValue
-from inturn.core.operations import Operation
+from inturn.core.operations import Lookups, OldTurn, Operation
 from inturn.engines.aws.consumer.erasing import Eraser, not_arrived, read_receipts
 from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession, BatchContext
@@ -73,12 +73,12 @@ def start_keys(
     return [actor for actor, is_started in zip(actors, started, strict=True) if is_started]
 
 
-def prune(session: ActorSession, eraser: Eraser) -> tuple[Run, bool]:
+def prune(session: ActorSession, operation: Operation, eraser: Eraser) -> tuple[Run, bool]:
     """Prune one actor. Returns a last run that is still to be committed, and whether more may be left."""
     context = session.context
     before = lifetime.cutoff(context.catalog, session.type, context.world.now())
     for _ in range(COMMITS_PER_CONTROL):
-        if (run := _next_run(session, before, eraser)).is_empty:
+        if (run := _next_run(session, operation, before, eraser)).is_empty:
             break
         session.commit(run)
         if session.is_late:
@@ -108,7 +108,7 @@ def _oldest(source: Table, actor: ActorItem, most: int) -> list[Item]:
     return [by_turn[turn] for turn in range(turns.start, gap)]
 
 
-def _next_run(session: ActorSession, before: int, eraser: Eraser) -> Run:
+def _next_run(session: ActorSession, operation: Operation, before: int, eraser: Eraser) -> Run:
     source, record = session.context.table, session.actor.record
     page = _oldest(source, session.actor, _MOST_DELETES)
     receipts = {
@@ -118,28 +118,28 @@ def _next_run(session: ActorSession, before: int, eraser: Eraser) -> Run:
     received = read_receipts(source, (sent.ref for sent in sends))
     undelivered = {sent.ref for sent in not_arrived(source, sends, received)}
     undelivered |= {ref for ref, receipt in received.items() if receipt.status == "waiting"}
-    deletes: list[Key] = []
+    oldest: list[OldTurn] = []
+    deletes: dict[Key, int] = {}  # each with the turn that it goes with
     for turn, item in enumerate(page, record.pruned + 1):
-        keys = [Key.of(item)]
-        if receipt := receipts.get(turn):  # otherwise it is the empty place of a dead letter that was retried
-            owed = (sent for sent in receipt.sends if sent.ref in undelivered)
-            if not lifetime.may_prune(record, receipt, before, owed):
-                break
+        keys, owed = [Key.of(item)], []
+        if receipt := receipts.get(turn):
+            owed = [sent for sent in receipt.sends if sent.ref in undelivered]
             if item["status"]["S"] == "deferred":
                 keys.append(items.outcome_key(*receipt.message.ref))
             timers = (received.get(sent.ref) for sent in receipt.sends if sent.timer)
             keys += [items.receipt_key(*r.message.ref) for r in timers if r and r.status == "dropped"]
-        if len(deletes) + len(keys) > _MOST_DELETES:
+        # The sends of a receipt that is not old were not looked up.
+        if len(deletes) + len(keys) > _MOST_DELETES or (receipt and receipt.at >= before):
             break
-        deletes += keys
-        record = lifetime.pruned(record, turn, before)
+        oldest.append(OldTurn(turn, receipt, owed))
+        deletes |= dict.fromkeys(keys, turn)
+    record = session.apply(operation, Lookups(oldest=oldest)).record
     gone = [receipt for turn, receipt in receipts.items() if turn <= record.pruned]
     # Rule: a pruned message's copies go first. Only its receipt leads to them, so a later erase would miss them.
     # Test: test_an_erase_after_a_prune_leaves_no_copy_with_a_sender[aws]
     eraser.erase_copies([r.message for r in gone], [sent for r in gone for sent in r.sends], received)
     run = Run(session.actor)
-    for key in deletes:
+    run.set_record(record)
+    for key in (key for key, turn in deletes.items() if turn <= record.pruned):
         run.add(table.delete(key))
-    if deletes:
-        run.set_record(record)
     return run

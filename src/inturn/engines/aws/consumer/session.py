@@ -14,7 +14,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from inturn.core import ids, turns
+from inturn.core import ids, operations, turns
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError
 from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
@@ -140,6 +140,18 @@ class ActorSession:
                 run.close()  # so a dead letter is always the last turn of its run
                 run.set_started_through(0)  # if it was killing its process, the others are innocent
         return outcome
+
+    def apply(self, operation: operations.Operation, lookups: operations.Lookups) -> operations.Changes:
+        """What an operation would change, with the actor as it was last read or committed."""
+        context = self.context
+        return operations.apply(
+            operation,
+            self.actor.record,
+            lookups,
+            context.catalog,
+            context.identity.value,
+            context.world.now(),
+        )
 
     def commit(self, run: Run, *, retry_until: int = 0) -> None:
         """Write a run to the table, and then log it. Raises Stale if a condition fails.

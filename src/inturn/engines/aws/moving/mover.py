@@ -50,7 +50,7 @@ def for_stack(name: str) -> "StackMover":
 class StackMover(Mover):
     def __init__(self, world: World, settings: Settings, outputs: Mapping[str, str]) -> None:
         self.url = f"aws://{settings.stack}"
-        self._world, self._settings, self._outputs = world, settings, outputs
+        self._world, self._settings = world, settings
         self._queues = Queues(world, settings, outputs)
         self._sender = Sender(world, settings)
 
@@ -90,8 +90,6 @@ class StackMover(Mover):
     def _close(self, mark: Mark) -> Mark:
         """Store the mark, shut out every sender, let the mailbox run empty, and stop the consumer."""
         queues = self._queues
-        if "ActorRoleArn" not in self._outputs:
-            raise StoreError(f"{self.url} was deployed by an older inturn. Run `inturn deploy` on it first")
         # The mark lists what is switched off before that is done, so that a crash cannot leave one off for good.
         stopped = tuple(sorted({*mark.stopped, *queues.running_mappings()}))
         mark = move_mark.write(self._table, replace(mark, stopped=stopped))

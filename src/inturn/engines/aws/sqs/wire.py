@@ -22,15 +22,16 @@ _YEAR_9999 = 253_370_764_800 * 10**6
 
 
 class Control(Struct, frozen=True, omit_defaults=True):
-    """Runs some of an actor's parked messages. If it names a dead letter, it first puts that among them."""
+    """Carries an operation. With none, or after a retry or a skip, it runs some of an actor's parked messages."""
 
     id: str
-    dead: tuple[str, int] | None = None  # the dead letter's id, and the turn in which it died
+    # These two are only read. They are a retry or a skip of format 1 or 2: a dead letter's id, and its turn.
+    dead: tuple[str, int] | None = None
     skip: bool = False
     careful: int = 0  # how many more messages must run alone, to find the one that kills its process
-    # With `skip`: the dead letter is a pack that has been sent again, so it ends as done.
+    # With a skip: the dead letter is a pack that has been sent again, so it ends as done.
     resent: bool = False
-    operation: Operation | None = None  # with this, it does that instead
+    operation: Operation | None = None
 
 
 class Pack(Struct, omit_defaults=True):
@@ -129,7 +130,7 @@ def _check_operation(operation: Operation, pack: Pack) -> None:
     visits_keys = (operation.kind, operation.key) == ("prune", "")
     if operation.type != pack.type or not (visits_keys or operation.key == pack.key):
         raise ValueError("an operation is for the actor of its pack")
-    if operation.kind == "cancel":
+    if operation.kind == "cancel" or operation.revives:
         limits.ID.check_text(operation.id)
     if delayed := operation.delayed:
         if delayed.ref != (pack.type, pack.key, operation.id):

@@ -455,6 +455,7 @@ class System:
 
         Raises:
             InvalidValue: The message is not a dead letter.
+            Timeout: A stack did not take it up in five minutes. It may still do so.
         """
         return self._revive(Operation("retry", *checked_ref(type, key, id)))
 
@@ -471,6 +472,7 @@ class System:
 
         Raises:
             InvalidValue: The message is not a dead letter, or its handler has `skippable=False`.
+            Timeout: A stack did not take it up in five minutes. It may still do so.
         """
         return self._revive(Operation("skip", *checked_ref(type, key, id)))
 

@@ -287,7 +287,7 @@ def test_mail_behind_a_long_failure_is_parked_before_sqs_gives_up_on_it(stage):
 
 def test_a_retry_that_nobody_takes_times_out_and_says_so(stage):
     dead = kill(stage, Log.write("a", "x"), "x")
-    with pytest.raises(Timeout, match="The retry was sent, and waits"):
+    with pytest.raises(Timeout, match=r"could not retry .* in 300 s: the request was sent"):
         stage.system.retry(Log, "a", dead.id)
 
 

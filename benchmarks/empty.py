@@ -4,7 +4,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from inturn.web import server
+from inturn.web.serving import server
 
 
 async def nothing(request):

@@ -156,7 +156,7 @@ def test_from_a_wheel_the_advice_adds_each_extra_and_it_deploys(wheel, tmp_path,
     venv = Venv(tmp_path, wheel)
     venv.follow(venv("inturn template", code=1))
     deploys(venv)
-    for statement in ("from inturn.web import create_app, server", "from inturn.testing import Simulation"):
+    for statement in ("import inturn.web.serving.server", "from inturn.testing import Simulation"):
         venv.follow(venv(f"python -c '{statement}'", code=1).splitlines()[-1])
         venv(f"python -c '{statement}'")
 

@@ -139,7 +139,8 @@ def test_nothing_of_opentelemetry_is_imported_by_a_program_that_does_not_use_it(
     program = """
 import sys
 import inturn.engines.aws.consumer.groups, inturn.__main__
-from inturn.web import create_app, server
+from inturn.web import create_app
+from inturn.web.serving import server
 with app.open("s.db") as system:
     system.ask(Relay.slow("a"))
     server.server_for(create_app(system))

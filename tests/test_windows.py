@@ -27,11 +27,12 @@ def test_the_worker_never_waits_for_a_thread_so_long_that_ctrl_c_goes_unnoticed(
 
 def test_the_inspectors_media_types_do_not_come_from_the_registry(monkeypatch):
     mimetypes.init()
-    files = [file for file in Path(inturn.web.__file__).with_name("static").rglob("*") if file.is_file()]
+    files = list(Path(inturn.__file__).parent.glob("**/static/*"))
     for file in files:
         monkeypatch.setitem(mimetypes.types_map, file.suffix, "text/plain")
     with Sandbox(app) as system, serving(inturn.web.create_app(system)) as client:
-        paths = ["/", *(f"/static/{file.as_posix().rpartition('/static/')[2]}" for file in files)]
+        # web/inspector/static/NAME is at /static/NAME, and apps/APP/web/static/NAME at /static/APP/NAME.
+        paths = ["/", *(f"/static/{file.parts[-4]}/{file.name}".replace("/web/", "/") for file in files)]
         types = {path: client.get(path).raise_for_status().headers["content-type"] for path in paths}
     assert types["/static/main.js"] == "text/javascript; charset=utf-8"
     assert [path for path, type in types.items() if "text/plain" in type] == []

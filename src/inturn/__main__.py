@@ -34,7 +34,8 @@ def serve(
     $INTURN_READ_TOKEN sets a second one, which may only read.
     """
     require_extra("web", "starlette", "uvicorn")
-    from inturn.web import create_app, guard, server
+    from inturn.web import create_app
+    from inturn.web.serving import guard, server
 
     token = os.environ.get("INTURN_TOKEN", "").strip()
     is_local = guard.is_loopback(host)

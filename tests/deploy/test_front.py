@@ -13,8 +13,9 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route
 
 from inturn.apps import Account, app
+from inturn.apps.intake.web import uploads
 from inturn.lambdas import front
-from inturn.web import create_app, uploads
+from inturn.web import create_app
 
 TOKEN = "a-token-that-is-long-enough"
 BEARER = {"authorization": f"Bearer {TOKEN}"}

@@ -158,8 +158,11 @@ app = inturn.App(Cart)
     program = """
 import importlib, pathlib, shop
 for file in pathlib.Path("inturn").rglob("*.py"):
-    if file.name != "__main__.py" and file.as_posix() != "inturn/web/server.py":
+    if file.name != "__main__.py" and file.as_posix() != "inturn/web/serving/server.py":
         importlib.import_module(".".join(file.with_suffix("").parts).removesuffix(".__init__"))
+import importlib.metadata
+assert importlib.metadata.version("inturn")  # for the OpenAPI document
+assert all(pathlib.Path(f"inturn/{part}/static/main.js").exists() for part in ("web/inspector", "apps/ledger/web"))
 """
     done = subprocess.run(
         [sys.executable, "-S", "-E", "-c", program], cwd=tmp_path / "task", capture_output=True, text=True

@@ -16,7 +16,8 @@ from inturn import Actor, InvalidValue, Timeout, handler
 from inturn.__main__ import cli
 from inturn.client import waiting
 from inturn.engines.sqlite import memory
-from inturn.web import calls, create_app
+from inturn.web import create_app
+from inturn.web.api import calls
 from tests.web.serving import serving
 
 # Every wait here would take 5 minutes, or for ever, if its bound did not hold.

@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from inturn.web import server
+from inturn.web.serving import server
 
 
 @contextmanager

@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 from inturn import InvalidValue
 from inturn.__main__ import cli
-from inturn.web import create_app, server
+from inturn.web import create_app
+from inturn.web.serving import server
 from tests.web.actors import Note, app
 from tests.web.serving import connect, serving
 
@@ -32,6 +33,7 @@ def test_every_route_with_data_needs_the_token(system, monkeypatch):
         assert {path for path, status in answers.items() if status != 401} == {
             "/",
             "/static",
+            *(f"/static/{app}" for app in ("keeping", "ledger", "stock", "intake")),
             "/health",
             "/openapi.json",
         }

@@ -11,7 +11,8 @@ from starlette.routing import Mount
 
 from inturn import App, apps
 from inturn.apps import Account, Leg, Order, Transaction
-from inturn.web import create_app, search
+from inturn.web import create_app
+from inturn.web.inspector import search
 from tests.web.actors import Note, Purchase
 from tests.web.browser import button, choose, figure, press
 from tests.web.serving import serving
@@ -218,8 +219,8 @@ def test_a_statement_is_in_order_of_date_and_its_filters_are_in_the_address(visi
     with tab.expect_download() as download:
         press(tab, "Download CSV")
     header, first, *others = download.value.path().read_text().splitlines()
-    assert header.startswith("date,operation,amount,change,balance") and len(others) == 2
-    assert first.startswith("2026-02-01,deposit,10,10,1010,") and first.endswith(",'=month 2")
+    assert header.startswith("date,currency,operation,amount,change,balance") and len(others) == 2
+    assert first.startswith("2026-02-01,,deposit,10,10,1010,") and first.endswith(",'=month 2")
     tab.go_back()
     expect(rows).to_have_count(4)
 

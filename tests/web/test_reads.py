@@ -76,9 +76,9 @@ def test_metrics(client, system, broken):
         "inturn_dead_letters",
         "inturn_halted_actors",
         'inturn_http_requests_total{route="call",status="500"}',
-        'inturn_http_request_duration_seconds_bucket{route="call",le="+Inf"}',
+        'inturn_http_request_duration_seconds_bucket{le="+Inf",route="call"}',
     ):
-        assert samples[name] == "1"
+        assert float(samples[name]) == 1
 
 
 @pytest.mark.parametrize("sampled_rows", [10_000, 100])

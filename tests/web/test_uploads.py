@@ -3,7 +3,7 @@ import threading
 
 from inturn.apps import Account
 from inturn.apps.intake import apply_file
-from inturn.web import uploads
+from inturn.apps.intake.web import uploads
 
 URL = "/inspector/files/ledger?name=day.csv"
 ROWS = b"id,type,account,amount\n1,deposit,ann,5\n"

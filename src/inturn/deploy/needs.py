@@ -11,9 +11,10 @@ from collections.abc import Iterable
 from inturn.deploy.options import DeployOptions
 
 _TOOLING_PARTS = ("cli", "testing", "deploy")
+_HTTP_PARTS = ("web", "apps/intake/web", "apps/keeping/web", "apps/ledger/web", "apps/stock/web")
 _TOOLING_LIBRARIES = {"typer", "rich", "uv", "uvicorn", "greenlet", "filelock", "inturn"}
 _FOR_FILES = {"python-calamine", "jdatetime"}
-_FOR_HTTP = {"starlette", "mangum"}
+_FOR_HTTP = {"starlette", "mangum", "prometheus-client"}
 # Lambda has a boto3 of its own, but of a version that changes without notice.
 _FOR_AWS = {"boto3"}
 # inturn understands their models and constraints, and does not depend on them.
@@ -22,7 +23,7 @@ _FOR_VALUES = {"pydantic", "annotated-types"}
 
 def parts_left_out(options: DeployOptions) -> tuple[str, ...]:
     """The folders of inturn that no function of this stack needs."""
-    return _TOOLING_PARTS if options.http else (*_TOOLING_PARTS, "web")
+    return _TOOLING_PARTS if options.http else (*_TOOLING_PARTS, *_HTTP_PARTS)
 
 
 def libraries(options: DeployOptions, *, reads_files: bool, imported: Iterable[str]) -> list[str]:

@@ -43,6 +43,7 @@ def build_zip(target: Path, options: DeployOptions, *, reads_files: bool) -> lis
             shutil.rmtree(tree / "inturn" / part, ignore_errors=True)
         for module in [tree / "inturn/__main__.py", *tree.glob("inturn/apps/*/command*.py")]:
             module.unlink()  # these belong to `cli`, which no zip has
+        _write_version(tree)
         for path in dict.fromkeys(Path(os.path.abspath(path)) for path in [*sources.paths, *options.include]):
             _copy(path, tree, local)
         _check_imports(sources, tree, options)
@@ -88,6 +89,13 @@ def _copy(source: Path, tree: Path, replaceable: set[str]) -> None:
             shutil.copy(source, destination)
     except OSError as error:
         raise BadOption(f"{source} cannot be put in the zip: {error}") from error
+
+
+def _write_version(tree: Path) -> None:
+    """inturn is copied and not installed, but its HTTP function reads its version from the metadata."""
+    version = importlib.metadata.version("inturn")
+    (folder := tree / f"inturn-{version}.dist-info").mkdir(exist_ok=True)
+    (folder / "METADATA").write_bytes(f"Metadata-Version: 2.1\nName: inturn\nVersion: {version}\n".encode())
 
 
 def _top_level(tree: Path) -> set[str]:

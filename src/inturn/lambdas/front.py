@@ -22,7 +22,8 @@ from inturn.engines.aws.environment import (
 )
 from inturn.engines.aws.settings import Settings
 from inturn.web import create_app
-from inturn.web.serverless import DEADLINE, Serverless
+from inturn.web.exchange import DEADLINE
+from inturn.web.serving.serverless import Serverless
 
 # How long a token is used before it is read again, so that one that was replaced stops working.
 TOKEN_SECONDS = 300

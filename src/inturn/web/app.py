@@ -7,49 +7,24 @@ import time
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from starlette import routing
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import Receive, Scope, Send
 
-from inturn.client.asynchronous import AsyncSystem
-from inturn.client.system import System
-from inturn.core.errors import InturnError
-from inturn.web import assets, books, calls, inspector, lifetime, openapi, reads, shapes
-from inturn.web.exchange import Exchange, NoQuery, Operation
-from inturn.web.guard import Access, Guard
-from inturn.web.metrics import Metrics
+from inturn import AsyncSystem, InturnError, System, toolkit
+from inturn.web import api, inspector
+from inturn.web.api import openapi
+from inturn.web.api.metrics import Metrics
+from inturn.web.exchange import Exchange, NoQuery, Route
+from inturn.web.extension import load_extensions
+from inturn.web.inspector import assets
 from inturn.web.responses import json_response, problem, problem_of
-from inturn.web.uploads import UploadQuery, Uploads
-
-# A key may hold slashes, so it is the only part of a path that can, and ids go in the query.
-_FIXED = (
-    Operation("GET", "/actors/{type}", reads.keys, shapes.KeysQuery, {200: shapes.Keys}),
-    Operation("GET", "/actors/{type}/{key}", reads.actor, NoQuery, {200: shapes.ActorWithMail}),
-    Operation("GET", "/history/{type}/{key}", reads.history, shapes.HistoryQuery, {200: shapes.History}),
-    Operation(
-        "GET",
-        "/tickets/{type}/{key}",
-        calls.ticket,
-        shapes.TicketQuery,
-        {200: shapes.Receipt, 202: shapes.Accepted},
-    ),
-    Operation("GET", "/traces/{type}/{key}", reads.trace, shapes.TraceQuery, {200: shapes.Trace}),
-    Operation("GET", "/dead-letters", reads.dead_letters, shapes.DeadLettersQuery, {200: shapes.DeadLetters}),
-    Operation(
-        "POST", "/dead-letters/{type}/{key}/retry", calls.retry, shapes.MessageQuery, {202: shapes.Accepted}
-    ),
-    Operation(
-        "POST", "/dead-letters/{type}/{key}/skip", calls.skip, shapes.MessageQuery, {202: shapes.Accepted}
-    ),
-    *lifetime.OPERATIONS,
-    Operation("GET", "/status", reads.status, NoQuery, {200: shapes.Status}),
-    Operation("GET", "/health", reads.health, NoQuery, {200: shapes.Health}, needs_token=False),
-)
+from inturn.web.serving.guard import Access, Guard
 
 
 def create_app(
@@ -80,45 +55,45 @@ def create_app(
     read_token = os.environ.get("INTURN_READ_TOKEN", "") if read_token is None else read_token
     access, metrics = Access(token, hosts, own_auth, read_token), Metrics()
     awaitable = AsyncSystem(system) if isinstance(system, System) else system
-    documented = (*_FIXED, Operation("GET", "/metrics", metrics.metrics, NoQuery, {200: str}))
+    extensions = load_extensions(system.actor_types)
 
     def document(exchange: Exchange, _: NoQuery) -> object:
         root = quote(exchange.request.scope.get("root_path", ""))
-        own = [*documented, *books.documented(exchange)]
-        return books.with_formats(
-            openapi.document(exchange.internals.types, own, root=root, has_token=access.has_token)
+        return openapi.document(
+            toolkit.types_of(exchange.system), routes, root=root, has_token=access.has_token
         )
 
-    operations = (
-        Operation("POST", "/actors/{type}/{key}/{handler}", calls.call),
-        *documented,
-        *books.OPERATIONS,
-        Operation("GET", "/openapi.json", document, needs_token=False),
-        *inspector.OPERATIONS,
-        Operation("POST", "/inspector/files/{book}", Uploads().upload, UploadQuery),
-    )
-    routes: list[BaseRoute] = [_route(operation, awaitable, access, metrics) for operation in operations]
-    routes += Route("/", assets.page), Mount("/static", assets.Assets())
+    routes = [
+        *api.ROUTES,
+        Route("GET", "/metrics", metrics.metrics, NoQuery, {200: str}),
+        Route("GET", "/openapi.json", document, needs_token=False),
+        *inspector.ROUTES,
+        *(route for extension in extensions for route in extension.routes()),
+    ]
     app = Starlette(
-        routes=routes,
+        routes=[
+            *(_guarded(route, awaitable, access, metrics) for route in routes),
+            *assets.routes(extensions),
+        ],
         middleware=[Middleware(Guard, access=access)],
         exception_handlers={HTTPException: _explain, Exception: _explain},
     )
+    app.state.extensions = extensions
     app.router.redirect_slashes = False  # a slash at the end of a key is part of the key
     return app
 
 
-def _route(operation: Operation, system: AsyncSystem, access: Access, metrics: Metrics) -> Route:
-    endpoint = operation.endpoint
+def _guarded(route: Route, system: AsyncSystem, access: Access, metrics: Metrics) -> routing.Route:
+    endpoint = route.endpoint
     is_async = inspect.iscoroutinefunction(endpoint)
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         start, request = time.perf_counter(), Request(scope, receive, send)
         try:
-            if operation.needs_token:
+            if route.needs_token:
                 access.check_caller(request)
             exchange = Exchange(request, system)
-            query = exchange.query(operation.query)
+            query = exchange.query(route.query)
             answer = await (
                 endpoint(exchange, query) if is_async else run_in_threadpool(endpoint, exchange, query)
             )
@@ -130,14 +105,12 @@ def _route(operation: Operation, system: AsyncSystem, access: Access, metrics: M
         metrics.count(endpoint.__name__, response.status_code, time.perf_counter() - start)
         await response(scope, receive, send)
 
-    path = operation.path.replace("{key}", "{key:path}")
-    route = Route(path, respond, methods=[operation.method], name=endpoint.__name__)
-    route.app = (
-        respond  # without Starlette's wrapper, whose handling of exceptions the app's middleware repeats
-    )
+    path = route.path.replace("{key}", "{key:path}")
+    made = routing.Route(path, respond, methods=[route.method], name=endpoint.__name__)
+    made.app = respond  # without Starlette's wrapper, which handles exceptions as the app's middleware does
     # Starlette's pattern stops at a line break, and drops one at the end; a key may hold them.
-    route.path_regex = re.compile(route.path_regex.pattern.removesuffix("$") + r"\Z", re.DOTALL)
-    return route
+    made.path_regex = re.compile(made.path_regex.pattern.removesuffix("$") + r"\Z", re.DOTALL)
+    return made
 
 
 async def _explain(request: Request, error: Exception) -> Response:

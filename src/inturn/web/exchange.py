@@ -11,34 +11,45 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Scope
 
-from inturn.client.asynchronous import AsyncSystem
-from inturn.client.internal import Internals
-from inturn.client.system import System
-from inturn.core.actor import Actor
-from inturn.core.errors import InvalidValue, LimitExceeded
-from inturn.core.limits import Limit
+from inturn import AsyncSystem, InvalidValue, LimitExceeded, System
+from inturn.toolkit import limits
 
 Q = TypeVar("Q")
 
+# The key of the scope that holds when the request must be answered.
+DEADLINE = "inturn.deadline"
 # Stands in the path for a key that is given as `?key=`.
 KEY_ELSEWHERE = "-"
 _PERCENT = ord("%")  # bytes are searched for a number much more quickly than for bytes
 
 
 class NoQuery(msgspec.Struct):
-    pass
+    """The query of a route that takes none."""
 
 
-class Operation(NamedTuple):
-    """`endpoint(exchange, query)` returns a Response or a value for JSON. A plain function runs in a thread."""
+class Route(NamedTuple):
+    """One route. The token, `Host` and `Origin` are checked before its endpoint runs.
+
+    Attributes:
+        method: A route that changes anything must not be a GET, since the read token may call every GET.
+        path: `{type}` and `{key}` in it become `exchange.type` and `exchange.key`.
+        endpoint: `endpoint(exchange, query)` returns a Starlette Response or a value for JSON. A plain function
+            runs in a thread. An `InturnError` or an `HTTPException` becomes a problem+json answer.
+        query: The `msgspec.Struct` that the query is read as.
+        answers: The body's type, by status. Only a route that has some is in the OpenAPI document.
+        needs_token: False for a route that anyone may call.
+        problems: For the OpenAPI document: its error statuses beyond the usual ones.
+        media_types: For the OpenAPI document: what it can answer with beside JSON.
+    """
 
     method: str
     path: str
     endpoint: Callable[["Exchange", Any], Any]
     query: type[msgspec.Struct] = NoQuery
-    answers: dict[int, Any] = {}  # for the OpenAPI document: the body's type, by status
+    answers: dict[int, Any] = {}
     needs_token: bool = True
-    problems: tuple[int, ...] = ()  # for the OpenAPI document: its error statuses beyond the usual ones
+    problems: tuple[int, ...] = ()
+    media_types: tuple[str, ...] = ()
 
 
 def header_values(scope: Scope, name: bytes) -> list[bytes]:
@@ -51,11 +62,15 @@ def header_values(scope: Scope, name: bytes) -> list[bytes]:
 
 
 class Exchange:
-    """A request with its store: `awaitable` for async endpoints, and `system` for those in a thread."""
+    """A request with its store, as an endpoint gets it.
+
+    Attributes:
+        request: Starlette's.
+        awaitable: The store, for an async endpoint.
+    """
 
     def __init__(self, request: Request, awaitable: AsyncSystem) -> None:
-        self.request = request
-        self.awaitable = awaitable
+        self.request, self.awaitable = request, awaitable
         scope = request.scope
         query = scope.get("query_string")
         # Servers replace what is not UTF-8, and two keys would then be one.
@@ -63,28 +78,27 @@ class Exchange:
             if data and (_PERCENT in data or not data.isascii()):
                 _utf8(unquote_to_bytes(data), "the URL")
         self._path: dict[str, str] = scope.get("path_params", {})
-        self._internals: Internals | None = None
         self._has_query = bool(query)
 
     @property
     def system(self) -> System:
+        """The store, for an endpoint that runs in a thread."""
         return self.awaitable.sync
 
     @property
-    def internals(self) -> Internals:
-        self._internals = self._internals or Internals(self.awaitable.sync)
-        return self._internals
-
-    @property
-    def actors(self) -> list[type[Actor]]:
-        return [spec.cls for spec in self.internals.types.values()]
+    def deadline(self) -> float | None:
+        """In a Lambda function, when the request must be answered, by `time.monotonic`. Nothing runs after that."""
+        deadline: float | None = self.request.scope.get(DEADLINE)
+        return deadline
 
     @property
     def type(self) -> str:
+        """The actor type in the path."""
         return self._path["type"]
 
     @property
     def key(self) -> str:
+        """The key in the path, or in `?key=`."""
         in_path = self._path["key"]
         if not self._has_query or (given := self.request.query_params.get("key")) is None:
             return in_path
@@ -95,10 +109,19 @@ class Exchange:
         return given
 
     def check_type(self) -> None:
-        if self.type not in (types := self.internals.types):
+        """Answer 404 unless the App has the type in the path."""
+        if self.type not in (types := self.awaitable.actor_types):
             raise HTTPException(404, f"there is no actor type {self.type!r}; there are {', '.join(types)}")
 
     def query(self, shape: Callable[..., Q]) -> Q:
+        """Read the query.
+
+        Args:
+            shape: A `msgspec.Struct`.
+
+        Raises:
+            InvalidValue: The query does not fit it.
+        """
         if shape is NoQuery:
             return shape()
         try:
@@ -110,13 +133,31 @@ class Exchange:
         return query
 
     def header(self, name: str) -> str | None:
+        """A header's value, if the request has it.
+
+        Args:
+            name: In any letter case.
+
+        Raises:
+            InvalidValue: It is given twice, or is not UTF-8.
+        """
         values = header_values(self.request.scope, name.lower().encode())
         if len(values) > 1:
             raise InvalidValue(f"{name} is given {len(values)} times; give it once")
         return _utf8(values[0], name) if values else None
 
-    async def body(self, limit: Limit, write: Callable[[bytes], Awaitable[object]] | None = None) -> bytes:
-        """Read the body. If `write` is given, each part goes there as it arrives, and none is returned."""
+    async def body(
+        self, limit: limits.Limit, write: Callable[[bytes], Awaitable[object]] | None = None
+    ) -> bytes:
+        """Read the body.
+
+        Args:
+            limit: Of its size.
+            write: If given, each part goes there as it arrives, and none is returned.
+
+        Raises:
+            LimitExceeded: It is too large.
+        """
         declared = header_values(self.request.scope, b"content-length")
         if declared and declared[0].isdigit():
             limit.check(int(declared[0]))
@@ -139,6 +180,11 @@ class Exchange:
         return b"".join(chunks)
 
     def ticket_url(self, id: str) -> str:
+        """Where to ask for the outcome of a message to the actor in the path.
+
+        Args:
+            id: The message's.
+        """
         key, query = self.key, f"id={_in_query(id)}"
         if key in (".", "..") or not key.isprintable():
             key, query = KEY_ELSEWHERE, f"{query}&key={_in_query(key)}"

@@ -7,8 +7,8 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from inturn.core.codec import encode
-from inturn.core.errors import DeadLettered, IdConflict, InturnError, InvalidValue, LimitExceeded, Refused
+from inturn import DeadLettered, IdConflict, InturnError, InvalidValue, LimitExceeded, Refused
+from inturn.toolkit import encode
 
 PROBLEM_JSON = "application/problem+json"
 

@@ -65,6 +65,8 @@ class Application(msgspec.Struct, frozen=True, kw_only=True):
 class FileRecord(Actor, name="intake.file", erasable=False):
     """One application of a file."""
 
+    __web__ = "inturn.apps.intake.web:Files"
+
     application: Application | None = None
     status: Literal["", "started", "finished", "undone"] = ""
     applied: dict[
@@ -101,6 +103,8 @@ class FileRecord(Actor, name="intake.file", erasable=False):
 
 class FileIndex(Actor, name="intake.index", erasable=False):
     """The records that share something, such as their bytes, their name or a month."""
+
+    __web__ = "inturn.apps.intake.web:Files"
 
     listed: list[Listed] = []
 

@@ -170,11 +170,7 @@ def history_report(actor: type[Keeper]) -> Report:
             raise InvalidValue(f"a position belongs to one statement, so name the {terms.qualifier} too")
         options: dict[str, Any] = {"newest_first": order == "newest", "refusals": refusals, "after": after}
         lines = (
-            (
-                *(entry.date, values.split_key(key)[1], entry.operation, entry.amount, entry.change),
-                *(entry.total, entry.held, counterparty(actor, entry), entry.name),
-                *(entry.status, entry.reason, entry.id, entry.at, entry.memo, entry.position),
-            )
+            statement_row(actor, entry)
             for key in keys
             for entry in reading.statement(system, actor, key, since, until, by=by, **options)
         )
@@ -193,6 +189,15 @@ def history_report(actor: type[Keeper]) -> Report:
         ),
         rows,
         page_columns=1,
+    )
+
+
+def statement_row(actor: type[Keeper], entry: Entry) -> tuple[Any, ...]:
+    qualifier = (reading.parts_of(entry.key) or ("", ""))[1]
+    return (
+        *(entry.date, qualifier, entry.operation, entry.amount, entry.change),
+        *(entry.total, entry.held, counterparty(actor, entry), entry.name),
+        *(entry.status, entry.reason, entry.id, entry.at, entry.memo, entry.position),
     )
 
 

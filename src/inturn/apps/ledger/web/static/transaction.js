@@ -1,0 +1,51 @@
+// A transaction's legs and reversals.
+
+import { h, soft } from "../dom.js";
+import { amount, inWords, isZero, text, time } from "../format.js";
+import { card, empty, facts, notice, table } from "../parts.js";
+import { actorLink, idLink, pairs, statusBadge } from "../receipts.js";
+import { sendInDialog } from "../send.js";
+
+export function transactionParts(app, actor) {
+  const { state, transaction: { legs, reversals, has_older: hasOlder } } = actor;
+  const side = (key) => (key === null ? soft("outside the ledger") : actorLink({ type: "Account", key }));
+  const isPosted = state.status === "posted";
+  const figure = (decimal) => (isZero(decimal) ? soft("–") : amount(decimal));
+  const columns = [
+    ["Leg", (leg) => soft(legs.indexOf(leg) + 1), "tight.not-on-phone"],
+    ["From", (leg) => side(leg.source)],
+    ["To", (leg) => side(leg.to)],
+    ["Amount", (leg) => amount(leg.amount), "number"],
+    isPosted && ["Reversed", (leg) => figure(leg.reversed), "number"],
+    isPosted && ["Left", (leg) => figure(leg.left), "number"],
+  ];
+  const canReverse = !app.read_only && legs.some((leg) => !isZero(leg.left));
+  const backFrom = ({ source, to, left }) => ({ label: text(`${to ?? "outside"} back to ${source ?? "outside"}`, 80), value: left });
+  const reverse = () => sendInDialog(app, actor, "reverse", ["Reverse transaction ", text(actor.key, 80)], { amounts: legs.map(backFrom) });
+  return {
+    status: state.status,
+    isUnderWay: Object.keys(state.runs).length > 0 || state.status === "reserving",
+    actions: [canReverse && h("button.primary", { onclick: reverse }, "Reverse…")],
+    parts: [
+      state.refusal && notice("warn", `Refused: ${inWords(state.refusal.code).toLowerCase()}`, h("p", "No leg was booked. ", pairs(state.refusal.details))),
+      state.date && card(null, facts(["Date", state.date], state.memo && ["Memo", text(state.memo)])),
+      card("Legs", legs.length ? table(columns, legs, "wide") : empty("Nothing was posted under this id")),
+      (reversals.length > 0 || hasOlder) && reversalsCard(reversals, hasOlder),
+    ],
+  };
+}
+
+function reversalsCard(reversals, hasOlder) {
+  const amounts = ({ reply, args }) => {
+    const each = reply ?? args.amounts;
+    return each ? h("span.pairs", each.map((decimal, leg) => !isZero(decimal) && h("span", soft(`leg ${leg + 1} `), amount(decimal)))) : "all that was left";
+  };
+  const columns = [
+    ["Id", idLink, "tight.lead"],
+    ["Amounts", amounts],
+    ["Memo", ({ args }) => text(args.memo ?? "")],
+    ["Outcome", ({ status, refusal }) => h("span.pairs", statusBadge(status), refusal && [text(inWords(refusal.code)), pairs(refusal.details)])],
+    ["Time", (receipt) => soft(time(receipt.at)), "tight"],
+  ];
+  return card("Reversals", table(columns, reversals, "wide"), hasOlder && soft("the latest; the history has all"));
+}

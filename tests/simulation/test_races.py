@@ -160,7 +160,7 @@ def test_a_late_skip_does_not_take_a_later_death_of_its_message(stage):
     assert dead.receipt().status == "dead"
 
 
-def test_a_redelivered_control_sends_what_its_run_committed(stage):
+def test_a_redelivered_control_sends_what_its_transaction_committed(stage):
     dead = kill(stage, Log.tell("a", "x", "b"), "x")
     stage.revive(dead)
     stage.deliver(send=["crash_before"])

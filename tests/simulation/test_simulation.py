@@ -175,7 +175,9 @@ def test_a_lost_message_is_found(monkeypatch):
 
 
 def test_an_engine_error_that_the_consumer_would_swallow_is_found(monkeypatch):
-    monkeypatch.setattr("inturn.engines.aws.consumer.run.Run.has_room", lambda self, writes: 1 / 0)
+    monkeypatch.setattr(
+        "inturn.engines.aws.consumer.transaction.Transaction.has_room", lambda self, writes: 1 / 0
+    )
     assert failure_of(write).reason == "actor-1 met ZeroDivisionError, which no fault explains"
 
 

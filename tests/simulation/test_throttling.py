@@ -56,7 +56,7 @@ def test_no_turn_starts_late_because_its_start_was_throttled(stage):
     assert (stage.handed_back(stage.deliver()), outside.runs) == (LINES, {})
 
 
-def test_a_start_is_taken_back_if_its_run_is_throttled_to_the_end(stage):
+def test_a_start_is_taken_back_if_its_transaction_is_throttled_to_the_end(stage):
     redelivered(stage)
     delivery = stage.deliver(commit=[None, "hold"])
     delivery.deadline -= 24 * 3600 * SECOND  # holding it gave it more time
@@ -66,7 +66,7 @@ def test_a_start_is_taken_back_if_its_run_is_throttled_to_the_end(stage):
     assert commits_of(stage, stage.settle) == 2
 
 
-def test_a_start_whose_answer_was_lost_does_not_make_its_run_go_singly(stage):
+def test_a_start_whose_answer_was_lost_does_not_make_its_transaction_go_singly(stage):
     redelivered(stage)
     assert commits_of(stage, lambda: stage.deliver(commit=["lost_response", "in_progress"])) == 2
     assert stage.lines("a") == LINES
@@ -96,7 +96,7 @@ def charged_until_quiet(stage):
 
 
 @pytest.mark.parametrize("killer", ["0", "7", "19"])
-def test_only_the_killer_in_a_run_is_charged(stage, killer):
+def test_only_the_killer_in_a_transaction_is_charged(stage, killer):
     outside.deadly.add(killer)
     stage.system.send_all((line, Diary.write("a", line)) for line in LINES)
     stage.system.send_all(Diary.write("b", f"b{line}") for line in LINES)

@@ -1,7 +1,7 @@
 """A delivery: the packs of one actor that came in one Lambda batch.
 
 It repeats four steps until all their messages are handled: read the actor and the next receipts, take turns,
-commit them as one run, and send what they sent.
+commit them as one transaction, and send what they sent.
 
 There is no outbox table. A pack stays in SQS until all that is done, so after a crash it comes again, first in
 its group. Then its receipts are found, their sends go out again, and the receivers drop the copies because they
@@ -18,8 +18,8 @@ from inturn.core import ids, lifetime
 from inturn.core.records import Envelope, ReceiptRecord, Wait
 from inturn.core.timers import is_cancelled
 from inturn.engines.aws.consumer import operations, parking
-from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession, BatchContext
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.dynamodb.items import StoredReceipt
 from inturn.engines.aws.dynamodb.table import Stale
@@ -98,7 +98,7 @@ class Delivery:
         self._session.take_back_start()
 
     def _advance(self) -> Wait | None:
-        """Handle the next control, or one run of messages. If the table has changed, read it and try again."""
+        """Handle the next control, or one transaction of messages. If the table has changed, read it and try again."""
         for _ in tries(self._context.world):
             try:
                 entry = self._todo[0]
@@ -119,13 +119,13 @@ class Delivery:
         return wait
 
     def _run_messages(self) -> Wait | None:
-        """One run. Nothing is sent before it is committed, and no message is finished before its sends."""
+        """One transaction. Nothing is sent before it is committed, and no message is finished before its sends."""
         upcoming = self._read_upcoming()
-        run = Run(self._session.actor)
+        transaction = Transaction(self._session.actor)
         receipts: dict[str, StoredReceipt] = {}
-        count, wait = self._fill(run, upcoming, receipts)
-        if not run.is_empty:
-            self._session.commit(run)
+        count, wait = self._fill(transaction, upcoming, receipts)
+        if not transaction.is_empty:
+            self._session.commit(transaction)
         # Rule: the turns before a message that must wait are committed and sent without waiting for it.
         # Test: test_the_turns_before_a_failure_commit_and_send_at_once
         self._send(receipts.values())
@@ -135,7 +135,7 @@ class Delivery:
     def _read_upcoming(self) -> _Upcoming:
         """The next messages, up to a control, with their receipts in `_read_receipts`.
 
-        One read serves several runs: the table is read again only when none of the next ids is known.
+        One read serves several transactions: the table is read again only when none of the next ids is known.
         """
         upcoming: _Upcoming = []
         for entry in islice(self._todo, PACK_MESSAGES):
@@ -152,9 +152,9 @@ class Delivery:
         return upcoming
 
     def _fill(
-        self, run: Run, upcoming: _Upcoming, receipts: dict[str, StoredReceipt]
+        self, transaction: Transaction, upcoming: _Upcoming, receipts: dict[str, StoredReceipt]
     ) -> tuple[int, Wait | None]:
-        """Handle messages in order, until the run is full or one of them must wait.
+        """Handle messages in order, until the transaction is full or one of them must wait.
 
         Return how many were handled, and the wait if there is one. Each receipt whose sends must leave, old
         or new, is put in `receipts`.
@@ -166,7 +166,7 @@ class Delivery:
             # Test: test_an_id_that_comes_twice_in_a_delivery_runs_once
             if message.id in receipts or message.id in self._finished_ids:
                 continue
-            if not run.has_room(2 if _must_park(run) else 1):
+            if not transaction.has_room(2 if _must_park(transaction) else 1):
                 return count, None
             # Rule: a parked message has a receipt too, so that a copy of it is not parked again.
             # Test: test_a_copy_of_parked_mail_is_not_parked_again
@@ -175,46 +175,50 @@ class Delivery:
                 # The delivery that committed it may have crashed before it sent them.
                 # Test: test_a_redelivery_sends_what_a_dead_lambda_committed
                 receipts[message.id] = found
-                run.count_sends(found)
+                transaction.count_sends(found)
                 self._log_death_again(found)
                 continue
             # Rule: a copy of a message whose receipt may have been pruned is dropped.
             # Test: test_the_schedule_prunes_and_a_copy_that_was_left_does_not_run
-            if lifetime.is_forgotten(run.actor.record, message):
+            if lifetime.is_forgotten(transaction.actor.record, message):
                 continue
-            if self._session.is_late or (count and self._needs_own_run(run, entry.arrival, message)):
+            if self._session.is_late or (
+                count and self._needs_own_transaction(transaction, entry.arrival, message)
+            ):
                 return count, None
-            outcome = self._take_or_park(run, entry.arrival, message, len(upcoming) - count - 1)
+            outcome = self._take_or_park(transaction, entry.arrival, message, len(upcoming) - count - 1)
             if isinstance(outcome, Wait):
                 return count, outcome
             receipts[message.id] = outcome
         return len(upcoming), None
 
-    def _needs_own_run(self, run: Run, arrival: Arrival, message: Envelope) -> bool:
+    def _needs_own_transaction(self, transaction: Transaction, arrival: Arrival, message: Envelope) -> bool:
         """Whether the messages before this one must be committed and sent before it starts."""
-        if _must_park(run):
+        if _must_park(transaction):
             return False
-        return arrival.is_old or self._session.needs_new_run(run, message, suspect=arrival.is_redelivered)
+        return arrival.is_old or self._session.needs_new_transaction(
+            transaction, message, suspect=arrival.is_redelivered
+        )
 
     def _take_or_park(
-        self, run: Run, arrival: Arrival, message: Envelope, following: int
+        self, transaction: Transaction, arrival: Arrival, message: Envelope, following: int
     ) -> StoredReceipt | Wait:
         """Give a message that has no receipt its turn, or a place among the parked messages."""
         # Rule: a tick that an erase could not find is erased as it arrives.
         # Test: test_an_erase_covers_the_tick_after_a_dead_one_that_was_skipped[aws]
-        if self._is_tick_of_erased_turn(run, message):
+        if self._is_tick_of_erased_turn(transaction, message):
             erased = ReceiptRecord(lifetime.erased_message(message), "erased", 0, self._context.world.now())
-            run.add_receipt(stored := StoredReceipt(erased, arrival.name))
+            transaction.add_receipt(stored := StoredReceipt(erased, arrival.name))
             return stored
-        if _must_park(run):
-            if not is_cancelled(run.actor.record, message):
-                return _park(run, arrival, message, wakes=False)
+        if _must_park(transaction):
+            if not is_cancelled(transaction.actor.record, message):
+                return _park(transaction, arrival, message, wakes=False)
             dropped = ReceiptRecord(message, "dropped", 0, self._context.world.now())
-            run.add_receipt(stored := StoredReceipt(dropped, arrival.name))
+            transaction.add_receipt(stored := StoredReceipt(dropped, arrival.name))
             return stored
         key = items.receipt_key(*message.ref)
         outcome = self._session.take(
-            run, message, suspect=arrival.is_redelivered, unfinished=key, following=following
+            transaction, message, suspect=arrival.is_redelivered, unfinished=key, following=following
         )
         if isinstance(outcome, ReceiptRecord):
             stored = StoredReceipt(outcome, arrival.name)
@@ -222,19 +226,19 @@ class Delivery:
             # A timer also looks stale just after an overlapping delivery has run it. In that case the
             # condition on this receipt fails, and the next read finds the real receipt and its sends.
             # Test: test_a_zombie_commits_a_timers_transfer_while_its_successor_judges_the_timer_stale
-            run.add_receipt(stored)
+            transaction.add_receipt(stored)
             return stored
         if arrival.is_old:
-            return _park(run, arrival, message, wakes=True)
-        if not run.is_empty:
+            return _park(transaction, arrival, message, wakes=True)
+        if not transaction.is_empty:
             # Rule: a failure counts only against a message that has had no turn meanwhile.
             # Test: test_a_zombie_that_missed_a_receipt_does_not_count_a_failure_of_the_message
-            run.require_absent(key)
+            transaction.require_absent(key)
         return outcome
 
-    def _is_tick_of_erased_turn(self, run: Run, message: Envelope) -> bool:
+    def _is_tick_of_erased_turn(self, transaction: Transaction, message: Envelope) -> bool:
         """An erase finds timers in the receipts. But none lists the tick after a dead one that was retried."""
-        if not (message.cron and message.cause and is_cancelled(run.actor.record, message)):
+        if not (message.cron and message.cause and is_cancelled(transaction.actor.record, message)):
             return False
         found = self._context.table.read([items.receipt_key(*message.cause)])
         return any(items.load_receipt(item).receipt.status == "erased" for item in found.values())
@@ -242,7 +246,7 @@ class Delivery:
     def _log_death_again(self, found: StoredReceipt) -> None:
         """Log a dead letter again if the delivery that committed it may have crashed before it logged it.
 
-        That can only be the actor's last turn, since a dead letter ends its run.
+        That can only be the actor's last turn, since a dead letter ends its transaction.
         """
         receipt, record = found.receipt, self._session.actor.record
         is_last = receipt.turn == record.turns and not record.trouble
@@ -252,7 +256,7 @@ class Delivery:
     def _send(self, receipts: Iterable[StoredReceipt]) -> None:
         """Send what these receipts list, and return once SQS has confirmed all of it."""
         session, sender = self._session, self._context.sender
-        # Rule: the sends of a control's run are sent by that control alone, which keeps their order.
+        # Rule: the sends of a control's transaction are sent by that control alone, which keeps their order.
         # Test: test_a_copy_of_parked_mail_does_not_send_ahead_of_the_control_that_ran_it
         own = [stored for stored in receipts if not stored.control]
         # Rule: sends leave in the order of their turns.
@@ -279,16 +283,18 @@ class Delivery:
             self._session.confirm(entry.arrival.name, entry.position)
 
 
-def _must_park(run: Run) -> bool:
+def _must_park(transaction: Transaction) -> bool:
     # Rule: new messages are parked until no parked message is left, or they would overtake those.
     # Test: test_new_mail_does_not_overtake_parked_mail_that_is_being_worked_off
-    return bool(run.actor.record.halted or run.actor.record.paused or run.actor.parked)
+    return bool(
+        transaction.actor.record.halted or transaction.actor.record.paused or transaction.actor.parked
+    )
 
 
-def _park(run: Run, arrival: Arrival, message: Envelope, *, wakes: bool) -> StoredReceipt:
+def _park(transaction: Transaction, arrival: Arrival, message: Envelope, *, wakes: bool) -> StoredReceipt:
     """`wakes` is for the first parked message of an actor that is not halted: a control must come to run it."""
     parked = StoredReceipt(ReceiptRecord(message, "waiting"), arrival.name, wakes=wakes)
-    run.park(parked)
+    transaction.park(parked)
     return parked
 
 

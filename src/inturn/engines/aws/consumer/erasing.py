@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from inturn.core import ids, lifetime
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
-from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items, table
 from inturn.engines.aws.dynamodb.items import Item, Key, StoredReceipt
 from inturn.engines.aws.dynamodb.table import ABSENT, Condition, Table, Write
@@ -59,9 +59,9 @@ class Eraser:
         for page in self._table.partition(self._unfinished.pk, after if control == self._control else ""):
             self._erase_page(page)
             if page and session.is_late:
-                run = self._new_run()
-                run.set_erasing((self._control, Key.of(page[-1]).sk))
-                session.commit(run)
+                transaction = self._new_transaction()
+                transaction.set_erasing((self._control, Key.of(page[-1]).sk))
+                session.commit(transaction)
                 return False
         return True
 
@@ -101,10 +101,10 @@ class Eraser:
         self._send(sent for one in erased for sent in one.receipt.sends)
 
     def _end_halt(self, erase_dead_letter: Write) -> None:
-        run = self._new_run()
-        run.add(erase_dead_letter)
-        run.set_record(replace(run.actor.record, halted=""))
-        self._session.commit(run)
+        transaction = self._new_transaction()
+        transaction.add(erase_dead_letter)
+        transaction.set_record(replace(transaction.actor.record, halted=""))
+        self._session.commit(transaction)
 
     def _erased(self, stored: StoredReceipt) -> StoredReceipt:
         """Its only send is the `then` that it still owed, if any."""
@@ -161,7 +161,7 @@ class Eraser:
         self._commit([*writes, *self._in_controls(messages)])
 
     def _in_controls(self, messages: list[Envelope]) -> Iterable[Write]:
-        """A control whose run ended with a dead letter has a copy of that letter's `then`."""
+        """A control whose transaction ended with a dead letter has a copy of that letter's `then`."""
         after_deaths = {m.ref: m.outcome.of[:2] for m in messages if m.outcome and m.outcome.status == "dead"}
         for address in sorted({*after_deaths.values()} - {self._address}):
             for item in self._table.controls(items.actor_key(*address).pk):
@@ -172,20 +172,20 @@ class Eraser:
                     new = items.dump_control(Key.of(item), replace(done, last_sends=left))
                     yield table.put(new, _unchanged(item, "control"))
 
-    def _new_run(self) -> Run:
-        run = Run(self._session.actor)
+    def _new_transaction(self) -> Transaction:
+        transaction = Transaction(self._session.actor)
         # Rule: a delivery that is late erases nothing once another has finished the erase.
         # Test: test_a_late_delivery_of_an_erase_leaves_newer_data
-        run.require_absent(self._unfinished)
-        return run
+        transaction.require_absent(self._unfinished)
+        return transaction
 
     def _commit(self, writes: list[Write]) -> None:
         left = writes[::-1]
         while left:
-            run = self._new_run()
-            while left and run.has_room(1):
-                run.add(left.pop())
-            self._session.commit(run)
+            transaction = self._new_transaction()
+            while left and transaction.has_room(1):
+                transaction.add(left.pop())
+            self._session.commit(transaction)
 
 
 def _dead_among(stored: Iterable[StoredReceipt]) -> list[Envelope]:

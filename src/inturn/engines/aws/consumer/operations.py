@@ -13,8 +13,8 @@ from inturn.core.operations import Lookups, Operation, Result
 from inturn.core.records import ReceiptRecord, Wait
 from inturn.engines.aws.consumer import parking, pruning, unreadable
 from inturn.engines.aws.consumer.erasing import Eraser, read_receipts
-from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items, table
 from inturn.engines.aws.dynamodb.items import ControlReceipt, Key, StoredReceipt
 from inturn.engines.aws.dynamodb.table import ABSENT, READ_KEYS, Stale
@@ -68,16 +68,16 @@ def _revive(session: ActorSession, control: Control, operation: Operation) -> st
     # Rule: a dead letter's `then` is confirmed before the receipt that lists it is replaced.
     # Test: test_the_then_of_a_dead_letter_survives_a_retry_that_overtakes_its_sending
     context.sender.send(dead.sends)
-    run = Run(session.actor)
+    transaction = Transaction(session.actor)
     if control.resent and session.type == unreadable.TYPE:
         done = ReceiptRecord(dead.message, "done", 0, context.world.now())
-        run.add_receipt(StoredReceipt(done), instead_of=dead)
+        transaction.add_receipt(StoredReceipt(done), instead_of=dead)
     else:
         parked = StoredReceipt(ReceiptRecord(changes.revived, "waiting"))
-        run.park(parked, first=changes.goes_first, instead_of=dead)
+        transaction.park(parked, first=changes.goes_first, instead_of=dead)
     if dead.turn:  # an unreadable body is a dead letter that never had a turn
-        run.put(items.dump_vacant(session.type, session.key, dead.turn))
-    session.commit(run)
+        transaction.put(items.dump_vacant(session.type, session.key, dead.turn))
+    session.commit(transaction)
     return ""
 
 
@@ -88,24 +88,26 @@ def _operate(
     context, eraser = session.context, Eraser(session, control.id, key)
     try:
         if operation.kind == "prune":
-            run, has_more = pruning.prune(session, operation, eraser)
+            transaction, has_more = pruning.prune(session, operation, eraser)
             following = replace(control, id=ids.digest("next", control.id)) if has_more else None
             # The count is of all the turns that were ever pruned, so it is right however often this was begun.
-            done = ControlReceipt(pack, next=following, result=Result(run.actor.record.pruned))
+            done = ControlReceipt(pack, next=following, result=Result(transaction.actor.record.pruned))
         elif step := _change(session, control, operation, eraser, is_old=is_old):
-            run, result = step
+            transaction, result = step
             done = ControlReceipt(pack, result=result)
             # Rule: a key that is resumed gets a control, which runs its parked messages.
             # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[aws]
-            if result.count and run.actor.parked and not run.actor.record.paused:
-                done.next = Control(ids.digest("next", control.id), careful=run.actor.suspects)
+            if result.count and transaction.actor.parked and not transaction.actor.record.paused:
+                done.next = Control(ids.digest("next", control.id), careful=transaction.actor.suspects)
         else:
             return Wait(0)
     except InvalidValue as error:
-        run, done = Run(session.actor), ControlReceipt(pack, result=Result(error=str(error)))
-    senders = [stored.receipt for stored in run.receipts if stored.receipt.sends]
+        transaction, done = Transaction(session.actor), ControlReceipt(pack, result=Result(error=str(error)))
+    senders = [stored.receipt for stored in transaction.receipts if stored.receipt.sends]
     done.at, done.senders = context.world.now(), [receipt.message.id for receipt in senders]
-    is_unused = run.is_empty and not session.actor.revision  # a key that was never used is not stored now
+    is_unused = (
+        transaction.is_empty and not session.actor.revision
+    )  # a key that was never used is not stored now
     done.revision = 0 if is_unused else session.actor.revision + 1
     # Rule: an operation's receipt is written only if it has none, so that a late copy has no effect.
     # Test: test_a_late_delivery_of_a_pause_has_no_effect_after_the_resume
@@ -113,15 +115,15 @@ def _operate(
     if is_unused:
         context.table.commit([write])
     else:
-        run.add(write)
-        session.commit(run)
+        transaction.add(write)
+        session.commit(transaction)
     return done, senders
 
 
 def _change(
     session: ActorSession, control: Control, operation: Operation, eraser: Eraser, *, is_old: bool
-) -> tuple[Run, Result] | None:
-    """The run that holds the changes of a pause, resume, cancel or erase. None if an erase is not finished."""
+) -> tuple[Transaction, Result] | None:
+    """The transaction that holds the changes of a pause, resume, cancel or erase. None if an erase is not finished."""
     lookups = Lookups(_receipt_of(session, operation) if operation.id else None)
     if operation.kind == "erase":
         # Rule: on a stack, an erase waits for the parked messages.
@@ -132,20 +134,22 @@ def _change(
     changes = session.apply(operation, lookups)
     if changes.erases:
         if is_old:  # The packs behind it must not use up their deliveries. Its caller sends a new one.
-            return Run(session.actor), Result(1, is_early=True)
+            return Transaction(session.actor), Result(1, is_early=True)
         if not eraser.erase_items():
             return None
-    run = Run(session.actor)
-    run.set_record(changes.record)
+    transaction = Transaction(session.actor)
+    transaction.set_record(changes.record)
     if changes.erases:
-        run.set_erasing(None)
+        transaction.set_erasing(None)
     if changes.receipt:
         if lookups.receipt:
-            run.remove_parked(_place_of(session, operation.id))
-            GAPS.check(len(run.actor.gaps))
+            transaction.remove_parked(_place_of(session, operation.id))
+            GAPS.check(len(transaction.actor.gaps))
         ids.name_sends(changes.receipt)
-        run.add_receipt(StoredReceipt(changes.receipt, control=control.id), instead_of=lookups.receipt)
-    return run, changes.result
+        transaction.add_receipt(
+            StoredReceipt(changes.receipt, control=control.id), instead_of=lookups.receipt
+        )
+    return transaction, changes.result
 
 
 def _receipt_of(session: ActorSession, operation: Operation) -> ReceiptRecord | None:

@@ -2,7 +2,7 @@
 
 A message cannot wait in SQS for ever. So the messages of a halted actor, and those that have waited through
 many back-offs, are *parked*: stored in the table in order, and acknowledged. A *control* is a pack that tells
-the actor to run its first parked messages, as one run. A retry or a skip is a control too, which first puts its
+the actor to run its first parked messages, as one transaction. A retry or a skip is a control too, which first puts its
 dead letter among the parked messages.
 
 While an actor has parked messages and is not halted or paused, a control for it is in the mailbox: each control that
@@ -13,8 +13,8 @@ from collections.abc import Iterable, Sequence
 
 from inturn.core import ids
 from inturn.core.records import Envelope, ReceiptRecord, Wait
-from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items, table
 from inturn.engines.aws.dynamodb.items import ActorItem, ControlReceipt, Key, StoredReceipt
 from inturn.engines.aws.dynamodb.table import ABSENT, Stale, Table
@@ -38,26 +38,26 @@ def run_parked(
     redelivered: bool,
     is_old: bool,
 ) -> Done | Wait:
-    """Commit one run of parked messages with the control's receipt, whose key is `key`, or return a wait."""
-    run = Run(session.actor)
-    wait = _fill(session, run, control, key, suspect=redelivered or control.careful > 0)
+    """Commit one transaction of parked messages with the control's receipt, whose key is `key`, or return a wait."""
+    transaction = Transaction(session.actor)
+    wait = _fill(session, transaction, control, key, suspect=redelivered or control.careful > 0)
     # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
     # The new one goes behind the packs that waited for this one, and those are parked before they expire.
     # Test: test_a_backoff_of_days_outlasts_the_receives_that_sqs_allows
-    if wait and wait.until is not None and not run.receipts and not is_old:
+    if wait and wait.until is not None and not transaction.receipts and not is_old:
         # The first message must wait. The control stays in SQS, without a receipt, and comes again.
-        if not run.is_empty:
+        if not transaction.is_empty:
             # The actor's revision is the only condition that this failure needs: while it is unchanged,
             # the message that failed is still the first parked one, whichever control tried it.
-            session.commit(run)
+            session.commit(transaction)
         return wait
-    next_control = _next_control(run, control, wait)
-    done, senders = _control_receipt(run, pack, next_control, error)
+    next_control = _next_control(transaction, control, wait)
+    done, senders = _control_receipt(transaction, pack, next_control, error)
     done.at = session.context.world.now()
     # Rule: a control's receipt is written only if it has none.
     # Test: test_a_zombie_that_missed_a_controls_receipt_does_not_erase_its_list_of_sends
-    run.put(items.dump_control(key, done), ABSENT)
-    session.commit(run)
+    transaction.put(items.dump_control(key, done), ABSENT)
+    session.commit(transaction)
     return done, senders
 
 
@@ -111,39 +111,46 @@ def done_before(session: ActorSession, control: Control, done: ControlReceipt) -
     return done, [stored.receipt for stored in senders]
 
 
-def _fill(session: ActorSession, run: Run, control: Control, key: Key, *, suspect: bool) -> Wait | None:
-    """Take the turns of the first parked messages, until the run is full or one of them must wait."""
+def _fill(
+    session: ActorSession, transaction: Transaction, control: Control, key: Key, *, suspect: bool
+) -> Wait | None:
+    """Take the turns of the first parked messages, until the transaction is full or one of them must wait."""
     messages = read_parked(session.context.table, session.actor, CONTROL_MESSAGES)
     for count, message in enumerate(messages, 1):
         if session.is_late:
             return Wait(0)
         # Two writes for this message, and one for the control's receipt.
-        if not run.has_room(3) or (run.receipts and session.needs_new_run(run, message, suspect=suspect)):
+        if not transaction.has_room(3) or (
+            transaction.receipts and session.needs_new_transaction(transaction, message, suspect=suspect)
+        ):
             break
-        outcome = session.take(run, message, suspect=suspect, unfinished=key, following=len(messages) - count)
+        outcome = session.take(
+            transaction, message, suspect=suspect, unfinished=key, following=len(messages) - count
+        )
         if isinstance(outcome, Wait):
             return outcome
-        run.unpark(StoredReceipt(outcome, control=control.id))
+        transaction.unpark(StoredReceipt(outcome, control=control.id))
     return None
 
 
-def _next_control(run: Run, control: Control, wait: Wait | None) -> Control | None:
-    """The control for the parked messages that this run leaves, if they can run."""
+def _next_control(transaction: Transaction, control: Control, wait: Wait | None) -> Control | None:
+    """The control for the parked messages that this transaction leaves, if they can run."""
+    record = transaction.actor.record
     # Rule: a retried dead letter that must try again gets a control, although its actor is still halted.
     # Test: test_a_retry_that_comes_late_and_fails_once_is_tried_again
-    is_stopped = run.actor.record.paused or (run.actor.record.halted and (not wait or wait.until is None))
-    if not run.actor.parked or is_stopped:
+    is_stopped = record.paused or (record.halted and (not wait or wait.until is None))
+    if not transaction.actor.parked or is_stopped:
         return None
     # The next control is a new pack, so it must be told if its messages are suspects.
-    return Control(ids.digest("next", control.id), careful=run.actor.suspects)
+    return Control(ids.digest("next", control.id), careful=transaction.actor.suspects)
 
 
-def _control_receipt(run: Run, pack: str, next_control: Control | None, error: str) -> Done:
-    receipts = [stored.receipt for stored in run.receipts]
-    # Rule: the control's receipt lists the sends of its run.
-    # Test: test_a_redelivered_control_sends_what_its_run_committed
+def _control_receipt(transaction: Transaction, pack: str, next_control: Control | None, error: str) -> Done:
+    receipts = [stored.receipt for stored in transaction.receipts]
+    # Rule: the control's receipt lists the sends of its transaction.
+    # Test: test_a_redelivered_control_sends_what_its_transaction_committed
     senders = [receipt for receipt in receipts if receipt.sends and receipt.status != "dead"]
     done = ControlReceipt(pack, [receipt.message.id for receipt in senders], next=next_control, error=error)
-    if receipts and receipts[-1].status == "dead":  # a dead letter is always the last turn of its run
+    if receipts and receipts[-1].status == "dead":  # a dead letter is always the last turn of its transaction
         done.died, done.last_sends = receipts[-1].message.id, receipts[-1].sends
     return done, senders

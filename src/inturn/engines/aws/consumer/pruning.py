@@ -15,8 +15,8 @@ from inturn.core.catalog import Catalog
 from inturn.core.errors import InvalidValue
 from inturn.core.operations import Lookups, OldTurn, Operation
 from inturn.engines.aws.consumer.erasing import Eraser, not_arrived, read_receipts
-from inturn.engines.aws.consumer.run import Run
 from inturn.engines.aws.consumer.session import ActorSession, BatchContext
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items, table
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
 from inturn.engines.aws.dynamodb.listing import Listing, load_receipts
@@ -73,23 +73,23 @@ def start_keys(
     return [actor for actor, is_started in zip(actors, started, strict=True) if is_started]
 
 
-def prune(session: ActorSession, operation: Operation, eraser: Eraser) -> tuple[Run, bool]:
-    """Prune one actor. Returns a last run that is still to be committed, and whether more may be left."""
+def prune(session: ActorSession, operation: Operation, eraser: Eraser) -> tuple[Transaction, bool]:
+    """Prune one actor. Returns a last transaction that is still to be committed, and whether more may be left."""
     context = session.context
     before = lifetime.cutoff(context.catalog, session.type, context.world.now())
     for _ in range(COMMITS_PER_CONTROL):
-        if (run := _next_run(session, operation, before, eraser)).is_empty:
+        if (transaction := _next_transaction(session, operation, before, eraser)).is_empty:
             break
-        session.commit(run)
+        session.commit(transaction)
         if session.is_late:
-            return Run(session.actor), True
+            return Transaction(session.actor), True
     else:
-        return Run(session.actor), True
+        return Transaction(session.actor), True
     controls = context.table.controls(items.actor_key(session.type, session.key).pk)
     old = (item for item in controls if 0 < items.load_control(item).at < before)
     for item in islice(old, _MOST_DELETES):
-        run.add(table.delete(Key.of(item)))
-    return run, False
+        transaction.add(table.delete(Key.of(item)))
+    return transaction, False
 
 
 def _oldest(source: Table, actor: ActorItem, most: int) -> list[Item]:
@@ -108,7 +108,9 @@ def _oldest(source: Table, actor: ActorItem, most: int) -> list[Item]:
     return [by_turn[turn] for turn in range(turns.start, gap)]
 
 
-def _next_run(session: ActorSession, operation: Operation, before: int, eraser: Eraser) -> Run:
+def _next_transaction(
+    session: ActorSession, operation: Operation, before: int, eraser: Eraser
+) -> Transaction:
     source, record = session.context.table, session.actor.record
     page = _oldest(source, session.actor, _MOST_DELETES)
     receipts = {
@@ -138,8 +140,8 @@ def _next_run(session: ActorSession, operation: Operation, before: int, eraser: 
     # Rule: a pruned message's copies go first. Only its receipt leads to them, so a later erase would miss them.
     # Test: test_an_erase_after_a_prune_leaves_no_copy_with_a_sender[aws]
     eraser.erase_copies([r.message for r in gone], [sent for r in gone for sent in r.sends], received)
-    run = Run(session.actor)
-    run.set_record(record)
+    transaction = Transaction(session.actor)
+    transaction.set_record(record)
     for key in (key for key, turn in deletes.items() if turn <= record.pruned):
-        run.add(table.delete(key))
-    return run
+        transaction.add(table.delete(key))
+    return transaction

@@ -4,7 +4,7 @@ A turn that kills its process writes nothing, so a crash cannot be counted after
 has been delivered before is a *suspect*, and a start is committed before its handler runs.
 
 Most suspects are innocent: they came again after throttling, a back-off or a Lambda that ran out of time. So
-one start is first committed for a whole run of them, which charges no message, and the run's commit removes
+one start is first committed for a whole transaction of them, which charges no message, and its commit removes
 it. Only if a later delivery still finds that start do those messages run alone, each with a start of its own.
 Starts that never end add up, until `core.turns` makes the message a dead letter.
 """
@@ -18,7 +18,7 @@ from inturn.core import ids, operations, turns
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError
 from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
-from inturn.engines.aws.consumer.run import Run
+from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
@@ -57,7 +57,7 @@ class ActorSession:
         self.actor = ActorItem(type, key)  # as last read or committed
         # For each pack of this delivery: how many of its messages have a receipt, and their sends confirmed.
         self._confirmed = dict.fromkeys(packs, 0)
-        # The last start that this session tried to commit: for one message, and for a whole run.
+        # The last start that this session tried to commit: for one message, and for a whole transaction.
         self._counted_start: Trouble | None = None
         self._started_through = 0
         self._error_class = ""  # of what the current turn raised
@@ -101,44 +101,46 @@ class ActorSession:
     def save_progress(self) -> None:
         """Store what was confirmed since the last commit, so that the next delivery starts after it."""
         if any(count > self.actor.through.get(pack, 0) for pack, count in self._confirmed.items()):
-            self.commit(Run(self.actor))
+            self.commit(Transaction(self.actor))
 
-    def needs_new_run(self, run: Run, message: Envelope, *, suspect: bool) -> bool:
-        """Whether its turn must be the first of a run, because it may be slow or needs a start committed."""
+    def needs_new_transaction(self, transaction: Transaction, message: Envelope, *, suspect: bool) -> bool:
+        """Whether its turn must be the first of a transaction, because it may be slow or needs a start committed."""
         if self.context.catalog.blocks(message):
             return True
-        if run.is_started or not suspect:
+        if transaction.is_started or not suspect:
             return False
         # A stale timer needs no start. A message that must wait does: its wait may be over a moment from now.
-        step = self._turns.without_running(run.actor.record, message, self.context.world.now())
+        step = self._turns.without_running(transaction.actor.record, message, self.context.world.now())
         return step is None or isinstance(step[1], Wait)
 
     def take(
-        self, run: Run, message: Envelope, *, suspect: bool, unfinished: Key, following: int
+        self, transaction: Transaction, message: Envelope, *, suspect: bool, unfinished: Key, following: int
     ) -> ReceiptRecord | Wait:
-        """Take a message's turn, and put the actor's new record in `run`. The caller adds the receipt.
+        """Take a message's turn, and put the actor's new record in `transaction`. The caller adds the receipt.
 
         `unfinished` is the key of an item that will exist once this work is done, by any delivery. `following` is
-        how many more messages may join the run.
+        how many more messages may join the transaction.
         """
         if self.context.catalog.blocks(message):
-            run.close()
+            transaction.close()
         self._error_class = ""
-        step = self._turns.without_running(run.actor.record, message, self.context.world.now())
-        if step is None and suspect and not run.is_started:
-            if self._is_counted_alone(run.actor, message, following):
-                self._start_message(run, message, unfinished)
+        step = self._turns.without_running(transaction.actor.record, message, self.context.world.now())
+        if step is None and suspect and not transaction.is_started:
+            if self._is_counted_alone(transaction.actor, message, following):
+                self._start_message(transaction, message, unfinished)
             else:
-                self._start_run(run, following + 1, unfinished)
-        record, outcome = step or self._turns.take(run.actor.record, message, self.context.world.now())
-        run.set_record(record)
+                self._start_transaction(transaction, following + 1, unfinished)
+        record, outcome = step or self._turns.take(
+            transaction.actor.record, message, self.context.world.now()
+        )
+        transaction.set_record(record)
         if self._error_class:
-            run.note_failure(message, self._error_class)
+            transaction.note_failure(message, self._error_class)
         if isinstance(outcome, ReceiptRecord):
             ids.name_sends(outcome)
             if outcome.status == "dead":
-                run.close()  # so a dead letter is always the last turn of its run
-                run.set_started_through(0)  # if it was killing its process, the others are innocent
+                transaction.close()  # so a dead letter is always the last turn of its transaction
+                transaction.set_started_through(0)  # if it was killing its process, the others are innocent
         return outcome
 
     def apply(self, operation: operations.Operation, lookups: operations.Lookups) -> operations.Changes:
@@ -153,22 +155,22 @@ class ActorSession:
             context.world.now(),
         )
 
-    def commit(self, run: Run, *, retry_until: int = 0) -> None:
-        """Write a run to the table, and then log it. Raises Stale if a condition fails.
+    def commit(self, transaction: Transaction, *, retry_until: int = 0) -> None:
+        """Write a transaction to the table, and then log it. Raises Stale if a condition fails.
 
         `retry_until` replaces the usual limit on how long throttling is waited out.
         """
-        # This run's own messages are not confirmed yet: their sends leave after the commit.
-        known = run.before.through
+        # This transaction's own messages are not confirmed yet: their sends leave after the commit.
+        known = transaction.before.through
         confirmed = {pack: max(count, known.get(pack, 0)) for pack, count in self._confirmed.items()}
-        actor, writes = run.transaction({pack: count for pack, count in confirmed.items() if count})
+        actor, writes = transaction.to_commit({pack: count for pack, count in confirmed.items() if count})
         table = self.context.table
         (table.retrying_until(retry_until) if retry_until else table).commit(writes)
         self.actor = actor
         telemetry = self.context.telemetry
-        if run.failure:
-            telemetry.failed(*run.failure)
-        for stored in run.receipts:
+        if transaction.failure:
+            telemetry.failed(*transaction.failure)
+        for stored in transaction.receipts:
             telemetry.ended(stored.receipt)
             if stored.receipt.status == "dead":
                 telemetry.died(stored.receipt.message)
@@ -178,54 +180,54 @@ class ActorSession:
         if not (self._counted_start or self._started_through):
             return
         self.read([])
-        run = Run(self.actor)
+        transaction = Transaction(self.actor)
         if self._counted_start and (record := turns.take_back_start(self.actor.record, self._counted_start)):
-            run.set_record(record)
+            transaction.set_record(record)
         if self.actor.started_through == self._started_through:
-            run.set_started_through(0)
-        if not run.is_empty:
-            self.commit(run, retry_until=self.context.return_at)
+            transaction.set_started_through(0)
+        if not transaction.is_empty:
+            self.commit(transaction, retry_until=self.context.return_at)
 
     def _is_counted_alone(self, actor: ActorItem, message: Envelope, following: int) -> bool:
         """Whether a suspect gets a start of its own, and not one that it shares with those behind it."""
         trouble = actor.record.trouble
         if trouble and trouble.id == message.id and trouble.starts:
             return True
-        # Rule: the messages of a run that was started and never ended run alone.
-        # Test: test_only_the_killer_in_a_run_is_charged[7]
+        # Rule: the messages of a transaction that was started and never ended run alone.
+        # Test: test_only_the_killer_in_a_transaction_is_charged[7]
         if actor.suspects and actor.started_through != self._started_through:
             return True
         return not following or self.context.catalog.blocks(message)
 
-    def _start_message(self, run: Run, message: Envelope, unfinished: Key) -> None:
-        """Count the start of one suspect, and let no other message join its run."""
-        run.close()
-        record = run.actor.record
+    def _start_message(self, transaction: Transaction, message: Envelope, unfinished: Key) -> None:
+        """Count the start of one suspect, and let no other message join its transaction."""
+        transaction.close()
+        record = transaction.actor.record
         if record.trouble and record.trouble == self._counted_start:
             return  # an earlier try wrote it, but its answer was lost
-        start = Run(run.actor)
+        start = Transaction(transaction.actor)
         start.set_record(self._turns.count_start(record, message))
         self._counted_start = start.actor.record.trouble
-        self._commit_start(start, run, unfinished)
+        self._commit_start(start, transaction, unfinished)
 
-    def _start_run(self, run: Run, most_turns: int, unfinished: Key) -> None:
-        """Commit one start for all the turns of a run."""
-        if not run.actor.suspects:  # otherwise an earlier try of this session wrote it
-            start = Run(run.actor)
-            self._started_through = run.actor.record.turns + most_turns
+    def _start_transaction(self, transaction: Transaction, most_turns: int, unfinished: Key) -> None:
+        """Commit one start for all the turns of a transaction."""
+        if not transaction.actor.suspects:  # otherwise an earlier try of this session wrote it
+            start = Transaction(transaction.actor)
+            self._started_through = transaction.actor.record.turns + most_turns
             start.set_started_through(self._started_through)
-            self._commit_start(start, run, unfinished)
-        run.note_start()
+            self._commit_start(start, transaction, unfinished)
+        transaction.note_start()
 
-    def _commit_start(self, start: Run, run: Run, unfinished: Key) -> None:
-        """Commit a start in a transaction of its own, and move `run`, which is still empty, onto it."""
-        if not run.is_empty:
+    def _commit_start(self, start: Transaction, transaction: Transaction, unfinished: Key) -> None:
+        """Commit a start by itself, and move `transaction`, which is still empty, onto it."""
+        if not transaction.is_empty:
             raise InturnError("a start would commit the state of earlier turns without their receipts")
         # Rule: a start is counted only against a message that has had no turn meanwhile.
         # Test: test_a_read_that_shows_half_of_a_zombies_commit_does_not_run_the_message_again
         start.require_absent(unfinished)
         self.commit(start, retry_until=self.context.stop_at)  # a turn follows, which must not start late
-        run.start_from(self.actor)
+        transaction.start_from(self.actor)
 
     def _on_error(self, message: Envelope, error: BaseException) -> None:
         self._error_class = type(error).__name__

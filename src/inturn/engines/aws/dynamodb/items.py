@@ -64,7 +64,7 @@ class ActorItem(Struct, frozen=True, omit_defaults=True):
     parked: int = 0  # how many are parked
     # For each pack of the last delivery: how many of its messages had a receipt, and their sends confirmed.
     through: dict[str, int] = {}
-    # A run was started that may take the turns up to this one, and it has not ended: see consumer/session.py.
+    # A transaction was started that may take the turns up to this one, and it has not ended: see consumer/session.py.
     started_through: int = 0
     gaps: tuple[int, ...] = ()  # the places of cancelled messages, between the first parked one and the last
     erasing: tuple[str, str] | None = None  # the control of an unfinished erase, and the last sort key it did
@@ -84,7 +84,7 @@ class ActorItem(Struct, frozen=True, omit_defaults=True):
 
     @property
     def suspects(self) -> int:
-        """How many of its next messages were in a run that was started and never ended."""
+        """How many of its next messages were in a transaction that was started and never ended."""
         return max(self.started_through - self.record.turns, 0)
 
 
@@ -101,10 +101,10 @@ class ControlReceipt(Struct, omit_defaults=True):
     """That a control was carried out. It must send the sends of `senders`, then `last_sends`, then `next`."""
 
     pack: str
-    senders: list[str] = []  # the ids of the receipts that hold its run's sends
+    senders: list[str] = []  # the ids of the receipts that hold its transaction's sends
     last_sends: list[Envelope] = []  # copied from a dead letter, since a retry may replace its receipt
     next: Control | None = None
-    died: str = ""  # the id of the message whose death ended its run
+    died: str = ""  # the id of the message whose death ended its transaction
     error: str = ""  # why its dead letter could not be revived
     at: int = 0  # when it was written, for pruning
     result: Result | None = None  # of its operation

@@ -1,6 +1,6 @@
-"""A run: consecutive turns of one actor, gathered into one DynamoDB transaction.
+"""Consecutive turns of one actor, gathered into one DynamoDB transaction.
 
-A run only collects writes in memory. `ActorSession.commit` sends them to the table.
+This only collects writes in memory. `ActorSession.commit` sends them to the table.
 """
 
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from inturn.engines.aws.dynamodb import items, table
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key, StoredReceipt
 from inturn.engines.aws.dynamodb.table import ABSENT, Condition, Write
 
-# A run takes no more messages once it holds this many bytes. Even with one more turn, the actor's item and a
+# A transaction takes no more messages once it holds this many bytes. Even with one more turn, the actor's item and a
 # control's receipt, it is far below a transaction's 4 MB, and near the 1,000 write units that a partition
 # takes in a second.
 FULL_BYTES = 256 * limits.KB
@@ -19,7 +19,7 @@ FULL_BYTES = 256 * limits.KB
 FULL_SENDS = 500
 
 
-class Run:
+class Transaction:
     """Others read its public attributes, and change them only through its methods."""
 
     def __init__(self, actor: ActorItem) -> None:
@@ -40,7 +40,7 @@ class Run:
 
     def has_room(self, writes: int) -> bool:
         """Whether another message may join, which takes this many writes."""
-        # Rule: a run keeps room for an outcome of each pending reply, since one turn may resolve them all.
+        # Rule: a transaction keeps room for an outcome of each pending reply, since one turn may resolve them all.
         # Test: test_one_turn_resolves_as_many_replies_as_may_be_pending
         writes += len(self.actor.record.pending or ())
         fits = 1 + len(self._writes) + writes <= table.TRANSACTION_ITEMS  # 1 for the actor's item
@@ -51,11 +51,11 @@ class Run:
         self._closed = True
 
     def start_from(self, actor: ActorItem) -> None:
-        """Move a run that is still empty onto a newer revision of its actor."""
+        """Move a transaction that is still empty onto a newer revision of its actor."""
         self.before = self.actor = actor
 
     def note_start(self) -> None:
-        """Note that the actor's item holds this run's start, which the run's commit must remove."""
+        """Note that the actor's item holds this transaction's start, which its commit must remove."""
         self.is_started = True
         self.set_started_through(0)
 
@@ -66,11 +66,11 @@ class Run:
         self.actor = replace(self.actor, record=record)
 
     def note_failure(self, message: Envelope, error_class: str) -> None:
-        """Remember a failure, to be logged once the run is committed."""
+        """Remember a failure, to be logged once the transaction is committed."""
         self.failure = message, error_class
 
     def count_sends(self, stored: StoredReceipt) -> None:
-        """Count a receipt's sends towards the size of the run, since they leave when the run is committed."""
+        """Count a receipt's sends towards the size of the transaction, since they leave after its commit."""
         self._sends += len(stored.receipt.sends)
 
     def put(self, item: Item, condition: Condition | None = None) -> None:
@@ -131,12 +131,12 @@ class Run:
         self.actor = replace(actor, first_parked=first, parked=actor.parked - 1, gaps=left)
         self._writes.append(table.delete(items.parked_key(actor.type, actor.key, place)))
 
-    def transaction(self, confirmed: dict[str, int]) -> tuple[ActorItem, list[Write]]:
-        """The actor's item after this run, and all the writes. `confirmed` becomes its `through`."""
+    def to_commit(self, confirmed: dict[str, int]) -> tuple[ActorItem, list[Write]]:
+        """The actor's item after this transaction, and all the writes. `confirmed` becomes its `through`."""
         actor = replace(self.actor, revision=self.before.revision + 1, through=confirmed)
         if not actor.suspects:
             actor = replace(actor, started_through=0)
-        # Rule: a run commits only on the revision that it read.
+        # Rule: a transaction commits only on the revision that it read.
         # The message group is no lock: a delivery that has timed out may still run beside the next one.
         # Test: test_a_zombie_does_not_write_its_old_state_over_a_newer_one
         unchanged = table.equal(revision=self.before.revision) if self.before.revision else ABSENT

@@ -17,9 +17,10 @@ from inturn.client.faces import PAGE, async_tickets, awaited, documented_as, ite
 from inturn.client.gathering import Gatherer
 from inturn.client.system import ActorType, Sendable, System, check_history, unconfirmed
 from inturn.client.ticket import Ticket
-from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Pause, Waiting, advance
+from inturn.client.waiting import Deadline, Pause, Waiting, advance
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
+from inturn.core.clock import DEFAULT_TIMEOUT
 from inturn.core.context import Delay
 from inturn.core.endings import Ending
 from inturn.core.engine import Engine

@@ -14,10 +14,11 @@ from inturn.client.following import SILENT_STORE
 from inturn.client.operations import LONG_WAIT_SECONDS, cancel, operate
 from inturn.client.ticket import Ticket
 from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
-from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, checked_timeout, wait
+from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core import ids, lifetime, limits, reads, spans, tracing
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
+from inturn.core.clock import DEFAULT_TIMEOUT, checked_timeout
 from inturn.core.context import Delay, due_time, not_a_message
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, NotUnderstood, Timeout

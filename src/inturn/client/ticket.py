@@ -8,8 +8,9 @@ from typing import Any, Generic, NoReturn, Self, TypeVar, cast
 from inturn.client.following import SILENT_STORE, Following, explain_wait, not_pruned
 from inturn.client.operations import cancel
 from inturn.client.views import Receipt
-from inturn.client.waiting import DEFAULT_TIMEOUT, Deadline, Waiting, wait
+from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
+from inturn.core.clock import DEFAULT_TIMEOUT
 from inturn.core.endings import Ending
 from inturn.core.engine import Engine
 from inturn.core.errors import DeadLettered, IdConflict, InturnError, Timeout

@@ -11,8 +11,7 @@ from concurrent.futures import Future
 from contextlib import closing, suppress
 from typing import Any, NamedTuple, TypeVar
 
-from inturn.core.clock import DEFAULT_TIMEOUT as DEFAULT_TIMEOUT
-from inturn.core.clock import checked_timeout as checked_timeout
+from inturn.core.clock import checked_timeout
 from inturn.core.engine import Engine
 from inturn.core.records import SECOND
 from inturn.core.turns import refuse_inside_a_turn

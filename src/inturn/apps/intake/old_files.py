@@ -106,7 +106,7 @@ class OldFiles:
             if rows.days[row] > upgrade.toordinal() or (done and done[row]):
                 continue
             # Read without its currency or location, the row went to the key that lacks that part.
-            plain = rows.keys[row][: -len(rows.qualifiers[row]) - 1] if rows.qualifiers[row] else ""
+            plain = plan.vocabulary.key(plan.vocabulary.split_key(rows.keys[row])[0], "")
             for key in (rows.keys[row], rows.targets[row], plain):
                 if key not in seen and self._had_turns(plan.message(row).type, key, upgrade):
                     yield row, key

@@ -13,7 +13,7 @@ import asyncio
 import inturn
 from inturn import Actor, Refused, handler
 
-class Relay(Actor, max_attempts=2):
+class Relay(Actor, max_attempts=2, on_failure="continue"):
     @handler(public=True)
     async def start(self) -> None:
         await asyncio.sleep(0)

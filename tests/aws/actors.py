@@ -27,7 +27,7 @@ class Notes:
         self.send(Pad.note(to, text))
 
 
-class Pad(Notes, Actor, max_attempts=2):
+class Pad(Notes, Actor, max_attempts=2, on_failure="continue"):
     @handler
     def remind(self, to: str, text: str, seconds: float) -> None:
         self.ctx.set_timer("reminder", Pad.forward(self.key, to, text), seconds)

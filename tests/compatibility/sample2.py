@@ -26,7 +26,7 @@ from inturn.apps import Account, Leg, Order, Product, Transaction, ledger, stock
 broken = set()
 
 
-class Desk(Actor, max_attempts=1, retain=timedelta(days=30)):
+class Desk(Actor, max_attempts=1, retain=timedelta(days=30), on_failure="continue"):
     notes: list[str] = []
     waiting: Pending | None = None
     ticks: int = 0

@@ -15,7 +15,7 @@ CALLS = [
 ]
 
 
-class Tally(Actor, max_attempts=1):
+class Tally(Actor, max_attempts=1, on_failure="continue"):
     total: int = 0
 
     @handler

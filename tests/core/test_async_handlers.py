@@ -15,7 +15,7 @@ from inturn import Actor, App, DeadLettered, InturnError, Refused, handler
 from inturn.testing import Sandbox
 
 
-class Script(Actor, max_attempts=1):
+class Script(Actor, max_attempts=1, on_failure="continue"):
     """Each handler runs the function that the test gives as the app's resources."""
 
     count: int = 0

@@ -10,7 +10,7 @@ from inturn.testing import AsyncSandbox, Faults, Sandbox, Simulation
 from tests.workflows.actors import Loop
 
 
-class Shop(Actor, max_attempts=1):
+class Shop(Actor, max_attempts=1, on_failure="continue"):
     orders: list[int] = []
 
     @handler

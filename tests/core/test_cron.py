@@ -16,7 +16,7 @@ BERLIN = ZoneInfo("Europe/Berlin")
 DAY = timedelta(days=1)
 
 
-class Clock(Actor, max_attempts=1):
+class Clock(Actor, max_attempts=1, on_failure="continue"):
     rang: list[datetime] = []
     mode: str = ""
 

@@ -9,7 +9,7 @@ from inturn import Actor, App, DeadLettered, DefinitionError, Retry, handler
 from inturn.testing import Faults, Sandbox, Simulation
 
 
-class Caller(Actor, max_attempts=3):
+class Caller(Actor, max_attempts=3, on_failure="continue"):
     def fail(self):
         self.ctx.resources.append(self.ctx.now)
         raise ConnectionError

@@ -13,7 +13,7 @@ from tests.promises.actors import Halting, Notes, app
 from tests.workflows.actors import Loop
 
 
-class Clock(Actor, max_attempts=12):
+class Clock(Actor, max_attempts=12, on_failure="continue"):
     ticks: int = 0
 
     @handler

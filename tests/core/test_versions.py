@@ -13,7 +13,7 @@ from inturn.core.turns import Turns
 HOUR = 3600 * SECOND
 
 
-class Counter(Actor, name="C", max_attempts=1):
+class Counter(Actor, name="C", max_attempts=1, on_failure="continue"):
     count: int = 0
 
     @handler

@@ -55,7 +55,7 @@ class Desk(Tally):
         self.rung += number
 
 
-class Risky(Actor, max_attempts=1):
+class Risky(Actor, max_attempts=1, on_failure="continue"):
     notes: list[str] = []
 
     @handler
@@ -80,7 +80,7 @@ class Risky(Actor, max_attempts=1):
     @handler
     def pass_on_exit(self, to: str) -> None:
         self.note("passed")
-        self.send(Risky.exit(to), then=Risky.hear(self.key))
+        self.send(Risky.exit(to), then=Risky.hear(self.key), then_on="first")
 
     @handler
     def hear(self) -> None:

@@ -90,7 +90,7 @@ def resources():
     at("resources")
 
 
-class Subject(Actor, version=2, migrate=migrate, max_attempts=1):
+class Subject(Actor, version=2, migrate=migrate, max_attempts=1, on_failure="continue"):
     value: Value = Value()
     turns: int = 0
 

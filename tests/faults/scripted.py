@@ -65,7 +65,7 @@ class Script:
         return plan
 
 
-class Going(Actor, max_attempts=2):
+class Going(Actor, max_attempts=2, on_failure="continue"):
     seen: list[int] = []
     sent: int = 0
 

@@ -13,7 +13,7 @@ OWN_QUEUE = f"arn:aws:sqs:{HERE}:estate-own"
 BUS = "estate"
 
 
-class Pad(Actor, max_attempts=1):
+class Pad(Actor, max_attempts=1, on_failure="continue"):
     notes: list[str] = []
 
     @handler(public=True)

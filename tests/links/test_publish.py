@@ -22,7 +22,7 @@ class Rang:
     volume: Decimal
 
 
-class Bell(Actor, max_attempts=1):
+class Bell(Actor, max_attempts=1, on_failure="continue"):
     heard: list[str] = []
 
     @handler

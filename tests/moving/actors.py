@@ -36,7 +36,7 @@ class Payer(Actor, max_attempts=1, on_failure="halt"):
     @handler
     def tell(self, to: str, texts: list[str]) -> None:
         for text in texts:
-            self.send(Payer.note(to, text), then=Payer.heard(self.key))
+            self.send(Payer.note(to, text), then=Payer.heard(self.key), then_on="first")
 
     @handler
     def heard(self) -> None:

@@ -40,7 +40,7 @@ class Account(Actor):
         self.balance = Decimal("NaN")
 
 
-class Notes(Actor, max_attempts=2):
+class Notes(Actor, max_attempts=2, on_failure="continue"):
     notes: list[str] = []
 
     @handler
@@ -95,7 +95,7 @@ class Notes(Actor, max_attempts=2):
             "refuse": Notes.refuse(to),
             "fail": Notes.add_unless(to, "x", broken),
         }
-        self.send(first[what], then=Notes.hear(self.key, what))
+        self.send(first[what], then=Notes.hear(self.key, what), then_on="first")
 
     @handler
     def hear(self, about: str) -> None:

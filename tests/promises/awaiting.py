@@ -8,7 +8,7 @@ from pathlib import Path
 from inturn import Actor, Cron, Refused, Retry, handler
 
 
-class Waiter(Actor, max_attempts=1):
+class Waiter(Actor, max_attempts=1, on_failure="continue"):
     notes: list[str] = []
 
     @handler

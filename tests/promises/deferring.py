@@ -6,7 +6,7 @@ from decimal import Decimal
 from inturn import Actor, Pending, Refused, handler
 
 
-class Desk(Actor, max_attempts=1):
+class Desk(Actor, max_attempts=1, on_failure="continue"):
     waiting: list[Pending] = []
     heard: list[str] = []
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from inturn import Actor, App, Cron, Pending, Refused, Signal, Workflow, handler, workflow
 
 
-class Person(Actor, retain=timedelta(days=30), max_attempts=1):
+class Person(Actor, retain=timedelta(days=30), max_attempts=1, on_failure="continue"):
     notes: list[str] = []
     waiting: Pending | None = None
 
@@ -51,7 +51,9 @@ class Person(Actor, retain=timedelta(days=30), max_attempts=1):
 
     @handler
     def consult(self, clerk: str, text: str, fails: bool = False) -> None:
-        self.send((Clerk.fail if fails else Clerk.count)(clerk), then=Person.note(self.key, text))
+        self.send(
+            (Clerk.fail if fails else Clerk.count)(clerk), then=Person.note(self.key, text), then_on="first"
+        )
 
     @handler(skippable=False)
     def credit(self) -> None:
@@ -63,7 +65,7 @@ class Person(Actor, retain=timedelta(days=30), max_attempts=1):
             raise ValueError("not ready")
 
 
-class Clerk(Actor, max_attempts=1):
+class Clerk(Actor, max_attempts=1, on_failure="continue"):
     """It gets the text backwards, so that only what it sends to a person has it forwards."""
 
     counted: int = 0

@@ -38,7 +38,7 @@ outside.reset()
 ALWAYS = 10**9
 
 
-class Diary(Actor, max_attempts=2):
+class Diary(Actor, max_attempts=2, on_failure="continue"):
     """Goes on after a dead letter."""
 
     lines: list[str] = []
@@ -68,7 +68,7 @@ class Diary(Actor, max_attempts=2):
     @handler
     def ask(self, line: str, to: str) -> None:
         self.write(line)
-        self.send(type(self).write(to, f"{line}.0"), then=type(self).hear(self.key, line))
+        self.send(type(self).write(to, f"{line}.0"), then=type(self).hear(self.key, line), then_on="first")
 
     @handler
     def hear(self, line: str) -> None:

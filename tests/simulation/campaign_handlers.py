@@ -89,7 +89,7 @@ def run_async_payouts(seed):
     return sim
 
 
-class Meter(Actor, max_attempts=1):
+class Meter(Actor, max_attempts=1, on_failure="continue"):
     rang: list[datetime] = []
     mood: str = ""
 

@@ -21,7 +21,9 @@ def test_one_turn_resolves_as_many_replies_as_may_be_pending(stage):
     most = limits.PENDING.most
     stage.system.send_all((f"r{n}", Desk.request("a")) for n in range(most + 1))
     stage.settle()
-    assert "pending replies is 90" in stage.system.ticket(Desk, "a", f"r{most}").receipt().failure.error
+    refusal = stage.system.ticket(Desk, "a", f"r{most}").receipt().refusal
+    assert refusal.code == "too_many_waiting"
+    assert "pending replies is 90" in refusal.details["why"]
     stage.system.send_all([*(Desk.note("a", "x") for _ in range(20)), Desk.answer("a", Decimal(1))])
     stage.settle()
     assert [each.reply for each in stage.system.history(Desk, "a")][:most] == [1] * most

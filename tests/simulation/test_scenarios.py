@@ -241,7 +241,7 @@ def test_a_ring_of_transfers_and_a_message_to_oneself_all_finish(stage):
 
 
 def test_asking_from_inside_a_handler_fails_at_once_and_says_what_to_do():
-    class Impatient(Actor, max_attempts=1):
+    class Impatient(Actor, max_attempts=1, on_failure="continue"):
         @handler
         def ask(self) -> None:
             stage.system.ask(Impatient.ask("other"))
@@ -290,7 +290,7 @@ def test_an_accounts_state_does_not_grow_with_its_deposits(tmp_path):
         assert (bank.state(Account, "a").balance, sizes[1]) == (50_000, sizes[0])
 
 
-class Hoard(Actor, max_attempts=1):
+class Hoard(Actor, max_attempts=1, on_failure="continue"):
     text: str = ""
 
     @handler

@@ -35,7 +35,7 @@ class Crowd:
             self.inside -= 1
 
 
-class Guest(Actor, max_attempts=1):
+class Guest(Actor, max_attempts=1, on_failure="continue"):
     visits: int = 0
 
     @handler(timeout=120)

@@ -24,7 +24,7 @@ from tests.web.serving import serving
 PATIENCE = 60
 
 
-class Item(Actor, max_attempts=1):
+class Item(Actor, max_attempts=1, on_failure="continue"):
     text: str = ""
 
     @handler(public=True)

@@ -14,7 +14,7 @@ from starlette.testclient import TestClient
 
 from inturn import App, InvalidValue
 from inturn.app import catalog_of
-from inturn.core.events import Origin, Outlet
+from inturn.core.events import Outlet, Publishing
 from inturn.core.records import Envelope
 from inturn.links.incoming import JsonMessage, read
 from inturn.testing import Sandbox
@@ -94,19 +94,19 @@ def test_links_validate_what_comes_in_and_mask_what_goes_out():
         incoming("add", amount=-500)
     message = incoming("pay", payment=PAYMENT)
     assert message == Till.pay("k", Payment(**PAYMENT))
-    origin = Origin("store", Envelope("Till", "k", "pay", message._args, 1, "m"), 1, 1)
+    turn = Publishing("store", Envelope("Till", "k", "pay", message._args, 1, "m"), "origin", 1, 1)
     outlets = [Outlet("out", frozenset(["Till"]), True, None)]
-    event = json.loads(origin.published(outlets, 0, Payment(**PAYMENT), None)[0].args)["event"]
+    event = json.loads(turn.published(outlets, Payment(**PAYMENT), None, is_step=False)[1][0].args)["event"]
     assert (event["name"], event["data"]) == ("Payment", SHOWN)
-    assert "4242-4242" not in origin.refused(outlets, '{"code":"no"}')[0].args
+    assert "4242-4242" not in turn.refused(outlets, '{"code":"no"}')[0].args
     stored = catalog_of(app).dump_reply("Till", "pay", Payment(**PAYMENT))
     assert json.loads(catalog_of(app).shown_reply("Till", "pay", stored)) == SHOWN
-    event = json.loads(origin.published(outlets, 0, {1: test_rule.Text("a")}, test_rule.Word.HI)[0].args)[
-        "event"
-    ]
+    event = json.loads(
+        turn.published(outlets, {1: test_rule.Text("a")}, test_rule.Word.HI, is_step=False)[1][0].args
+    )["event"]
     assert (event["name"], event["data"]) == ("hello", {"1": "a"})
     with pytest.raises(InvalidValue, match="would replace another"):
-        origin.published(outlets, 0, {1: 1, "1": 2}, None)
+        turn.published(outlets, {1: 1, "1": 2}, None, is_step=False)
 
 
 def document_of(cls):

@@ -70,7 +70,7 @@ class Purchase(Workflow):
 class Payout(Actor):
     @handler
     def start(self, broken: str) -> None:
-        self.send(Note.add_unless(self.key, "paid", broken), then=Payout.refund(self.key))
+        self.send(Note.add_unless(self.key, "paid", broken), then=Payout.refund(self.key), then_on="first")
 
     @handler
     def refund(self) -> None:

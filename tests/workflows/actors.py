@@ -9,7 +9,7 @@ from inturn import Actor, App, Cancelled, LimitExceeded, Pending, Refused, Signa
 failing: dict[str, Callable[[str], bool]] = {"check": lambda what: False}
 
 
-class Purse(Actor, max_attempts=1):
+class Purse(Actor, max_attempts=1, on_failure="continue"):
     balance: Decimal = Decimal(0)
 
     @handler

@@ -22,7 +22,7 @@ from inturn.core.values.forms import plain
 
 OnFailure = Literal["continue", "halt"]
 
-DEFAULT_MAX_ATTEMPTS = 5
+DEFAULT_ATTEMPTS = 5
 
 
 class ActorSpec(msgspec.Struct, frozen=True):
@@ -33,7 +33,8 @@ class ActorSpec(msgspec.Struct, frozen=True):
         name: Its stored name.
         state: Its fields, and how they are stored.
         handlers: Its handlers by their stored names, aliases included.
-        max_attempts, on_failure, erasable: Its class keywords, or their defaults.
+        max_attempts, on_failure: Its class keywords, or None where neither it nor a base class gives one.
+        erasable: Whether its keys may be erased.
         blocking: The stored names of the handlers that may wait a long time.
         awaited: Those of them that are async.
         members: The same handlers as in `handlers`, by what `@handler` made.
@@ -44,8 +45,8 @@ class ActorSpec(msgspec.Struct, frozen=True):
     name: str
     state: StateSpec
     handlers: dict[str, HandlerSpec]
-    max_attempts: int
-    on_failure: OnFailure
+    max_attempts: int | None
+    on_failure: OnFailure | None
     blocking: frozenset[str]
     awaited: frozenset[str]
     members: dict[Handler[..., Any], HandlerSpec]
@@ -73,9 +74,10 @@ class Actor:
         name: The type's name in the store. By default, the class's name.
         version: The version of the state's shape, from 1. Above 1 it needs `migrate`.
         migrate: Called as `migrate(state, stored_version)` with an older state, and returns it in today's shape.
-        max_attempts: After this many failures a message is a dead letter. By default 5.
-        on_failure: After a dead letter the key goes on with "continue", the default. With "halt" it waits for
-            an operator.
+        max_attempts: After this many failures a message is a dead letter. By default 5, and 20 for an async
+            or blocking handler.
+        on_failure: With "halt", the default, a dead letter stops its key until it is retried or skipped. With
+            "continue", later messages pass it. A dead `Cron` tick halts only a class that says "halt".
         retain: A `timedelta` of at least 30 days, after which `prune` deletes finished receipts.
         erasable: If false, the class and its subclasses refuse both `erase` and `retain`.
 
@@ -121,7 +123,7 @@ class Actor:
         after: Delay | None = None,
         then: Message[Any] | None = None,
         *,
-        then_on: ThenOn = "first",
+        then_on: ThenOn = "final",
     ) -> None:
         """Send a message if this turn commits.
 
@@ -129,9 +131,9 @@ class Actor:
             message: What to send, such as `Account.deposit(key, amount)`.
             after: When to deliver it: after so many seconds, after a `timedelta`, or at a `datetime` with a zone.
             then: A message that is sent once `message` has its outcome, which it reads in `ctx.outcome`.
-            then_on: With "first", `then` is also sent when `message` becomes a dead letter, and is not sent
-                again if an operator retries that. With "final", it waits until `message` is done, refused,
-                skipped or cancelled. Use "final" when `then` undoes something, such as with a refund.
+            then_on: With "final", `then` waits until `message` is done, refused, skipped or cancelled. With
+                "first", it is also sent when `message` becomes a dead letter, and not again after a retry. So
+                it must then undo nothing that a retry could still do.
 
         Raises:
             LimitExceeded: The turn sends too much.
@@ -161,8 +163,8 @@ class Actor:
         cls.__inturn_keywords__ = {"max_attempts": max_attempts, "on_failure": on_failure, "retain": retain}
         definition = Definition(cls, Actor)
         name, version = checked_name(cls.__name__ if name is None else name), plain(version)
-        max_attempts = definition.option("max_attempts", DEFAULT_MAX_ATTEMPTS)
-        on_failure = definition.option("on_failure", "continue")
+        max_attempts = definition.option("max_attempts", None)
+        on_failure = definition.option("on_failure", None)
         if type(version) is not int or version < 1:
             raise DefinitionError(f"the version of {name} must be a whole number from 1, not {version!r}")
         if version > 1 and not callable(migrate):
@@ -173,11 +175,13 @@ class Actor:
             if inspect.iscoroutinefunction(migrate):
                 raise DefinitionError(f"migrate of {name} must be a plain function, with no `async`")
             check_callable(migrate, f"migrate of {name}", "state", "stored_version")
-        if type(max_attempts) is not int or not 1 <= max_attempts <= MOST_ATTEMPTS:
+        if max_attempts is not None and (
+            type(max_attempts) is not int or not 1 <= max_attempts <= MOST_ATTEMPTS
+        ):
             raise DefinitionError(
                 f"max_attempts of {name} must be 1 to {MOST_ATTEMPTS}, not {max_attempts!r}"
             )
-        if on_failure not in typing.get_args(OnFailure):
+        if on_failure not in (None, *typing.get_args(OnFailure)):
             raise DefinitionError(f'on_failure of {name} must be "continue" or "halt", not {on_failure!r}')
         kept_for, erasable = _lifetime(cls, name, definition.option("retain", None), erasable)
         definition.check_members()

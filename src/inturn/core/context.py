@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from inturn.core import ids, limits
+from inturn.core import ids, limits, origins
 from inturn.core.cron import Cron, first_due
 from inturn.core.errors import InturnError, InvalidValue, Refused
-from inturn.core.events import Origin, Outlet
-from inturn.core.handlers import Message
+from inturn.core.events import REFUSED, Outlet, Publishing
+from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.outcomes import Outcome, dump_refusal
 from inturn.core.pending import Pending, with_pending
 from inturn.core.records import (
@@ -65,6 +65,7 @@ class AppServices(Protocol):
 
     def outlets_of(self, type: str) -> list[Outlet]: ...
     def resources(self) -> Any: ...
+    def handler(self, type: str, name: str, /) -> HandlerSpec: ...
     def outcome(self, record: OutcomeRecord) -> Outcome: ...
     def dump_reply(self, type: str, handler: str, reply: object) -> Json: ...
     def initial_state(self, type: str) -> dict[str, Any]: ...
@@ -85,7 +86,7 @@ class Context(Struct, eq=False):
     _sends: list[Envelope] = []
     _sent_bytes: int = 0
     _deleted: bool = False
-    _published: int = 0
+    _published: tuple[str, ...] = ()  # the names of its events
     _deferred: bool = False
     _resolved: tuple[OutcomeRecord, ...] = ()
 
@@ -109,10 +110,10 @@ class Context(Struct, eq=False):
 
     @property
     def idempotency_key(self) -> str:
-        """For outside calls: unique across stores and actors, and the same each time this message runs."""
+        """For outside calls: unique to this message and this store, and the same in a retry or after a restore."""
         if self._make_durable:
             self._make_durable()
-        return ids.idempotency_key(self._store_id, self._message)
+        return origins.idempotency_key(self._store_id, self._message)
 
     @property
     def resources(self) -> Any:
@@ -195,7 +196,7 @@ class Context(Struct, eq=False):
             What to pass to `resolve`. Keep it in the state.
 
         Raises:
-            LimitExceeded: The actor has too many pending replies.
+            Refused: As `too_many_waiting`, if the actor has too many pending replies.
 
         Example:
             ```python
@@ -240,18 +241,21 @@ class Context(Struct, eq=False):
         # Test: test_a_reply_is_resolved_once[embedded]
         reply = left.pop(pending)
         ref, sends = Ref(type, key, pending), []
+        origin = reply.origin or ids.digest(*ref)  # format 2 kept none
         if isinstance(outcome, Refused):
             record = OutcomeRecord(ref, reply.handler, "refused", dump_refusal(outcome))
             # The arguments are not kept with a pending reply, so its event has none.
-            origin = self._origin(Envelope(type, key, reply.handler, "null", self._now, pending))
-            sends = origin.refused(self._app.outlets_of(type), record.result, self._published)
+            turn = self._publishing(Envelope(type, key, reply.handler, "null", self._now, pending), origin)
+            sends = turn.refused(self._app.outlets_of(type), record.result)
         else:
             record = OutcomeRecord(
                 ref, reply.handler, "done", self._app.dump_reply(type, reply.handler, outcome)
             )
-        events, size = bool(sends), len(record.result.encode())
+        events, size = (REFUSED,) if sends else (), len(record.result.encode())
         if reply.then:
-            sends.append(reply.then.following(record, self._now, self._message.hops + 1))
+            sends.append(
+                reply.then.following(record, self._now, self._message.hops + 1, origins.of_then(origin))
+            )
             size *= 2  # the `then` message carries a copy
         self._add_all(sends, size + limits.SEND_OVERHEAD_BYTES)
         self._published += events
@@ -268,13 +272,19 @@ class Context(Struct, eq=False):
             InvalidValue: The event or its name cannot be sent.
             LimitExceeded: The turn sends too much.
         """
+        self._publish(event, name)
+
+    def _publish(self, event: object, name: str | None, step: str = "") -> None:
+        """`step` is the origin of the workflow's step that publishes, if one does."""
         if not (self._app.outlets and (outlets := self._app.outlets_of(self._message.type))):
             return
-        self._add_all(self._origin(self._message).published(outlets, self._published, event, name))
-        self._published += 1
+        turn = self._publishing(self._message, step or origins.origin_of(self._message))
+        name, sends = turn.published(outlets, event, name, is_step=bool(step))
+        self._add_all(sends)
+        self._published += (name,)
 
-    def _origin(self, message: Envelope) -> Origin:
-        return Origin(self._store_id, message, self._record.turns + 1, self._now)
+    def _publishing(self, message: Envelope, origin: str) -> Publishing:
+        return Publishing(self._store_id, message, origin, self._record.turns + 1, self._now, self._published)
 
     def _add_all(self, sends: list[Envelope], other_bytes: int = 0) -> None:
         """Add all of these sends, or none if they would pass a limit."""
@@ -287,14 +297,22 @@ class Context(Struct, eq=False):
         self._sent_bytes = size
 
     def _send(
-        self, message: Message[Any], after: Delay | None, then: Message[Any] | None, then_on: ThenOn
+        self,
+        message: Message[Any],
+        after: Delay | None,
+        then: Message[Any] | None,
+        then_on: ThenOn,
+        step: str = "",
     ) -> None:
-        if then_on != "first" and (then_on != "final" or then is None):
-            raise InvalidValue(f'`then_on` goes with `then=`, and is "first" or "final", not {then_on!r:.80}')
+        """`step` is the origin of the workflow's step that sends, if one does."""
+        if then_on != "final" and then_on != "first":
+            raise InvalidValue(f'`then_on` is "final" or "first", not {then_on!r:.80}')
         due = 0 if after is None else due_time(self._now, after)
-        self._add_send(message, then, due if due > self._now else 0).then_on = (
-            "first" if then_on == "first" else "final"  # plain text, if an enum was given
-        )
+        sent = self._add_send(message, then, due if due > self._now else 0)
+        if then is not None and then_on == "final":
+            sent.then_on = "final"
+        if step:  # after a restore, the run may take another path, on which this step is another call
+            sent.origin = ids.digest(step, sent.type, sent.handler)
 
     def _add_send(self, message: Message[Any], then: Message[Any] | None, due: int) -> Envelope:
         if type(message) is not Message:
@@ -313,12 +331,20 @@ class Context(Struct, eq=False):
             limits.DELAYED_SENDS.check(1 + sum(1 for other in self._sends if other.due))
             sent.due, sent.hops = due, 0
         if size > _MOST_BYTES or sent.hops > _MOST_HOPS or len(self._sends) >= _MOST_SENDS:
-            limits.HOPS.check(sent.hops)
+            self._check_hops(sent.hops)
             limits.SENDS.check(len(self._sends) + 1)
             limits.SENDS_SIZE.check(size)
         self._sent_bytes = size
         self._sends.append(sent)
         return sent
+
+    def _check_hops(self, hops: int) -> None:
+        # Rule: a handler that may not be skipped finishes what another began, so it has far more hops.
+        # Test: test_the_limit_on_hops_stops_no_transaction_that_has_begun
+        if not self._app.handler(self._message.type, self._message.handler).options.skippable:
+            limits.HOPS_TO_FINISH.check(hops)
+            return
+        limits.HOPS.check(hops)
 
 
 # Copies of the limits, because every send checks them and a global is quicker to read.

@@ -33,7 +33,7 @@ class Event(Struct, frozen=True, kw_only=True):
 
     Attributes:
         inturn_event: The version of this format.
-        id: The same in every copy of the event, so a listener can drop repeats.
+        id: The same in every copy of the event, also after a restore, so a listener can drop repeats.
         name: The event's name.
         type: The type of the actor that published it.
         key: That actor's key.
@@ -74,17 +74,20 @@ class _Arguments(Struct):
 _dump = Codec(_Arguments, "an event").dump
 
 
-class Origin(Struct, frozen=True):
-    """The turn that publishes."""
+class Publishing(Struct, frozen=True):
+    """The turn that publishes. `earlier` has the names of the events that it has published so far."""
 
     store_id: str
     message: Envelope
+    origin: str
     turn: int
     now: int
+    earlier: Sequence[str] = ()
 
     def published(
-        self, outlets: Sequence[Outlet], index: int, event: object, name: str | None
-    ) -> list[Envelope]:
+        self, outlets: Sequence[Outlet], event: object, name: str | None, *, is_step: bool
+    ) -> tuple[str, list[Envelope]]:
+        """The event's name, and its sends. A workflow's step has an origin of its own, and only this event."""
         if members(event) is None:
             raise InvalidValue(
                 f"an event is a dataclass, a Pydantic model, a msgspec Struct or a dict, not {event!r:.80}"
@@ -100,11 +103,11 @@ class Origin(Struct, frozen=True):
             data = msgspec.json.decode(encode(as_json_values(event, keep_exact, json_key)))
         except (Misfit, TypeError, ValueError, RecursionError) as error:
             raise InvalidValue(f"event {name} has no JSON form: {error}") from None
-        args = self._args(plain(name), index, data)
+        args = self._args(name := plain(name), data, 0 if is_step else self.earlier.count(name))
         limits.MESSAGE.check(len(args))
-        return self._sends(outlets, args)
+        return name, self._sends(outlets, args)
 
-    def refused(self, outlets: Sequence[Outlet], refusal: Json, index: int = 0) -> list[Envelope]:
+    def refused(self, outlets: Sequence[Outlet], refusal: Json) -> list[Envelope]:
         if not (outlets := [outlet for outlet in outlets if outlet.refusals]):
             return []
         record = msgspec.json.decode(refusal)
@@ -114,25 +117,25 @@ class Origin(Struct, frozen=True):
                 "details": record.get("details", {}),
                 "args": msgspec.json.decode(masked(self.message.args)),
             }
-            args = self._args(REFUSED, index, brief | whole)
+            args = self._args(REFUSED, brief | whole)
             if len(args) <= _LARGEST_REFUSAL:
                 return self._sends(outlets, args)
         except (InvalidValue, msgspec.DecodeError):  # nested too deeply, or a number out of range
             pass
-        return self._sends(outlets, self._args(REFUSED, index, brief))
+        return self._sends(outlets, self._args(REFUSED, brief))
 
-    def _args(self, name: str, index: int, data: Any) -> bytes:
+    def _args(self, name: str, data: Any, number: int = 0) -> bytes:
+        """`number` tells apart the events that have the same origin and name."""
         message = self.message
         event = Event(
-            # A store restored from a backup takes its turns again; the time tells those apart.
-            id=ids.digest(self.store_id, message.type, message.key, self.turn, self.now, index),
+            id=ids.digest(self.store_id, self.origin, name, number),
             name=name,
             type=message.type,
             key=message.key,
             handler=message.handler,
             message_id=message.id,
             turn=self.turn,
-            index=index,
+            index=len(self.earlier),
             at=as_datetime(self.now),
             data=data,
         )

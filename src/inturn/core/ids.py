@@ -7,7 +7,7 @@ from collections.abc import Callable
 from inturn.core import limits
 from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
-from inturn.core.records import Envelope, ReceiptRecord
+from inturn.core.records import ReceiptRecord
 
 #: Ids that engines make start with this, so that no caller can take one first.
 INTERNAL = "inturn:"
@@ -49,12 +49,6 @@ def name_sends(receipt: ReceiptRecord) -> None:
         sent.id, sent.cause = INTERNAL + digest(*cause, receipt.turn, position), cause
 
 
-def idempotency_key(store_id: str, message: Envelope) -> str:
-    # A store restored from a backup hands out its internal ids again; the time tells those messages apart.
-    sent_at = message.sent_at if message.id.startswith(INTERNAL) else 0
-    return digest(store_id, *message.ref, sent_at)
-
-
-def digest(*parts: str | int) -> str:
+def digest(*parts: str | int | tuple[str | int, ...]) -> str:
     """32 hex digits that stand for `parts`."""
     return hashlib.blake2b(encode(parts), digest_size=16).hexdigest()

@@ -171,7 +171,10 @@ def _revive(
         raise InvalidValue(why_not)
     # A `then` that was sent when it died is not sent again: a second refund would be worse than none.
     then = message.then if message.then_on == "final" else None
-    death = Death(dead.result if skip else "", then_sent(dead))
+    death = Death(dead.result if skip else "", then_sent(dead), turns.is_tick(message))
+    # Rule: a retry starts a new chain of sends, so it gets past the limit on hops.
+    # Test: test_the_limit_on_hops_stops_no_transaction_that_has_begun
+    message = replace(message, hops=0)
     # Rule: a revived tick does not set the next one, which was set when it died.
     # Test: test_an_operator_does_not_double_the_series
     message = replace(
@@ -203,11 +206,17 @@ def _cancel(
         raise InvalidValue(f"{message.ref} calls {handler.title}, which may not be skipped or cancelled")
     if message.timer or (message.cause and message.due > now):
         raise InvalidValue(f"{message.ref} is a timer that a turn has set, so an operator cannot cancel it")
+    trouble = record.trouble if record.trouble and record.trouble.id == message.id else None
+    # Rule: a message whose handler has run is not cancelled, since it may have had an effect outside the store.
+    # Test: test_a_message_whose_handler_has_run_cannot_be_cancelled[file]
+    if message.revived_at or (trouble and (trouble.failures or trouble.starts)):
+        raise InvalidValue(
+            f"{message.ref} cannot be cancelled: its handler has already run, and may have had an effect outside "
+            "the store. If it becomes a dead letter, find out what it did, and then retry or skip it"
+        )
 
-    if record.trouble and record.trouble.id == message.id:
+    if trouble:
         record = replace(record, trouble=None, puzzled_at=0)
-    if record.halted == message.id:  # it is a dead letter whose retry has not run yet
-        record = replace(record, halted="")
     if message.due and not message.cause:
         # It stays out of the history, where it could be pruned before the delayed message arrives.
         return Changes(record, Result(1), ReceiptRecord(message, "cancelled", 0, now))

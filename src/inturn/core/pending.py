@@ -12,7 +12,8 @@ from typing import Any, NewType
 
 from inturn.core import limits
 from inturn.core.codec import encode
-from inturn.core.errors import InvalidValue
+from inturn.core.errors import InvalidValue, LimitExceeded, Refused
+from inturn.core.origins import origin_of
 from inturn.core.records import Envelope, PendingReply
 
 #: What `ctx.defer()` returns, and `ctx.resolve` takes. It is text, so it can be kept in an actor's state.
@@ -21,9 +22,13 @@ Pending = NewType("Pending", str)
 
 def with_pending(pending: dict[str, PendingReply] | None, message: Envelope) -> dict[str, PendingReply]:
     """An actor's pending replies, with that of `message` added."""
-    more = {**(pending or {}), message.id: PendingReply(message.handler, message.then)}
-    limits.PENDING.check(len(more))
-    limits.PENDING_SIZE.check(len(encode(more)))
+    more = {**(pending or {}), message.id: PendingReply(message.handler, message.then, origin_of(message))}
+    try:
+        limits.PENDING.check(len(more))
+        limits.PENDING_SIZE.check(len(encode(more)))
+    except LimitExceeded as error:
+        # A failure would halt the key, and so hold back the very turns that resolve its replies.
+        raise Refused("too_many_waiting", why=str(error)) from None
     return more
 
 

@@ -50,9 +50,11 @@ class Call(Struct, frozen=True, gc=False):
     handler: str
     args: Json
 
-    def following(self, outcome: "OutcomeRecord", now: int, hops: int) -> "Envelope":
+    def following(self, outcome: "OutcomeRecord", now: int, hops: int, origin: str) -> "Envelope":
         """This call as the `then` message of one that ended with `outcome`."""
-        return Envelope(self.type, self.key, self.handler, self.args, now, hops=hops, outcome=outcome)
+        return Envelope(
+            self.type, self.key, self.handler, self.args, now, hops=hops, outcome=outcome, origin=origin
+        )
 
 
 class OutcomeRecord(Struct, frozen=True, gc=False):
@@ -65,13 +67,11 @@ class OutcomeRecord(Struct, frozen=True, gc=False):
 
 
 class Death(Struct, frozen=True, gc=False, omit_defaults=True):
-    """What a revived message keeps of its receipt as a dead letter, which its next receipt replaces.
-
-    It is only shown, so code that does not know it may ignore it.
-    """
+    """What a revived message keeps of its receipt as a dead letter, which its next receipt replaces."""
 
     failure: Json = ""  # its `FailureRecord`, if it is being skipped
     then: tuple[Ref, str] | None = None  # the `then` message that a death has sent, and its handler
+    was_tick: bool = False  # whether it was the tick of a `Cron`
 
 
 class Envelope(Struct, gc=False, omit_defaults=True):
@@ -92,10 +92,13 @@ class Envelope(Struct, gc=False, omit_defaults=True):
     revived_at: int = 0  # when an operator took it from the dead letters
     skip: bool = False  # revived only to be recorded as skipped
     trace: str = ""  # a W3C traceparent
-    then_on: ThenOn = "first"
+    then_on: ThenOn = (
+        "first"  # what a stored `then` means if it does not say. `Actor.send` has another default
+    )
     cron: tuple[str, str] | None = None  # the expression and the zone of a named timer that recurs
     erased: bool = False  # its arguments are gone, so it must never be sent or run
     death: Death | None = None
+    origin: str = ""  # see `origins.py`. An engine must keep it for as long as the message may still run
 
     @property
     def ref(self) -> Ref:
@@ -141,6 +144,7 @@ class PendingReply(Struct, frozen=True, gc=False, omit_defaults=True):
 
     handler: str
     then: Call | None = None
+    origin: str = ""  # the message's own
 
 
 class ActorRecord(Struct, frozen=True, gc=False, omit_defaults=True):

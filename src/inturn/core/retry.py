@@ -20,7 +20,7 @@ class Retry:
 
     Args:
         attempts: Failures before a message is a dead letter, from 1 to 500. By default, the class's
-            `max_attempts`.
+            `max_attempts`, or its default.
         first: The back-off after the first failure, as seconds or a `timedelta`.
         longest: The longest back-off. By default 5 minutes, or `first` if that is longer.
 

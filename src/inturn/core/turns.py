@@ -29,14 +29,14 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
-from inturn.core import cron, limits, tracing
-from inturn.core.actor import ActorSpec
+from inturn.core import cron, limits, origins, tracing
+from inturn.core.actor import DEFAULT_ATTEMPTS, ActorSpec
 from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
 from inturn.core.errors import InturnError, NotUnderstood, Refused, StoreError
-from inturn.core.events import Origin
+from inturn.core.events import Publishing
 from inturn.core.handlers import HandlerSpec
 from inturn.core.harmless import harmlessly, is_ctrl_c
 from inturn.core.history import ReadHistory, completed
@@ -63,6 +63,8 @@ if TYPE_CHECKING:
 
 OnError = Callable[[Envelope, BaseException], None]
 
+# For async and blocking handlers. Their back-offs add up to 48 minutes, so a short outage needs no operator.
+ATTEMPTS_OUTSIDE = 20
 # A crash may not be this message's fault, so it gets this many extra starts before it is a dead letter.
 EXTRA_STARTS = 5
 # How long a message waits for code that understands it. That is long enough to finish or undo a deploy,
@@ -159,14 +161,18 @@ class Turns:
         return None
 
     def most_starts(self, type: str, handler: str = "") -> int:
-        return self._attempts(type, handler)[0] + EXTRA_STARTS
+        return self._attempts(type, handler, DEFAULT_ATTEMPTS)[0] + EXTRA_STARTS
 
-    def _attempts(self, type: str, handler: str) -> tuple[int, Retry | None]:
-        """How often a message may fail, and its handler's own back-off if it has one."""
+    def _attempts(self, type: str, handler: str, if_slow: int) -> tuple[int, Retry | None]:
+        """How often a message may fail, and its handler's own back-off if it has one.
+
+        `if_slow` is the default for an async or blocking handler.
+        """
         if (spec := self.catalog.types.get(type)) is None:
             return MOST_ATTEMPTS, None
         retry = spec.handlers[handler].options.retry if handler in spec.handlers else None
-        return (retry.attempts if retry else None) or spec.max_attempts, retry
+        default = if_slow if handler in spec.blocking else DEFAULT_ATTEMPTS
+        return (retry.attempts if retry else None) or spec.max_attempts or default, retry
 
     def count_start(self, record: ActorRecord, message: Envelope) -> ActorRecord:
         """The record to commit before running a message that may kill its process: it counts one start.
@@ -279,6 +285,8 @@ class Turns:
         # Test: test_a_send_that_cannot_be_stored_fails_its_own_turn
         if receipt.sends or receipt.resolved:
             _encode_quickly((receipt.sends, receipt.resolved))
+        if receipt.sends:
+            origins.give_to(receipt.sends, message)
         after = ActorRecord(
             state, spec.state.version, receipt.turn, ctx._timers, None, "", 0, ctx._pending, needs
         )
@@ -290,7 +298,7 @@ class Turns:
         if type(error) is NotUnderstood:  # such as from a workflow whose journal other code wrote
             return self._not_understood(record, message, now, error)
         self._on_error(message, error)
-        most, retry = self._attempts(message.type, message.handler)
+        most, retry = self._attempts(message.type, message.handler, ATTEMPTS_OUTSIDE)
         failure = describe_failure(error, _trouble(record, message).failures + 1)
         if failure.attempts >= most:
             return self._end(record, message, now, "dead", _failure(failure))
@@ -333,19 +341,36 @@ class Turns:
         """End a turn that leaves the state as it was."""
         receipt = ReceiptRecord(message, status, record.turns + 1, now, result)
         if self.catalog.outlets and status == "refused":
-            origin = Origin(self.store_id, message, receipt.turn, now)
-            receipt.sends += origin.refused(self.catalog.outlets_of(message.type), result)
+            turn = Publishing(self.store_id, message, origins.origin_of(message), receipt.turn, now)
+            receipt.sends += turn.refused(self.catalog.outlets_of(message.type), result)
         # Rule: a tick that is refused or dies does not end its series.
         # Test: test_a_tick_that_is_refused_or_dies_does_not_end_the_series
         tick = cron.next_tick_or_later(message, receipt.turn, now) if message.cron else None
         receipt.sends += [tick] if tick else follow_up(receipt)  # a timer has no `then`
-        # If this code does not know the type, it cannot tell whether the key may go on. Halting is the safe choice.
-        spec = self.catalog.types.get(message.type)
-        halted = message.id if status == "dead" and (spec is None or spec.on_failure == "halt") else ""
+        if receipt.sends:
+            origins.give_to(receipt.sends, message)
+        halted = message.id if status == "dead" and halts(self.catalog, message) else ""
         timers = timers_after(record, message, tick)
         return replace(
             record, turns=receipt.turn, timers=timers, trouble=None, halted=halted, puzzled_at=0
         ), receipt
+
+
+def is_tick(message: Envelope) -> bool:
+    """Whether a `Cron` sent it. A tick that is retried no longer has its `cron`."""
+    return bool(message.cron or (message.death and message.death.was_tick))
+
+
+def halts(catalog: Catalog, dead: Envelope) -> bool:
+    """Whether a dead letter stops its key."""
+    # If this code does not know the type, it cannot tell whether the key may go on. Halting is the safe choice.
+    spec = catalog.types.get(dead.type)
+    on_failure = spec.on_failure if spec else "halt"
+    # Rule: a dead tick halts only a class that says so, since one bad tick would otherwise end its series.
+    # Test: test_a_dead_tick_halts_only_a_class_that_says_so
+    if on_failure is None and is_tick(dead):
+        return False
+    return on_failure != "continue"
 
 
 def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
@@ -356,7 +381,8 @@ def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
     if message.then is None or (message.then_on == "final" and receipt.status == "dead"):
         return []
     outcome = OutcomeRecord(message.ref, message.handler, receipt.status, receipt.result)
-    return [message.then.following(outcome, receipt.at, message.hops + 1)]
+    origin = origins.of_then(origins.origin_of(message))
+    return [message.then.following(outcome, receipt.at, message.hops + 1, origin)]
 
 
 def take_back_start(record: ActorRecord, counted: Trouble) -> ActorRecord | None:

@@ -10,7 +10,7 @@ from inturn import Actor, handler
 from .prices import price_of
 
 
-class Cart(Actor, max_attempts=3):
+class Cart(Actor, max_attempts=3, on_failure="continue"):
     items: list[str] = []
 
     @handler

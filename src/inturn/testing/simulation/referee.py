@@ -14,6 +14,7 @@ from inturn.core.catalog import Catalog
 from inturn.core.lifetime import ERASE
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, OutcomeRecord, ReceiptRecord, Ref
 from inturn.core.timers import is_cancelled
+from inturn.core.turns import halts
 from inturn.testing.simulation.loop import Loop
 from inturn.testing.simulation.trace import describe
 
@@ -219,8 +220,7 @@ class Referee:
         self.pending.pop(message.ref, None)
         if receipt.status != "dropped":
             self._halted.pop(address, None)
-        spec = self._catalog.types.get(message.type)
-        if receipt.status == "dead" and (spec is None or spec.on_failure == "halt"):
+        if receipt.status == "dead" and halts(self._catalog, message):
             self._halted[address] = message.id
         self.accept(self.offer(address, receipt.sends))
 

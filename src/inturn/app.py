@@ -148,7 +148,7 @@ def as_default(app: App) -> App:
 
 
 def back_up(url: str, target: str) -> None:
-    """Copy a store to a new file, also while it runs.
+    """Copy a store to a new file, also while it runs. The copy is sealed, until `unseal_store`.
 
     Args:
         url: The path of a SQLite file, or `aws://STACK`.
@@ -161,9 +161,9 @@ def back_up(url: str, target: str) -> None:
         raise InvalidValue(
             "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
         )
-    from inturn.engines.sqlite.database import backup
+    from inturn.engines.sqlite import moving
 
-    backup(url, target)
+    moving.back_up(url, target)
 
 
 def redrive_store(url: str) -> int:

@@ -173,6 +173,8 @@ def test_backup_makes_a_working_store_and_overwrites_nothing(local, tmp_path):
     assert local.json("backup", copy, app=None)["bytes"] == copy.stat().st_size
     assert "exists already" in local("backup", copy, app=None, code=2).stderr
     assert "no folder" in local("backup", tmp_path / "no" / "copy.db", app=None, code=2).stderr
+    assert "is a backup" in Commands(str(copy))("ask", "Notes", "k", "add", "note=lost", code=1).stderr
+    Commands(str(copy))("unseal", app=None)
     assert Commands(str(copy))("ask", "Notes", "k", "add", "note=more").stdout == "2\n"
 
 

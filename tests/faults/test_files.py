@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from inturn import StoreError
-from inturn.engines.sqlite.database import backup
+from inturn.moving import unseal_store
+from inturn.toolkit import back_up
 from tests.faults.actors import Desk, Risky, Tally, app
 from tests.faults.conftest import ROOT, eventually, output
 
@@ -53,7 +54,7 @@ def test_a_file_that_cannot_be_used_gets_one_message_and_is_left_as_it_is(path, 
     with pytest.raises(StoreError, match=message):
         app.open(path)
     with pytest.raises(StoreError, match=message):
-        backup(path, str(tmp_path / "copy.db"))
+        back_up(path, str(tmp_path / "copy.db"))
     assert Path(path).read_bytes() == before
     assert os.listdir(tmp_path) == ["store.db"]
 
@@ -141,12 +142,13 @@ def test_backups_under_load_are_whole_stores_as_of_one_commit(python, path, tmp_
         for copy in "123":
             eventually(lambda: live.state(Desk, "desk").passed > floors[-1])
             floors.append(live.state(Desk, "desk").passed)
-            backup(path, str(tmp_path / copy))
+            back_up(path, str(tmp_path / copy))
     assert load.poll() is None
     load.kill()
     for copy, floor in zip("123", floors[1:], strict=True):
         assert [file.name for file in tmp_path.glob(f"{copy}*")] == [copy]
         assert sql(tmp_path / copy, "PRAGMA integrity_check") == [("ok",)]
+        unseal_store(tmp_path / copy)
         with app.open(tmp_path / copy) as system:
             system.drain()
             desk, tally = system.state(Desk, "desk"), system.state(Tally, "all")

@@ -14,7 +14,7 @@ import inturn
 from inturn import StoreError
 from inturn.core.ids import digest
 from inturn.engines.sqlite import database, files
-from inturn.engines.sqlite.database import backup
+from inturn.toolkit import back_up
 from tests.faults.conftest import output
 from tests.sqlite.notes import Notes
 
@@ -227,7 +227,7 @@ def test_without_ofd_locks_a_change_during_the_commit_is_not_acknowledged(path, 
 def test_a_backup_that_is_moved_over_an_open_store_stays_whole(app, path, limit):
     with app.open(path) as system:
         system.ask(Notes.add("a", "in the backup"))
-        backup(path, f"{path}.backup")
+        back_up(path, f"{path}.backup")
         system.ask(Notes.add("a", "later"))
         os.replace(f"{path}.backup", path)
         limit(WAIT_FOR_OTHERS=60)  # the idle runner notices, and lets go
@@ -237,7 +237,7 @@ def test_a_backup_that_is_moved_over_an_open_store_stays_whole(app, path, limit)
 @on_linux
 def test_a_backup_that_is_copied_over_an_open_store_is_noticed(app, path):
     with app.open(path) as system:
-        backup(path, f"{path}.backup")
+        back_up(path, f"{path}.backup")
         shutil.copy(f"{path}.backup", path)
         with pytest.raises(StoreError, match="overwritten"):
             system.send(Notes.add("a", "1"))

@@ -10,8 +10,9 @@ import pytest
 
 from inturn import StoreError
 from inturn.core.formats import FORMAT
-from inturn.engines.sqlite import database, schema
+from inturn.engines.sqlite import schema
 from inturn.moving import check_store, export_store
+from inturn.toolkit import back_up
 from tests.cli.conftest import Commands
 from tests.faults.actors import Risky, app
 from tests.faults.conftest import output
@@ -20,7 +21,7 @@ FROZEN = Path(__file__).parents[1] / "compatibility"
 OPENINGS = {
     "run": lambda path: app.open(path).close(),
     "send only": lambda path: app.open(path, run=False).close(),
-    "backup": lambda path: database.backup(path, f"{path}.backup"),
+    "backup": lambda path: back_up(path, f"{path}.backup"),
     "export": lambda path: export_store(path, f"{path}.archive"),
     "check": check_store,
 }

@@ -148,7 +148,9 @@ def test_of_two_copies_at_once_only_one_fills_its_target(small, target, tmp_path
 
     with pytest.raises(StoreError, match=r"was copied to .*quicker.db"):
         copy_store(small, target, progress=overtake)
-    assert not target.exists()
+    with pytest.raises(StoreError, match="has not finished"):
+        app.open(target)
+    assert FileMover(str(target)).is_empty()
 
 
 def test_a_source_in_use_is_exported_but_not_copied(small, target, tmp_path):

@@ -81,9 +81,8 @@ def test_p5_sameness_survives_a_renamed_handler_and_an_added_default(url, system
 
 def test_p5_the_same_id_with_another_message_changes_nothing(system, a, b):
     system.ask(Account.deposit(a, Decimal(10)), id="pay")
-    ticket = system.send(Account.deposit(a, Decimal(11)), id="pay")
     with pytest.raises(IdConflict, match="already has another message with id 'pay'"):
-        ticket.result()
+        system.send(Account.deposit(a, Decimal(11)), id="pay").result()
     with pytest.raises(IdConflict):
         system.ask(Account.transfer(a, b, Decimal(10)), id="pay")
     assert system.ask(Account.deposit(a, Decimal(0))) == 10

@@ -48,9 +48,9 @@ def pay(stage, **script):
 
 def keys_of(ticket):
     """A payment's idempotency key, and the identity that its event's id was derived from."""
-    at = round(ticket.receipt().at.timestamp() * 1_000_000)
+    origin = ids.digest("Payer", "a", "pay-1", 0)
     sources = [f"us-east-1:000000000000:{table}" for table in ("table", "restored", "imported")]
-    source = {ids.digest(one, "Payer", "a", 1, at, 0): one for one in sources}.get(heard[0].id)
+    source = {ids.digest(one, origin, "pay", 0): one for one in sources}.get(heard[0].id)
     return ticket.result(), source
 
 

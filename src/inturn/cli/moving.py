@@ -26,13 +26,16 @@ commands = Commands()
 def backup(
     call: Call, target: Annotated[str, Argument("FILE", "The copy, which must not exist yet.")]
 ) -> None:
-    """Copy a SQLite store as of one commit, while it is in use."""
+    """Copy a SQLite store as of one commit, while it is in use. The copy is sealed."""
     if not os.path.isdir(folder := os.path.dirname(target) or "."):
         raise InvalidValue(f"there is no folder {folder} to put the copy in")
     back_up(call.store, target)
     size = os.path.getsize(target)
     members = {"store": call.store, "backup": target, "bytes": size}
-    call.answer(members, f"Copied {call.store} to {target} ({size:,} bytes).")
+    call.answer(
+        members,
+        f"Copied {call.store} to {target} ({size:,} bytes). It is sealed: restoring it takes `inturn unseal`.",
+    )
 
 
 @commands.add(app=False)
@@ -79,7 +82,7 @@ def copy(
 
 @commands.add(app=False)
 def unseal(call: Call) -> None:
-    """Let a sealed store take messages and turns again. Do so only if no copy of it is in use."""
+    """Let a sealed store or a backup take messages and turns. Do so only if no other copy of it is in use."""
     from inturn.moving import unseal_store
 
     was_sealed = unseal_store(call.store)

@@ -21,6 +21,7 @@ from inturn.client.waiting import Deadline, Pause, Waiting, advance
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
 from inturn.core.clock import DEFAULT_TIMEOUT
+from inturn.core.conflicts import Conflicts
 from inturn.core.context import Delay
 from inturn.core.endings import Ending
 from inturn.core.engine import Engine
@@ -163,7 +164,7 @@ class AsyncSystem:
     ) -> AsyncTicket[T]:
         deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, after)
-        await self._submit(ticket, envelope, deadline, eager=False)
+        ticket._ending(await self._submit(ticket, envelope, deadline, eager=False))
         return AsyncTicket(ticket)
 
     @documented_as(System.ask)
@@ -182,6 +183,7 @@ class AsyncSystem:
         """Send a message, and wait until it has ended."""
         deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, None)
+        envelope.is_asked = True
         record = await self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket, record, ending
@@ -201,14 +203,15 @@ class AsyncSystem:
         if not isinstance(messages, AsyncIterable):
             return await asyncio.to_thread(self.sync.send_all, messages)
         count, page = 0, []
-        try:
-            async for message in messages:
-                page.append(message)
-                if len(page) == PAGE:
-                    full, page = page, []
-                    count += await self.send_all(full)
-        finally:
-            count += await self.send_all(page)
+        with Conflicts(self.sync._catalog) as conflicts:
+            try:
+                async for message in messages:
+                    page.append(message)
+                    if len(page) == PAGE:
+                        full, page = page, []
+                        count += await asyncio.to_thread(self.sync._send_all, full, conflicts)
+            finally:
+                count += await asyncio.to_thread(self.sync._send_all, page, conflicts)
         return count
 
     @documented_as(System.ticket)

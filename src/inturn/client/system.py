@@ -19,6 +19,7 @@ from inturn.core import ids, lifetime, limits, reads, spans, tracing
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
 from inturn.core.clock import DEFAULT_TIMEOUT, checked_timeout
+from inturn.core.conflicts import Conflicts
 from inturn.core.context import Delay, due_time, not_a_message
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, NotUnderstood, Timeout
@@ -101,12 +102,14 @@ class System:
 
         Raises:
             InvalidValue: The id or the delay is invalid, or the app lacks this actor type.
+            IdConflict: The actor already has another message with this id. A stack cannot know that at once:
+                there the ticket raises it, and the message becomes a dead letter that halts nothing.
             StoreError: The store cannot be written.
             Timeout: The store did not confirm it in time. It may still run, so send it again with the same id.
         """
         deadline = Deadline(self._engine, timeout)
         ticket, envelope = self._prepare(message, id, after)
-        self._submit(ticket, envelope, deadline, eager=False)
+        ticket._ending(self._submit(ticket, envelope, deadline, eager=False))
         return ticket
 
     def ask(self, message: Message[R], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT) -> R:
@@ -131,6 +134,7 @@ class System:
         """
         deadline = Deadline(self._engine, timeout)
         ticket, envelope = self._prepare(message, id, None)
+        envelope.is_asked = True
         record = self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket._reply(record, ending)
@@ -149,7 +153,13 @@ class System:
 
         Raises:
             InvalidValue: An id is invalid, or the app lacks a message's actor type.
+            IdConflict: Some ids belong to other messages. It is raised at the end, when all the others have been
+                sent. On a stack each becomes a dead letter instead, which halts nothing.
         """
+        with Conflicts(self._catalog) as conflicts:
+            return self._send_all(messages, conflicts)
+
+    def _send_all(self, messages: Iterable[Sendable], conflicts: Conflicts) -> int:
         refuse_inside_a_turn()
         envelopes, count = self._envelopes(messages), 0
         while True:
@@ -158,7 +168,7 @@ class System:
                 waves_.take_chunk(envelopes, chunk)
             finally:
                 if chunk:
-                    self._engine.submit(chunk, eager=True).result()
+                    conflicts.look(chunk, self._engine.submit(chunk, eager=True).result())
             if not chunk:
                 return count
             count += len(chunk)

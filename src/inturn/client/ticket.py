@@ -108,7 +108,8 @@ class Ticket(Generic[R]):
             True if the message is cancelled, or False if its turn came first.
 
         Raises:
-            InvalidValue: The message is unknown, is an actor's timer, or has a `skippable=False` handler.
+            InvalidValue: The message is unknown, is an actor's timer, or has a `skippable=False` handler. Or its
+                handler has already run and failed, so that it may have had an effect outside the store.
             IdConflict: The actor has another message with this id.
             Timeout: The wait ran out.
 

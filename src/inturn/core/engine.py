@@ -64,7 +64,8 @@ class Engine(ABC):
         """Accept messages, in order, giving an id to those that have none.
 
         The future ends when all are durable, with each id's receipt where it is known already. `eager` lets
-        the engine take the turns first, when that saves a commit.
+        the engine take the turns first, when that saves a commit. For a repeated id whose first message has
+        another handler or other arguments, an engine gives that receipt, or else follows `conflicts.py`.
         """
 
     def start_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
@@ -72,6 +73,8 @@ class Engine(ABC):
         before = self.receipts([message.ref for message in waves[0]])
         replayed = [receipt is not None and receipt.status != "waiting" for receipt in before]
         fresh = [message for message, receipt in zip(waves[0], before, strict=True) if receipt is None]
+        for message in fresh:
+            message.is_asked = True
         if fresh:
             self.submit(fresh, eager=True).result()
         return [WaveStart(before, replayed, settled=False)]

@@ -93,7 +93,8 @@ class Survey(Struct):
 class Mark(Struct, frozen=True, omit_defaults=True):
     """Where a store stands in a move. A store that was never part of one has the defaults."""
 
-    #: sealing: a seal was begun. importing: records are written. starting: all are, and turns may have begun.
+    #: sealing: a seal was begun. importing: records are written or, with no `digest`, a copy has reserved it.
+    #: starting: all are written, and turns may have begun.
     stage: Literal["open", "sealing", "sealed", "importing", "starting"] = "open"
     copied_to: str = ""  # the store that a copy of it has begun to fill
     is_copied: bool = False  # whether that copy has finished
@@ -102,6 +103,7 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     origin: Origin | None = None
     items_done: int = 0  # how many of the items that it gives are certainly written
     stopped: tuple[str, ...] = ()  # what the engine has switched off, and must switch on again
+    is_backup: bool = False  # it is sealed since it is a backup, whose original may still be in use
 
     @property
     def is_importing(self) -> bool:
@@ -115,14 +117,28 @@ class Mark(Struct, frozen=True, omit_defaults=True):
 class MarkChange(Struct, frozen=True):
     """How a mark is to change. An engine makes the change to the mark that it finds, which may be newer."""
 
-    stage: Literal["open", "sealed"]
+    stage: Literal["open", "sealed", "importing"]
     copied_to: str = ""  # if it is empty, a store that is sealed keeps what its mark says of a copy
     is_copied: bool = False
 
     def made_to(self, mark: Mark) -> Mark:
         if self.stage == "sealed" and not self.copied_to:
             return replace(mark, stage="sealed")
-        return replace(mark, stage=self.stage, copied_to=self.copied_to, is_copied=self.is_copied)
+        if self.stage == "importing":
+            return mark if mark.is_importing else Mark("importing")
+        is_backup = mark.is_backup and self.stage == "sealed"
+        return replace(
+            mark, stage=self.stage, copied_to=self.copied_to, is_copied=self.is_copied, is_backup=is_backup
+        )
+
+
+def of_backup(mark: Mark) -> Mark:
+    """The mark of a backup of a store that has this one."""
+    # Rule: a backup is sealed, or a look into it would fire its timers.
+    # Test: test_a_backup_takes_no_turn_until_it_is_unsealed
+    if mark.stage == "open":
+        return replace(mark, stage="sealed", is_backup=True)
+    return mark
 
 
 class Source(Protocol):
@@ -148,7 +164,11 @@ class Mover(ABC):
 
     @abstractmethod
     def set_mark(self, change: MarkChange) -> None:
-        """Seal it, so that it refuses sends and turns, or open it. Safe to repeat, also after a crash."""
+        """Seal it, so that it refuses sends and turns, reserve it for a copy, or open it. Safe to repeat."""
+
+    def check_can_seal(self) -> None:
+        """Raise what sealing it would raise now, as far as that can be told without a change."""
+        return
 
     @abstractmethod
     def is_empty(self) -> bool:
@@ -178,8 +198,15 @@ class Mover(ABC):
 def refusal(url: str, mark: Mark) -> StoreError:
     """What to raise when a store that is sealed or half imported is used."""
     if mark.is_importing:
+        or_free = "" if mark.digest else f", or free it, empty, with `inturn unseal --store {url}`"
         return StoreError(
             f"{url} cannot be used, because an import into it has not finished. Run that import or copy again"
+            f"{or_free}"
+        )
+    if mark.is_backup and not mark.copied_to:
+        return StoreError(
+            f"{url} is a backup, so it is sealed: it can be read, but takes no messages and no turns. To restore "
+            f"it, stop the store that it was made from for good, and run `inturn unseal --store {url}`"
         )
     where = ""
     if mark.copied_to:

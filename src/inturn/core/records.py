@@ -99,6 +99,8 @@ class Envelope(Struct, gc=False, omit_defaults=True):
     erased: bool = False  # its arguments are gone, so it must never be sent or run
     death: Death | None = None
     origin: str = ""  # see `origins.py`. An engine must keep it for as long as the message may still run
+    is_asked: bool = False  # its caller reads its receipt, and so learns of a conflict: see `conflicts.py`
+    conflict: str = ""  # the id that it was sent with, if that belongs to another message
 
     @property
     def ref(self) -> Ref:

@@ -6,6 +6,7 @@
     is a cancelled or replaced timer     unchanged                  dropped
     is not due, or is backing off        unchanged                  Wait(until)
     was skipped by an operator           no longer halted           skipped
+    came with another message's id       unchanged                  dead
     has killed its process too often     halted, if the type halts  dead
     is not understood by this code       state untouched            Wait(until); dead after an hour
     returns                              new state and timers       done, with its sends
@@ -153,6 +154,14 @@ class Turns:
         if message.skip:
             why_not = why_not_skip(self.catalog, message)  # the operator's copy of the app may be older
             return self._skip(record, message, now, why_not)
+        # Rule: a message that came under another's id runs only if an operator retries it.
+        # Test: test_a_conflict_that_nobody_hears_of_is_a_dead_letter_that_halts_nothing
+        if message.conflict and not message.revived_at:
+            error = (
+                f"IdConflict: it was sent with the id {message.conflict!r}, which belongs to another message, so "
+                "it did not run. A retry runs it as well"
+            )
+            return self._end(record, message, now, "dead", _failure(FailureRecord(error)))
         if trouble.starts and trouble.starts > self.most_starts(message.type, message.handler):
             error = f"its process died or timed out {trouble.starts - 1} times while it ran"
             return self._end(
@@ -363,6 +372,8 @@ def is_tick(message: Envelope) -> bool:
 
 def halts(catalog: Catalog, dead: Envelope) -> bool:
     """Whether a dead letter stops its key."""
+    if dead.conflict and not dead.revived_at:
+        return False
     # If this code does not know the type, it cannot tell whether the key may go on. Halting is the safe choice.
     spec = catalog.types.get(dead.type)
     on_failure = spec.on_failure if spec else "halt"

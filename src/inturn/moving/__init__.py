@@ -100,7 +100,7 @@ def copy_store(source: _Place, target: _Place, *, progress: Progress | None = No
 
 
 def unseal_store(url: _Place) -> bool:
-    """Let a sealed store take messages and turns again. Do so only if no copy of it is in use.
+    """Let a sealed store or a backup take messages and turns. Do so only if no other copy of it is in use.
 
     Args:
         url: The path of a SQLite file, or `aws://STACK`.

@@ -137,12 +137,19 @@ def copy(source: Mover, target: Mover, progress: Progress) -> Transfer:
         raise InvalidValue(f"{source.url} cannot be copied onto itself, or onto one of its side files")
     mark, there = _mark_of_source(source, target), target.mark()
     # This is checked first, so that a mistake in the target does not stop the source.
-    if not (mark.is_sealed and there.digest):  # otherwise it may be a repeat
+    may_be_a_repeat = mark.is_sealed and there.digest
+    if not may_be_a_repeat:
         _check_is_free(target, there)
     # Rule: a finished copy is not made again. Its target may have been renamed, and be in use.
     # Test: test_a_finished_copy_is_not_made_again_after_its_target_was_renamed
     if mark.is_copied and not there.digest:
         raise refusal(source.url, mark)
+    if not mark.is_sealed:
+        source.check_can_seal()
+    # Rule: the target is marked before the source is sealed, or after an interruption it would open empty.
+    # Test: test_a_copy_that_is_interrupted_at_any_step_leaves_no_empty_store_to_use
+    if not may_be_a_repeat:
+        target.set_mark(MarkChange("importing"))
     progress("Sealing", 0, None)
     # Rule: a copy seals its source before it reads it, or both stores would take the same turns.
     # Test: test_a_source_is_sealed_before_it_is_read
@@ -175,11 +182,11 @@ def unseal(store: Mover) -> bool:
     mark = store.mark()
     # Rule: a store that is half imported cannot be unsealed.
     # Test: test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again
-    if mark.is_importing:
+    if mark.is_importing and mark.digest:
         raise refusal(store.url, mark)
-    if mark.is_sealed:
+    if mark.stage != "open":
         store.set_mark(MarkChange("open"))
-    return mark.is_sealed
+    return mark.stage != "open"
 
 
 def _stays_sealed(source: Mover, error: Exception) -> StoreError:

@@ -237,8 +237,8 @@ def _open(path: str) -> tuple[Connection, int]:
             raise
 
 
-def backup(path: str, target: str) -> None:
-    """Copy the store as of one commit. `target` appears only once it is complete."""
+def backup(path: str, target: str, finish: Callable[[sqlite3.Connection], None]) -> None:
+    """Copy the store as of one commit. `target` appears only once it is complete, and `finish` has changed it."""
     if not os.path.exists(path):
         raise InvalidValue(f"there is no store at {path}")
     for taken in filter(os.path.lexists, (target, f"{target}-wal")):
@@ -255,6 +255,7 @@ def backup(path: str, target: str) -> None:
             # Leave WAL mode. In it, a full disk would be met only while closing, where SQLite reports no error.
             copy.execute("PRAGMA journal_mode=DELETE")
             copy.execute("DELETE FROM runners")  # no process owns a type in the copy
+            finish(copy)
         os.replace(partial, target)
 
 

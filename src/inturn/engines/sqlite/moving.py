@@ -59,9 +59,13 @@ class FileMover(Mover):
         with self._connected() as db, database.snapshot(db):
             return not Queries(db).last_seq()
 
+    def check_can_seal(self) -> None:
+        with alone(self.url):
+            pass
+
     def set_mark(self, change: MarkChange) -> None:
-        # Those who have a file open read its mark only once, so there must be none when it is sealed.
-        is_closing = change.stage == "sealed" and not self.mark().is_sealed
+        # Those who have a file open read its mark only once, so there must be none when it is closed.
+        is_closing = change.stage != "open" and self.mark().stage == "open"
         with alone(self.url) if is_closing else self._connected() as db:
             if (new := change.made_to(old := read_mark(db))) != old:
                 write_mark(db, new)
@@ -126,6 +130,11 @@ class FileMover(Mover):
                     entry = commit.move_to_end(queries.log_entries([seq])[0], message)
                     (commit.add_timer if message.due else commit.add_to_mailbox)(entry)
             commit.finish()
+
+
+def back_up(path: str, target: str) -> None:
+    """Copy the store as of one commit. The copy is sealed before it appears."""
+    database.backup(path, target, lambda copy: write_mark(copy, moving.of_backup(read_mark(copy))))
 
 
 def _pages(db: sqlite3.Connection, sql: str) -> Iterator[list[int]]:

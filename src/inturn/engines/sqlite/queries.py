@@ -120,6 +120,14 @@ class Queries:
         found = _select(self._db, sql, _as_json(hashes))
         return {rows.id_name(type, key, id): seq for type, key, id, seq in found}
 
+    def with_other_calls(self, calls: Sequence[tuple[int, int, str, str]]) -> list[int]:
+        """Of these (number, seq, handler, args), the numbers of those whose row has another handler or other args."""
+        sql = (
+            "SELECT json_group_array(column1) FROM (VALUES {}) CROSS JOIN log ON seq = column2 "
+            "WHERE handler != column3 OR args != column4"
+        )
+        return [*_select_for(self._db, sql, calls)]
+
     def statuses(self, seqs: Sequence[int]) -> dict[int, int]:
         sql = f"SELECT json_group_array(json_array(seq, status)) FROM {_EACH} log ON seq = each.value"
         return dict(_select(self._db, sql, _as_json(seqs)))
@@ -331,7 +339,7 @@ def _select(db: sqlite3.Connection, sql: str, parameters: Sequence[object]) -> l
 
 
 def _select_for(
-    db: sqlite3.Connection, sql: str, keys: Sequence[tuple[str, ...]], *parameters: object
+    db: sqlite3.Connection, sql: str, keys: Sequence[tuple[str | int, ...]], *parameters: object
 ) -> Iterator[Any]:
     """Like `_select`, for a query that has `VALUES {}` before any other parameter, with a row for each key.
 

@@ -134,6 +134,11 @@ class Referee:
         if receipts or (after.trouble and after.trouble.failures > _failures(before)):
             self.moved_at[address] = self.last_moved_at = self._loop.now
         for receipt in receipts:
+            if (
+                message := receipt.message
+            ).conflict:  # it was sent under that id, and has no place in the order
+                sent = self._offers[message.ref._replace(id=message.conflict)]
+                self._offers[message.ref] = [Offer(offer.message, None, 0) for offer in sent]
             if receipt.message.handler != ERASE:
                 self._check_once(receipt)
             if receipt.status == "waiting":

@@ -14,7 +14,7 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from inturn.core import ids, lifetime
+from inturn.core import conflicts, ids, lifetime
 from inturn.core.records import Envelope, ReceiptRecord, Wait
 from inturn.core.timers import is_cancelled
 from inturn.engines.aws.consumer import operations, parking
@@ -121,6 +121,10 @@ class Delivery:
     def _run_messages(self) -> Wait | None:
         """One transaction. Nothing is sent before it is committed, and no message is finished before its sends."""
         upcoming = self._read_upcoming()
+        # Rule: a message whose id belongs to another is not dropped as a copy.
+        # Test: test_a_conflict_that_nobody_hears_of_is_a_dead_letter_that_halts_nothing
+        while self._rename_conflicts(upcoming):
+            upcoming = self._read_upcoming()
         transaction = Transaction(self._session.actor)
         receipts: dict[str, StoredReceipt] = {}
         count, wait = self._fill(transaction, upcoming, receipts)
@@ -150,6 +154,18 @@ class Delivery:
             id: items.load_receipt(found[key]) if key in found else None for id, key in keys.items()
         }
         return upcoming
+
+    def _rename_conflicts(self, upcoming: _Upcoming) -> bool:
+        """Give an id of its own to each message that came under another's. True if there was one."""
+        firsts = {id: stored.receipt.message for id, stored in self._read_receipts.items() if stored}
+        lost = [
+            message
+            for _, message in upcoming
+            if conflicts.is_lost(self._context.catalog, message, firsts.setdefault(message.id, message))
+        ]
+        for message in lost:
+            conflicts.rename(message)
+        return bool(lost)
 
     def _fill(
         self, transaction: Transaction, upcoming: _Upcoming, receipts: dict[str, StoredReceipt]

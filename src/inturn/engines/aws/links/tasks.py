@@ -72,7 +72,9 @@ class Tasks(Inbound):
             body = read(record.body, _TaskBody)
             if body.id is None:
                 raise InvalidValue("a task needs an `id`, so that its retry does not run the turn again")
-            return _Task(record, body.token, self._envelope(body.id, body.message(self._catalog)))
+            message = self._envelope(body.id, body.message(self._catalog))
+            message.is_asked = True
+            return _Task(record, body.token, message)
         except InvalidValue as error:
             if found := peek(record.body, _HasToken):
                 unfinished += self._answer(record, found.token, _failure("inturn.InvalidValue", str(error)))

@@ -74,11 +74,16 @@ class StackMover(Mover):
 
     # Sealing
 
+    def check_can_seal(self) -> None:
+        self._refuse_given_up_packs()
+
     def set_mark(self, change: MarkChange) -> None:
         mark = self.mark()
         if change.stage == "open":
             self._open(move_mark.write(self._table, replace(mark, stage="sealing")))
             mark = replace(mark, stopped=())
+        elif change.stage == "importing":
+            pass  # nobody can open it now, and `fill` shuts out those who had
         # A deploy by other means may have switched on a mapping of a sealed stack.
         elif mark.stage != "sealed" or self._queues.running_mappings():
             self._refuse_given_up_packs()

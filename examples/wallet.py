@@ -63,8 +63,8 @@ class Wallet(Actor):
         self.paying += payout.amount
         # Each payout gets an actor of its own, so a slow one blocks neither the wallet nor other payouts.
         pay = Payer.pay(f"{self.key}/{self.ctx.message_id}", payout)
-        # With "final", a dead letter is not yet an outcome. So nothing is refunded that a retry may still pay.
-        self.send(pay, then=Wallet.payout_ended(self.key, payout.amount), then_on="final")
+        # A dead letter is not yet an outcome. So nothing is refunded that a retry may still pay.
+        self.send(pay, then=Wallet.payout_ended(self.key, payout.amount))
         return self.funds()
 
     @handler(skippable=False)

@@ -32,12 +32,13 @@ class Checkout(Workflow):
             undo.append(Account.release(buyer, order))
             if total >= NEEDS_APPROVAL and not await self.approval.wait(timeout=timedelta(days=2)):
                 raise Refused("declined")
+            await self.sleep(0)  # the last place where a cancel stops the order
             label = await self.ask(Courier.book(order, country))
             await self.ask(Account.capture(buyer, order, to="shop"))
         except (Refused, TimeoutError, Cancelled):
-            await self.gather(*undo)
+            await self.gather(*undo, return_exceptions=True)
             raise
-        self.send(Product.ship(product, order))  # it is paid for, so not even a cancel may stop this
+        self.send(Product.ship(product, order))
         return label
 
 

@@ -26,7 +26,7 @@ class Subscription(Workflow):
                 await self.ask(Account.transfer(customer, "shop", price))
                 return
             except Refused:
-                await self.sleep(timedelta(days=2))
+                await self.sleep(timedelta(days=2), cancellable=True)
         raise Refused("unpaid")
 
 

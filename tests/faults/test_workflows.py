@@ -34,7 +34,7 @@ class Job(Workflow):
         die_once("slept")
         if is_new_code and self.changed("late"):
             await self.ask(Notes.add("n", "new step"))
-        results = await self.gather(Purse.add("a", Decimal(-2)), Purse.add("b", Decimal(2)))
+        results = await self.gather(Purse.add("a", Decimal(-2)), Purse.add("b", Decimal(2)), return_exceptions=False)
         die_once("gathered")
         return sum(results)
 

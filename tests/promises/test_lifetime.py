@@ -257,22 +257,33 @@ def test_a_reply_on_its_way_arrives_and_is_not_kept(on):
         assert (system.state(Clerk, "c").heard, store.has(SECRET)) == (["done"], False)
 
 
-def test_a_workflow_under_way_is_erased(on):
+def test_a_running_workflow_refuses_the_erase(on):
     @on
     def _(store):
         system = store.system
         run = system.send(Signup.run("w", "a", SECRET))
         store.wait()
+        with pytest.raises(InvalidValue, match="has a run under way"):
+            system.erase(Signup, "w")
+        assert system.ask(Signup.cancel("w")) is True
+        assert run.receipt().refusal.code == "cancelled"
         system.erase(Signup, "w", "never used")
-        with pytest.raises(Refused) as refused:
-            run.result()
-        assert refused.value.code == "erased"
         store.wait(700)
         assert not store.has(SECRET)
         assert list(system.keys(Signup)) == ["w"]
         again = system.send(Signup.run("w", "a", "x"))
         system.send(Signup.go("w", "on"))
         assert again.result() == "on"
+
+
+def test_an_ended_run_keeps_no_copy_of_an_erased_key(on):
+    @on
+    def _(store):
+        store.system.ask(Person.note("a", SECRET))
+        store.system.send_all([Signup.go("w", "on"), Signup.run("w", "a", "x")])
+        store.wait()
+        store.system.erase(Person, "a")
+        assert not store.has(SECRET)
 
 
 def test_an_erase_does_not_pass_waiting_messages(on):

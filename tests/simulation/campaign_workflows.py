@@ -11,7 +11,7 @@ from tests.workflows.actors import Purse, failing
 
 async def give(self, key, amount):
     """A credit must arrive, even if an operator skips it."""
-    while isinstance((await self.gather(Purse.add(key, amount)))[0], Refused):
+    while isinstance((await self.gather(Purse.add(key, amount), return_exceptions=True))[0], Refused):
         pass
 
 
@@ -38,7 +38,7 @@ class Split(Workflow):
     @workflow
     async def run(self, payer: str, amount: Decimal, patience: float, rounds: int) -> None:
         moves = [Move.run(f"{self.key}.{rounds}{to}", payer, to, amount, patience) for to in "ab"]
-        await self.gather(*moves)
+        await self.gather(*moves, return_exceptions=True)
         await self.sleep(patience)
         return self.restart(payer, amount, patience, rounds - 1) if rounds else None
 

@@ -70,11 +70,12 @@ class Gated(Workflow):
     """Its first ask stays under way until the test opens the gate."""
 
     @workflow
-    async def run(self, goes_on: bool = True) -> str:
+    async def run(self, sleeps: bool = True) -> str:
         try:
             await self.ask(Notes.wait_at_gate(self.key))
-            if goes_on:
-                await self.ask(Notes.add(self.key, "went on"))
+            await self.ask(Notes.add(self.key, "went on"))
+            if sleeps:
+                await self.sleep(0)
         except (Refused, Cancelled) as error:
             await self.ask(Notes.add(self.key, f"undone after {type(error).__name__}"))
             raise
@@ -105,7 +106,8 @@ class Long(Workflow):
             await self.ask(Notes.add(self.key, str(error)))
         for number in range(sends):
             self.send(Notes.add(self.key, str(number)))
-        return done + len(await self.gather(*(Purse.add(str(n), Decimal(1)) for n in range(gathered))))
+        deposits = [Purse.add(str(n), Decimal(1)) for n in range(gathered)]
+        return done + len(await self.gather(*deposits, return_exceptions=False))
 
 
 class Loop(Workflow):

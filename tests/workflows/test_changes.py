@@ -48,7 +48,8 @@ async def guarded(self):
     await old(self)
 
 
-async def unguarded(self):
+async def bare(self):
+    self.changed("greeting")
     await other_arguments(self)
     await old(self)
 
@@ -107,12 +108,12 @@ def test_a_function_that_now_ends_before_its_last_step_does_not_end_the_run(intu
     assert system.state(Job, "k").status == "running"
 
 
-def test_changed_keeps_old_runs_on_the_old_path_and_can_be_removed_later(path):
+def test_changed_keeps_old_runs_on_the_old_path_and_its_if_can_be_removed_later(path):
     start(path, old, "before")
     start(path, guarded, "after")
     start(path, guarded, "later")
     assert finish(path, guarded, "before") == ["old", "end"]
-    assert finish(path, guarded, "after") == finish(path, unguarded, "later") == ["new", "old", "end"]
+    assert finish(path, guarded, "after") == finish(path, bare, "later") == ["new", "old", "end"]
 
 
 def test_fixed_code_goes_on_from_the_journal(path):
@@ -156,3 +157,43 @@ def test_a_replay_does_not_go_on_with_another_id_than_its_model_was_sent_with(in
     job, app = release(lambda self: self.ask(Orders.put("o", Order())), Orders)
     with pytest.raises(NotUnderstood, match="with other arguments"):
         inturn_sandbox(app).send(job.run("j"))
+
+
+def changed_under_way(sandbox, before, after):
+    """Signal a run that `before` began, with `after` as its code. Gives why it waits until `before` is back."""
+    code = [before]
+    job, app = release(lambda self: code[0](self))
+    system = sandbox(app, raise_errors=False)
+    ticket = system.send(job.run("k"))
+    code[0] = after
+    system.send(job.go("k"))
+    why = system.describe(job, "k").why_waiting or ""
+    code[0] = before
+    system.advance(60)
+    assert ticket.result() == "finished"
+    return why
+
+
+def test_old_code_takes_no_turn_of_a_run_that_has_seen_the_change(inturn_sandbox):
+    """Its steps so far are the same, but it would go on with another fee than the run has chosen."""
+
+    async def new(self):
+        self.changed("higher fee")
+        await old(self)
+
+    assert "has passed `self.changed('higher fee')`" in changed_under_way(inturn_sandbox, new, old)
+
+
+def gathers(texts, **keywords):
+    return lambda self: self.gather(*(Notes.add("n", text) for text in texts), **keywords)
+
+
+@pytest.mark.parametrize("texts", ["a" * 29 + "b", "a" * 29, "a" * 31])
+def test_a_large_gather_with_other_messages_waits(inturn_sandbox, texts):
+    before, after = (gathers(each, return_exceptions=False) for each in ("a" * 30, texts))
+    assert "now gathers other messages" in changed_under_way(inturn_sandbox, before, after)
+
+
+def test_a_gather_without_its_keyword_waits_for_code_that_has_it(inturn_sandbox):
+    why = changed_under_way(inturn_sandbox, gathers("ab", return_exceptions=True), gathers("ab"))
+    assert "needs return_exceptions=" in why

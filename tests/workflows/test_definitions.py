@@ -69,6 +69,14 @@ async def catches_all(self):
             continue
 
 
+async def gathers_waits(self):
+    await self.gather(self.approval.wait(), self.sleep(5), return_exceptions=False)
+
+
+async def gives_first_a_wait(self):
+    await self.first(self.approval, self.sleep(5))
+
+
 async def takes_a_signal_for_its_value(self):
     if self.approval:
         return
@@ -86,6 +94,8 @@ async def sets_a_kept_field(self):
         (yields, r"Write `await self\.sleep"),
         (forgets, r"self\.ask\(...\) was not awaited"),
         (forgets_at_the_end, r"self\.sleep\(...\) was not awaited"),
+        (gathers_waits, r"write `await self\.first"),
+        (gives_first_a_wait, r"Write `await self\.first"),
         (forgets_to_return, "was not returned"),
         (uses_resources, "in an actor's handler"),
         (catches_all, "bare `except`"),
@@ -129,7 +139,16 @@ async def sets_a_timeout(self):
         await self.sleep(60)
 
 
-@pytest.mark.parametrize("body", [swallows, starts_a_task, sets_a_timeout])
+async def opens_a_task_group(self):
+    async with asyncio.TaskGroup():
+        await self.sleep(60)
+
+
+async def waits_for(self):
+    await asyncio.wait_for(self.sleep(60), 5)
+
+
+@pytest.mark.parametrize("body", [swallows, starts_a_task, sets_a_timeout, opens_a_task_group, waits_for])
 @pytest.mark.parametrize("has_loop", [False, True])
 def test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs(body, has_loop):
     class Bad(Workflow):

@@ -1,13 +1,15 @@
 from datetime import timedelta
 from decimal import Decimal
+from itertools import count
 
 import pytest
 
 from examples import order_checkout, subscription
-from examples.order_checkout import Checkout
+from examples.order_checkout import Checkout, Courier
 from examples.subscription import Subscription
-from inturn import Refused
+from inturn import Refused, Workflow
 from inturn.apps import Account, Product
+from inturn.toolkit import actor_spec
 
 
 @pytest.fixture
@@ -47,3 +49,64 @@ def test_a_subscription_charges_each_month_until_it_is_cancelled_or_unpaid(intur
     assert ann.result() * 10 == 500 - bank.state(Account, "ann").balance == 120
     with pytest.raises(Refused, match="unpaid"):
         bob.result()
+
+
+def cancelled_at_each_turn(monkeypatch, sandbox, app, stock, start):
+    """Gives the store, the run's receipt and the cancel's reply, for a cancel right after each turn of the run."""
+    run_function, cls = Workflow._run_function, actor_spec(app, start.type).cls
+    for moment in count():
+        turns = count()
+
+        def run_and_cancel(self, moment=moment, turns=turns):
+            run_function(self)
+            if isinstance(self, cls) and next(turns) == moment:
+                self.send(cls.cancel(self.key))
+
+        monkeypatch.setattr(Workflow, "_run_function", run_and_cancel)
+        system = sandbox(app)
+        system.send_all(stock)
+        ticket = system.send(start)
+        system.advance(timedelta(days=100))
+        cancels = [each for each in system.history(cls, start.key) if each.handler == "cancel"]
+        if not cancels:
+            return
+        assert cancels[0].status == "done"
+        yield system, ticket.receipt(), cancels[0].reply
+
+
+@pytest.mark.parametrize(("total", "country"), [(300, "DE"), (1500, "DE"), (300, "AQ"), (3000, "DE")])
+def test_a_checkout_that_is_cancelled_at_any_point_is_undone_whole_or_ends_whole(
+    monkeypatch, inturn_sandbox, total, country
+):
+    stock = [
+        Account.deposit("ann", Decimal(2000)),
+        Product.arrive("bike", Decimal(1)),
+        Checkout.approval("o", True),
+    ]
+    start, replies = Checkout.run("o", "ann", "bike", Decimal(total), country), []
+    for shop, run, reply in cancelled_at_each_turn(
+        monkeypatch, inturn_sandbox, order_checkout.app, stock, start
+    ):
+        paid = total if run.status == "done" else 0
+        assert (run.refusal is not None and run.refusal.code == "cancelled") == reply
+        assert reply or bool(paid) == (total < 2000 and country == "DE")
+        assert available(shop) == (2000 - paid, 0 if paid else 1)
+        assert (shop.state(Account, "shop").balance, shop.state(Product, "bike").quantity) == (paid, not paid)
+        assert shop.describe(Courier, "o").turns <= (not reply)
+        replies.append(reply)
+    assert replies[-1] is False and any(replies) == (total < 2000)
+
+
+def test_a_subscription_that_is_cancelled_at_any_point_has_charged_the_months_that_it_counts(
+    monkeypatch, inturn_sandbox
+):
+    stock, start = [Account.deposit("ann", Decimal(25))], Subscription.run("s", "ann", Decimal(10))
+    seen = set()
+    for bank, run, reply in cancelled_at_each_turn(
+        monkeypatch, inturn_sandbox, subscription.app, stock, start
+    ):
+        paid = bank.state(Account, "shop").balance
+        assert (run.reply * 10 == paid) if reply else (run.refusal.code, paid) == ("unpaid", 20)
+        assert bank.state(Account, "ann").balance == 25 - paid
+        seen.add((reply, paid))
+    assert seen == {(True, 0), (True, 10), (True, 20), (False, 20)}

@@ -1,5 +1,7 @@
 """A workflow from the command line and over HTTP."""
 
+import json
+import re
 from decimal import Decimal
 
 from pydantic import SecretStr
@@ -8,7 +10,7 @@ from inturn import Actor, App, Signal, Workflow, handler, workflow
 from inturn.web import create_app
 from tests.cli.conftest import Commands
 from tests.web.serving import serving
-from tests.workflows.actors import Payment, Purse, app
+from tests.workflows.actors import Purse, app
 
 APP = "tests.workflows.actors:app"
 
@@ -19,9 +21,10 @@ def test_the_command_line_starts_shows_and_signals_a_run(tmp_path):
     start = ("Payment", "p", "run", "payer=a", "payee=b", "amount=4", "patience=3600", "--id", "p")
     inturn("send", *start, app=APP)
     inturn("run", "--until-idle", app=APP)
-    _, progress, wait = inturn("state", "Payment", "p", app=APP).stdout.splitlines()
+    _, progress, wait, times = inturn("state", "Payment", "p", app=APP).stdout.splitlines()
     assert progress == '  stage = "debited"'
     assert wait.startswith("The run waits for the signal approval, until 20")
+    assert re.fullmatch(r"It started at 20.*, and has waited since 20.*", times)
     assert "deferred" in inturn("history", "Payment", "p", app=APP).stdout
     inturn("ask", "Payment", "p", "approval", "value=true", app=APP)
     assert "16" in inturn("ask", *start, app=APP).stdout
@@ -46,7 +49,34 @@ def test_http_starts_signals_and_cancels_a_public_run(tmp_path):
         assert (done["reply"], cancelled["refusal"]["code"]) == ("16", "cancelled")
         assert client.post("/actors/Payment/p/workflow.wake", json={}).status_code == 404
         assert client.post("/actors/Loop/l/cancel", json={}).status_code == 404
-        assert system.state(Payment, "q").status == "refused"
+        state = client.get("/actors/Payment/q").json()["state"]
+        assert (state["status"], state["waiting_since"], state["unread"]) == ("refused", None, [])
+        assert state["started_at"].startswith("20")
+
+
+def test_commands_show_a_failed_run_and_unread_signals(tmp_path):
+    inturn, name = Commands(str(tmp_path / "store.db")), f"{__name__}:shares"
+    with shares.open(inturn.url) as system:
+        system.send_all([Share.run("a", 0), Share.late("b"), Share.run("b", 1)])
+        system.drain()
+    shown = json.loads(inturn("states", "Share", "--json", app=name).stdout)
+    assert [(each["state"]["status"], each["state"]["unread"]) for each in shown] == [
+        ("failed", []),
+        ("done", ["late"]),
+    ]
+    assert "The run has failed" in inturn("state", "Share", "a", app=name).stdout
+    assert "ended without reading: late" in inturn("state", "Share", "b", app=name).stdout
+
+
+class Share(Workflow, max_attempts=1):
+    late = Signal()
+
+    @workflow
+    async def run(self, people: int) -> int:
+        return 12 // people
+
+
+shares = App(Share)
 
 
 class Vault(Actor):

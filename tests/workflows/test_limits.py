@@ -1,8 +1,10 @@
 """Long runs work, and a run past a limit fails with the limit's name and loses nothing."""
 
+from decimal import Decimal
+
 import pytest
 
-from inturn import Actor, App, Signal, Workflow, handler, workflow
+from inturn import Actor, App, LimitExceeded, Signal, Workflow, handler, workflow
 from inturn.testing import Sandbox
 from inturn.workflows import journal
 from tests.workflows.actors import Long, Loop, Notes, Purse
@@ -76,3 +78,74 @@ def test_only_a_loop_that_drives_itself_meets_the_limit_on_restarts(monkeypatch,
                 system.send(Notes.open_gate("k"))
         assert ticket.receipt().status == ("deferred" if is_runaway else "done")
         assert len(list(system.dead_letters())) == is_runaway
+
+
+@pytest.fixture
+def small_journal(monkeypatch):
+    for name, most in (("JOURNAL", 18_000), ("JOURNAL_WHEN_UNDOING", 21_000)):
+        monkeypatch.setattr(journal, name, getattr(journal, name)._replace(most=most))
+
+
+def test_every_gather_that_is_admitted_can_be_undone(small_journal):
+    keys = [f"{number:040}" for number in range(100)]
+
+    class Crowd(Workflow):
+        @workflow
+        async def run(self) -> int:
+            taken = 0
+            try:
+                while True:
+                    await self.gather(*(Purse.add(key, Decimal(1)) for key in keys), return_exceptions=False)
+                    taken += 1
+            except LimitExceeded:
+                for _ in range(taken):
+                    await self.gather(*(Purse.add(key, Decimal(-1)) for key in keys), return_exceptions=False)
+            return taken
+
+    with Sandbox(App(Crowd, Purse), raise_errors=False) as system:
+        ticket = system.send(Crowd.run("c"))
+        assert {purse.balance for purse in system.states(Purse)} == {0}
+        assert ticket.result() > 2
+
+
+class Wide(Workflow, max_attempts=1):
+    @workflow
+    async def run(self, count: int, reply: int = 0, last: int = 0) -> None:
+        messages = [*[Notes.echo("n", reply)] * (count - 1), Notes.add("n", "x" * last)]
+        await self.gather(*messages, return_exceptions=False)
+
+
+@pytest.mark.parametrize(("count", "last", "limit"), [(1001, 0, "`gather`"), (300, 65_520, "a message")])
+def test_a_gather_with_a_message_that_cannot_be_sent_sends_none(count, last, limit):
+    with Sandbox(App(Wide, Notes), raise_errors=False) as system:
+        system.send(Wide.run("w", count, last=last))
+        assert [limit in letter.failure.error for letter in system.dead_letters()] == [True]
+        assert not system.describe(Notes, "n").turns
+
+
+def test_replies_that_do_not_fit_raise_once_all_have_come():
+    with Sandbox(App(Wide, Notes), raise_errors=False) as system:
+        system.send(Wide.run("w", 30, reply=20_000))
+        assert ["does not fit" in letter.failure.error for letter in system.dead_letters()] == [True]
+        assert system.describe(Notes, "n").turns == 30
+
+
+class Spooler(Workflow):
+    page = Signal(str)
+
+    @workflow
+    async def run(self, pause: float) -> None:
+        await self.sleep(pause)
+        while await self.page.wait():
+            await self.ask(Notes.echo(self.key, 100))
+
+
+@pytest.mark.parametrize(("size", "pause"), [(2000, 60), (30_000, 60), (60_000, 0)])
+def test_every_signal_that_is_accepted_is_handled(size, pause):
+    with Sandbox(App(Spooler, Notes), raise_errors=False) as system:
+        system.send(Spooler.run("s", pause))
+        signals = [system.send(Spooler.page("s", "x" * size)).receipt() for _ in range(200_000 // size + 1)]
+        system.advance(120)
+        assert {each.refusal and each.refusal.code for each in signals} == {None, "journal_full"}
+        assert system.describe(Notes, "s").turns == sum(each.status == "done" for each in signals)
+        assert system.state(Spooler, "s").status == "running"

@@ -2,12 +2,15 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import pytest
 
-from inturn import App, Refused, Signal, Workflow, workflow
+from inturn import App, Erased, Refused, Signal, Workflow, workflow
+from inturn.links import ToFunction
 from inturn.testing import Sandbox
-from tests.workflows.actors import Gated, Loop, Notes, Parent, Payment, Purse, failing
+from inturn.toolkit import shown_fields
+from tests.workflows.actors import Loop, Notes, Parent, Payment, Purse, failing
 
 FOUR = Decimal("4.00")
 
@@ -109,23 +112,6 @@ def test_an_ask_waits_through_a_dead_letter(system, monkeypatch, action, result,
     assert (outcome(ticket), balances(system)) == (result, expected)
 
 
-@pytest.mark.parametrize(
-    ("goes_on", "refuse", "result", "notes"),
-    [
-        (True, False, "cancelled", ["undone after Cancelled"]),
-        (False, False, "finished", []),
-        (True, True, "closed", ["undone after Refused"]),
-    ],
-    ids=["next ask", "returns first", "undoing"],
-)
-def test_a_cancel_lets_the_ask_under_way_end(system, goes_on, refuse, result, notes):
-    ticket = system.send(Gated.run("g", goes_on))
-    assert system.ask(Gated.cancel("g")) is True
-    assert (outcome(ticket), system.state(Notes, "g").notes) == ("deferred", [])
-    system.send(Notes.open_gate("g", refuse))
-    assert (outcome(ticket), system.state(Notes, "g").notes) == (result, notes)
-
-
 def test_a_child_gives_its_result_and_is_cancelled_with_its_parent(system):
     first, second = system.send(Parent.run("1", "c1")), system.send(Parent.run("2", "c2"))
     system.send(Payment.approval("c1", True))
@@ -147,7 +133,9 @@ def test_gather_now_and_sleep_give_the_same_in_every_replay():
         @workflow
         async def run(self) -> list[str]:
             start = self.now
-            results = await self.gather(Purse.add("a", Decimal(-1)), Purse.add("b", Decimal("1.50")))
+            results = await self.gather(
+                Purse.add("a", Decimal(-1)), Purse.add("b", Decimal("1.50")), return_exceptions=True
+            )
             await self.sleep(timedelta(hours=1))
             await self.go.wait()
             seen = self.now - start
@@ -173,3 +161,128 @@ def test_a_subclass_can_extend_the_function(system):
         system.send_all([Purse.add("a", FOUR), Noted.approval("n", True)])
         assert system.ask(Noted.run("n", Decimal(1))) == 3
         assert system.state(Notes, "n").notes == ["first", "finally"]
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_gather_waits_for_all_and_then_raises_the_first_refusal_with_every_outcome(count):
+    class Split(Workflow):
+        @workflow
+        async def run(self) -> list[str]:
+            changes = [Purse.add(str(n), Decimal(-n if n % 2 else n)) for n in range(count)]
+            try:
+                await self.gather(*changes, Notes.wait_at_gate(self.key), return_exceptions=False)
+            except Refused as refusal:
+                return [str(each) for each in (refusal, *refusal.outcomes)]
+            return []
+
+    with Sandbox(App(Purse, Notes, Split)) as system:
+        ticket = system.send(Split.run("s"))
+        assert outcome(ticket) == "deferred"
+        assert system.state(Split, "s").waiting_for in (
+            "the reply of Notes.wait_at_gate s",
+            "1 of 31 replies, from Purse.add 0 and others",
+        )
+        system.send(Notes.open_gate("s"))
+        each = [f"too_little (short_by={n})" if n % 2 else str(n) for n in range(count)]
+        assert ticket.result() == [each[1], *each, "None"]
+
+
+class Voucher(Workflow):
+    @workflow
+    async def run(self, rounds: int) -> None:
+        drawn = [str(self.uuid()), str(self.uuid()), str(self.random.random()), str(self.random.random())]
+        self.ctx.publish({"drawn": drawn})
+        await self.sleep(1)
+        await self.gather(*(Notes.add("n", each) for each in drawn), return_exceptions=False)
+        if rounds:
+            return self.restart(rounds - 1)
+        raise Refused("sold_out")
+
+
+def test_uuid_and_random_are_the_same_in_every_replay_and_new_in_each_run_round_and_store():
+    drawn = []
+    for _ in range(2):
+        heard = []
+        with Sandbox(App(Voucher, Notes, links=[ToFunction("Feed", heard.append)])) as system:
+            system.send_all(("id", Voucher.run(key, 1)) for key in "ab")
+            system.advance(5)
+            notes = system.state(Notes, "n").notes
+        assert sorted(notes) == sorted(each for event in heard for each in event.data["drawn"])
+        assert UUID(notes[0]).version == 4
+        drawn += notes
+    assert len(set(drawn)) == 2 * 2 * 2 * 4
+
+
+def test_the_event_of_a_refused_run_has_the_arguments_that_started_it():
+    heard = []
+    with Sandbox(App(Voucher, Notes, links=[ToFunction("Feed", heard.append, refusals=True)])) as system:
+        system.send(Voucher.run("v", 2))
+        system.advance(5)
+    assert heard[-1].data == {"code": "sold_out", "details": {}, "args": {"rounds": 2}}
+
+
+def test_a_run_that_a_dead_letter_halts_is_failed_until_that_is_retried(monkeypatch):
+    class Job(Workflow, max_attempts=1):
+        go = Signal(int)
+
+        @workflow
+        async def run(self, first: int) -> int:
+            return 1 // (first or fix) + 1 // (await self.go.wait() or fix)
+
+    def statuses():
+        return [each.status for each in system.states(Job)]
+
+    fix = 0
+    with Sandbox(App(Job), raise_errors=False) as system:
+        system.send_all([Job.run("a", 0), Job.run("b", 1), Job.go("b", 0), Job.run("c", 1)])
+        assert statuses() == ["failed", "failed", "running"]
+        fix = 1
+        for letter in list(system.dead_letters()):
+            system.retry(Job, letter.key, letter.id)
+        assert statuses() == ["running", "done", "running"]
+
+
+def test_the_state_has_the_times_and_the_unread_signals(system):
+    def seen():
+        state = system.state(Loop, "l")
+        return state.started_at, state.waiting_since, state.unread
+
+    start, hour = system.now, timedelta(hours=1)
+    assert seen() == (None, None, [])
+    system.send_all([Loop.run("l", 1, pause=3600), Loop.number("l", 1), Loop.number("l", 2)])
+    system.advance(hour * 1.5)
+    assert seen() == (start, start + hour, [])
+    system.advance(hour)
+    assert seen() == (start, None, ["number"])
+
+
+def test_a_field_may_have_the_name_of_a_property_or_of_a_newer_method():
+    class Own(Workflow):
+        status: str = ""
+        started_at: int = 0
+        first: bool = False
+
+        @workflow
+        async def run(self) -> None:
+            self.status, self.started_at, self.first = "packed", 7, True
+
+    with Sandbox(App(Own)) as system:
+        system.ask(Own.run("k"))
+        shown = shown_fields(system.state(Own, "k"))
+        assert (shown["status"], shown["started_at"], shown["first"]) == ("packed", 7, True)
+
+
+def test_an_erased_key_is_no_plain_refusal():
+    class Careful(Workflow):
+        @workflow
+        async def run(self) -> str:
+            try:
+                await self.ask(Notes.wait_at_gate("n"))
+            except Refused as refusal:
+                return type(refusal).__name__
+            return ""
+
+    with Sandbox(App(Careful, Notes)) as system:
+        ticket = system.send(Careful.run("k"))
+        system.erase(Notes, "n")
+        assert ticket.result() == Erased.__name__

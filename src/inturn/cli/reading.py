@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from inturn import InvalidValue, Workflow
+from inturn import InvalidValue
 from inturn.cli import show
 from inturn.cli.declaring import Call, Commands, Id, Key, Option, Type
 from inturn.cli.output import Format, as_text, note, print_json, print_rows, say
@@ -50,6 +50,8 @@ Until = Annotated[
 @commands.add()
 def state(call: Call, type: Type, key: Key) -> None:
     """Show an actor's state, timers and waiting messages."""
+    from inturn import Workflow  # only now, since it brings asyncio
+
     system = call.read()
     actor = system.describe(known_type(system, type, key), key)
     fields = _fields(system, actor)
@@ -65,10 +67,11 @@ def state(call: Call, type: Type, key: Key) -> None:
         say("This app cannot read the state; it is shown as stored. Is --app right, and the code current?")
     run = actor.state if isinstance(actor.state, Workflow) else None
     for name, value in fields.items():
-        if not (run and name in ("waiting_for", "journal")):
+        if not run or (name in vars(run) and name not in ("waiting_for", "journal")):
             say(f"  {name} = {show.as_json(value)}")
     if run:
-        say(show.run(run))
+        for line in show.run(run):
+            say(line)
     else:
         for name, due in actor.timers.items():
             say(f"Timer {name!r} is due at {as_text(due)}.")

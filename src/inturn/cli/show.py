@@ -65,19 +65,35 @@ def outcome(receipt: Receipt) -> str:
     return receipt.status
 
 
-def run(state: Workflow) -> str:
-    """Where a workflow's run stands."""
+def run(state: Workflow) -> list[str]:
+    """Where a workflow's run stands. A user's field may hide a property, so the class is asked."""
+    from inturn import Workflow
+
     journal = state.journal
-    if journal.status != "running":
-        refused = f"was refused as {journal.refusal}"
-        return f"The run {({'new': 'has not started', 'done': 'is done'}).get(journal.status, refused)}."
-    lines = [f"The run waits for {state.waiting_for}."]
-    if journal.cancel:
-        lines.append("It was cancelled. It finishes what it has asked for, and may undo its work.")
-    if journal.signals:
-        names = ", ".join(name for name, _ in journal.signals)
+    started_at, since, unread = (
+        vars(Workflow)[name].fget(state) for name in ("started_at", "waiting_since", "unread")
+    )
+    standing = {
+        "new": "has not started",
+        "running": f"waits for {state.waiting_for}",
+        "failed": "has failed, and waits for an operator to retry or skip its dead letter",
+        "done": "is done",
+        "refused": f"was refused as {journal.refusal}",
+    }
+    lines = [f"The run {standing[journal.status]}."]
+    if started_at:
+        waited = f", and has waited since {as_text(since)}" if since else ""
+        lines.append(f"It started at {as_text(started_at)}{waited}.")
+    if unread:
+        lines.append(f"Signals that it ended without reading: {clip(', '.join(unread))}")
+    elif journal.signals:
+        names = ", ".join(signal.name for signal in journal.signals)
         lines.append(f"Signals that came early and are kept: {clip(names)}")
-    return "\n".join(lines)
+    if journal.cancel == "requested" and not journal.has_ended:
+        lines.append("A cancel waits for its next sleep or wait for a signal.")
+    elif journal.cancel and not journal.has_ended:
+        lines.append("It was cancelled, and may be undoing its work.")
+    return lines
 
 
 def indent(depth: int) -> str:

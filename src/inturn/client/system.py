@@ -656,7 +656,7 @@ def load_state(engine: Engine, catalog: Catalog, type: type[A], key: str, record
     except NeedsHistory:
         read_history = partial(engine.history, newest_first=False, after=None)
         fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history))
-    return cast(A, spec.instance(key, fields))
+    return cast(A, spec.instance(key, fields, bool(record.halted)))
 
 
 def actor_status(engine: Engine, catalog: Catalog, type: str, key: str, record: ActorRecord) -> ActorStatus:

@@ -15,7 +15,7 @@ from inturn.core.definitions import Definition, by_stored_name, check_callable, 
 from inturn.core.errors import DefinitionError, InturnError
 from inturn.core.forgotten import check_calls
 from inturn.core.handlers import Handler, HandlerSpec, Message
-from inturn.core.records import ThenOn
+from inturn.core.records import ActorRecord, ThenOn
 from inturn.core.retry import MOST_ATTEMPTS as MOST_ATTEMPTS
 from inturn.core.state import Migrate, StateSpec
 from inturn.core.values.forms import plain
@@ -53,15 +53,18 @@ class ActorSpec(msgspec.Struct, frozen=True):
     retain: int
     erasable: bool
 
-    def instance(self, key: str, fields: dict[str, Any]) -> Actor:
+    def instance(self, key: str, fields: dict[str, Any], halted: bool = False) -> Actor:
         """An instance that only shows a state. Its handlers cannot be called.
 
         Args:
             key: The actor's key.
             fields: The value of every field, by its name.
+            halted: Whether a dead letter stops the key, which a workflow shows in its `status`.
         """
         actor = object.__new__(self.cls)
         actor.__dict__, actor.key, actor._ctx = fields, key, None
+        if halted:
+            actor._note_halt()
         return actor
 
 
@@ -143,6 +146,20 @@ class Actor:
     @classmethod
     def _check_in_app(cls) -> None:
         """Raise DefinitionError if this class may be a base of others, but cannot itself be in an App."""
+
+    @classmethod
+    def _check_erase(cls, key: str, record: ActorRecord) -> None:
+        """Raise InvalidValue if this key may not be erased now."""
+
+    def _note_halt(self) -> None:
+        """Called on a state that was read, if a dead letter halts its key."""
+
+    def _derived_fields(self) -> dict[str, Any]:
+        """What commands and HTTP show of a state besides its fields."""
+        return {}
+
+    def _rehearse(self) -> None:
+        """Raise if this code cannot go on from this state. It is called in a turn that is thrown away."""
 
     def __repr__(self) -> str:
         fields = "".join(f", {name}={value!r}" for name, value in self.__dict__.items())

@@ -140,7 +140,7 @@ def shown_fields(state: object) -> dict[str, Any]:
     Args:
         state: What `system.state` returned.
     """
-    fields = dict(vars(state))
+    fields: dict[str, Any] = getattr(state, "_derived_fields", dict)() | vars(state)
     for name, value in fields.items():
         if (hidden := masked(text := show(value).decode())) != text:
             fields[name] = msgspec.json.decode(hidden)

@@ -230,6 +230,10 @@ class Context(Struct, eq=False):
             InvalidValue: The reply does not fit, or `pending` has been resolved already.
             LimitExceeded: The outcome is too large. It counts towards the size of the turn's sends.
         """
+        self._resolve(pending, outcome)
+
+    def _resolve(self, pending: Pending, outcome: object, args: Json = "null") -> None:
+        """`args` are for the event of a refusal. A pending reply does not keep them, but a workflow does."""
         type, key = self._message.type, self._message.key
         left, pending = dict(self._pending or {}), plain(pending)
         if not isinstance(pending, str) or pending not in left:
@@ -244,8 +248,7 @@ class Context(Struct, eq=False):
         origin = reply.origin or ids.digest(*ref)  # format 2 kept none
         if isinstance(outcome, Refused):
             record = OutcomeRecord(ref, reply.handler, "refused", dump_refusal(outcome))
-            # The arguments are not kept with a pending reply, so its event has none.
-            turn = self._publishing(Envelope(type, key, reply.handler, "null", self._now, pending), origin)
+            turn = self._publishing(Envelope(type, key, reply.handler, args, self._now, pending), origin)
             sends = turn.refused(self._app.outlets_of(type), record.result)
         else:
             record = OutcomeRecord(

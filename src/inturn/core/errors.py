@@ -1,5 +1,6 @@
 """Every exception that inturn raises on purpose."""
 
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -29,9 +30,14 @@ class Refused(InturnError):
         code: A short name for the reason, which callers can compare.
         details: Values that explain it. Callers read them from the dict `details`.
 
+    Attributes:
+        outcomes: If a workflow's `gather` raised it, the reply or the refusal of each of its messages.
+
     Example:
         raise Refused("insufficient_funds", short_by=amount - self.balance)
     """
+
+    outcomes: Sequence[Any] = ()
 
     def __init__(self, code: str, /, **details: Any) -> None:
         super().__init__(code)

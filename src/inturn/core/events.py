@@ -25,7 +25,7 @@ REFUSED = "refused"
 _NAME = re.compile(rf"[\w.-]{{1,{limits.NAME.most}}}", re.ASCII)
 # Publishing must not turn a refusal into a failure. So its event is kept small enough to fit into a
 # turn's sends even when an app has the most outlets that it may have.
-_LARGEST_REFUSAL = limits.SENDS_SIZE.most // limits.LINKS.most - 2 * limits.KB
+LARGEST_REFUSAL = limits.SENDS_SIZE.most // limits.LINKS.most - 2 * limits.KB
 
 
 class Event(Struct, frozen=True, kw_only=True):
@@ -118,7 +118,7 @@ class Publishing(Struct, frozen=True):
                 "args": msgspec.json.decode(masked(self.message.args)),
             }
             args = self._args(REFUSED, brief | whole)
-            if len(args) <= _LARGEST_REFUSAL:
+            if len(args) <= LARGEST_REFUSAL:
                 return self._sends(outlets, args)
         except (InvalidValue, msgspec.DecodeError):  # nested too deeply, or a number out of range
             pass

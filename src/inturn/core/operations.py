@@ -240,6 +240,7 @@ def _erase(
     if lookups.has_earlier_mail:
         return Changes(record, Result(is_early=True))
     lifetime.check_dead_letters(catalog, lookups.dead_letters)
+    catalog.actor(type).cls._check_erase(key, record)
     if not (record.turns or record.trouble):
         return Changes(record, Result(1), erases=True)  # a key that was never used is not stored now
 

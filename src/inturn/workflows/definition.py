@@ -5,25 +5,32 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from random import Random
+from typing import Annotated, Any, Literal, TypeVar, overload
+from uuid import UUID
 
 from msgspec.structs import replace
 
-from inturn.core import limits
+from inturn.core import limits, origins
 from inturn.core.actor import Actor
+from inturn.core.added import Added
 from inturn.core.context import Delay
 from inturn.core.cron import Cron
-from inturn.core.errors import DefinitionError, InturnError, Refused
+from inturn.core.errors import DefinitionError, InturnError, InvalidValue, Refused
 from inturn.core.handlers import HandlerSpec, Message, handler
 from inturn.core.outcomes import dump_refusal
-from inturn.core.records import SECOND, Json
+from inturn.core.pending import Pending
+from inturn.core.records import SECOND, ActorRecord, Json, as_datetime
 from inturn.core.values.annotations import written_annotations
 from inturn.workflows import journal as journals
-from inturn.workflows.journal import Journal, Step, StepStatus
-from inturn.workflows.members import Signal
+from inturn.workflows.journal import Batch, EarlySignal, Journal, RunStatus, Step, StepStatus
+from inturn.workflows.members import Signal, SignalReceiver
 from inturn.workflows.replay import ANSWERED, CANCEL_CHILD, TIMER, WAKE, Replay, parent_mark
 
 R = TypeVar("R")
+S = TypeVar("S")
+T = TypeVar("T")
+U = TypeVar("U")
 
 # Each step adds hops to the chain of sends that the run is part of. Past this many, a timer starts a new chain.
 _HOPS_PER_CHAIN = limits.HOPS.most // 5
@@ -86,10 +93,52 @@ class Workflow(Actor, on_failure="halt"):
         if not _starts(cls):
             raise DefinitionError(f"{cls.__name__} has no @workflow function, so it can only be a base class")
 
+    @classmethod
+    def _check_erase(cls, key: str, record: ActorRecord) -> None:
+        # Rule: a run under way is not erased, since nothing would undo its steps. Its start waits for a reply.
+        # Test: test_a_running_workflow_refuses_the_erase[file]
+        if record.pending:
+            raise InvalidValue(
+                f"{cls.__inturn__.name} {key!r} has a run under way, and an erase would leave its steps half done. "
+                "Send its `cancel` or let it end, and then erase it"
+            )
+
+    # On a state that was read
+
     @property
-    def status(self) -> Literal["new", "running", "done", "refused"]:
-        """How far the run is, on a state that was read."""
+    def status(self) -> RunStatus:
+        """How far the run is: "new", "running", "done", "refused", or "failed" while a dead letter halts it."""
         return self.journal.status
+
+    @property
+    def started_at(self) -> datetime | None:
+        """When the run started, in UTC. A restart does not change it."""
+        time = self.journal.first_started_at or self.journal.started_at
+        return as_datetime(time) if time else None
+
+    @property
+    def waiting_since(self) -> datetime | None:
+        """When the run began to wait for what it waits for, in UTC. None before its start and after its end."""
+        journal = self.journal
+        if journal.has_ended or not journal.started_at:
+            return None
+        steps = journal.open_steps() or journal.steps
+        return as_datetime(max((step.at for step in steps), default=journal.started_at))
+
+    @property
+    def unread(self) -> list[str]:
+        """The names of the signals that the run ended without reading, oldest first. Its history has their values."""
+        return self.journal.unread
+
+    def _note_halt(self) -> None:
+        """The turn that halts a key stores no state, so a reader's copy is told of it."""
+        if not self.journal.has_ended:
+            self.journal = replace(self.journal, status="failed")
+            self.waiting_for = "an operator, since a dead letter halts it"
+
+    def _derived_fields(self) -> dict[str, Any]:
+        names = ("status", "started_at", "waiting_since", "unread")
+        return {name: vars(Workflow)[name].fget(self) for name in names}
 
     # What the function uses
 
@@ -98,48 +147,148 @@ class Workflow(Actor, on_failure="halt"):
         """When the last wait ended, or the run started, in UTC. It is the same in every replay."""
         return self._replay.now
 
-    def ask(self, message: Message[R]) -> Awaitable[R]:
+    def uuid(self) -> UUID:
+        """A new UUID at each call, which is the same in every replay. Use it in place of `uuid4()`."""
+        return self._replay.uuid()
+
+    @property
+    def random(self) -> Random:
+        """A `random.Random` that gives the same numbers in every replay. Use it in place of the module `random`."""
+        return self._replay.random
+
+    def ask(self, message: Message[R], *, cancellable: bool | None = None) -> Awaitable[R]:
         """Send a message, and wait for its reply. If it becomes a dead letter, wait for the operator too.
+
+        A cancel does not stop it.
 
         Args:
             message: To any actor of the app. It may start another workflow, which is then this run's child.
+            cancellable: Whether a cancel is passed to a child. By default it is, except from an `except` block.
 
         Returns:
             What to await for the handler's reply.
 
         Raises:
-            Refused: The handler said no. The code is `skipped` if an operator gave the message up.
-            Cancelled: The run was cancelled before the message was sent, or the child ended as cancelled.
+            Refused: The handler said no. The code is `skipped` if an operator gave the message up. If the run's
+                cancel has ended its child, the code is `cancelled`, and the error is a `Cancelled` too.
             LimitExceeded: The journal is full.
         """
-        return self._replay.driver.awaitable("self.ask", self._replay.ask(message))
+        return self._replay.driver.awaitable("self.ask", self._replay.ask(message, cancellable))
 
-    def gather(self, *messages: Message[R]) -> Awaitable[list[R | Refused]]:
+    @overload
+    def gather(
+        self, *messages: Message[R], return_exceptions: Literal[False], cancellable: bool | None = None
+    ) -> Awaitable[list[R]]: ...
+    @overload
+    def gather(
+        self, *messages: Message[R], return_exceptions: bool, cancellable: bool | None = None
+    ) -> Awaitable[list[R | Refused]]: ...
+    def gather(
+        self, *messages: Message[Any], return_exceptions: bool | None = None, cancellable: bool | None = None
+    ) -> Awaitable[list[Any]]:
         """Send all these messages, and wait for all of them.
 
         Args:
             *messages: Up to 1,000.
+            return_exceptions: Required. With True, a refusal takes its reply's place in the list. With False, the
+                first one is raised once all have ended, and its `outcomes` has that list.
+            cancellable: As for `ask`.
 
         Returns:
-            What to await for a list with each message's reply or `Refused`, in order.
+            What to await for a list with each message's reply, in order.
 
         Raises:
-            Cancelled: The run was cancelled before any was sent.
-            LimitExceeded: The journal is full.
+            Refused: See `return_exceptions`.
+            LimitExceeded: There are too many messages, or the journal is full.
         """
-        return self._replay.driver.awaitable("self.gather", self._replay.gather(messages))
+        replay = self._replay
+        return replay.driver.awaitable("self.gather", replay.gather(messages, return_exceptions, cancellable))
 
-    def sleep(self, delay: Delay | Cron) -> Awaitable[None]:
-        """Wait for a while, or until a time.
+    @overload
+    def first(
+        self, one: SignalReceiver[R], /, *, timeout: Delay | None = None, cancellable: bool | None = None
+    ) -> Awaitable[tuple[str, R]]: ...
+    @overload
+    def first(
+        self,
+        one: SignalReceiver[R],
+        two: SignalReceiver[S],
+        /,
+        *,
+        timeout: Delay | None = None,
+        cancellable: bool | None = None,
+    ) -> Awaitable[tuple[str, R | S]]: ...
+    @overload
+    def first(
+        self,
+        one: SignalReceiver[R],
+        two: SignalReceiver[S],
+        three: SignalReceiver[T],
+        /,
+        *,
+        timeout: Delay | None = None,
+        cancellable: bool | None = None,
+    ) -> Awaitable[tuple[str, R | S | T]]: ...
+    @overload
+    def first(
+        self,
+        one: SignalReceiver[R],
+        two: SignalReceiver[S],
+        three: SignalReceiver[T],
+        four: SignalReceiver[U],
+        /,
+        *,
+        timeout: Delay | None = None,
+        cancellable: bool | None = None,
+    ) -> Awaitable[tuple[str, R | S | T | U]]: ...
+    @overload
+    def first(
+        self, *signals: SignalReceiver[Any], timeout: Delay | None = None, cancellable: bool | None = None
+    ) -> Awaitable[tuple[str, Any]]: ...
+    def first(
+        self, *signals: SignalReceiver[Any], timeout: Delay | None = None, cancellable: bool | None = None
+    ) -> Awaitable[tuple[str, Any]]:
+        """Take the oldest value of any of these signals, and wait for one if none has come. The others stay unread.
+
+        Args:
+            *signals: Such as `self.shipped, self.refund`.
+            timeout: A timedelta, seconds, or a datetime with a time zone. None waits for ever.
+            cancellable: As for `sleep`.
+
+        Returns:
+            What to await for the signal's name and its value.
+
+        Raises:
+            TimeoutError: None was sent in time.
+            Cancelled: The run was cancelled.
+
+        Example:
+            name, value = await self.first(self.shipped, self.refund, timeout=timedelta(days=3))
+        """
+        replay = self._replay
+        if not (signals and all(isinstance(each, SignalReceiver) for each in signals)):
+            replay.driver.interrupt(
+                InturnError(
+                    "self.first takes the run's signals themselves, and a time as timeout=. "
+                    "Write `await self.first(self.one, self.other, timeout=...)`"
+                )
+            )
+        names = [signal._name for signal in signals]
+        return replay.driver.awaitable("self.first", replay.first(names, timeout, cancellable))
+
+    def sleep(self, delay: Delay | Cron, *, cancellable: bool | None = None) -> Awaitable[None]:
+        """Wait for a while, or until a time. `await self.sleep(0)` is a place where a cancel can be raised.
 
         Args:
             delay: A timedelta or seconds from `self.now`, a datetime with a time zone, or a `Cron` for its next time.
+            cancellable: Whether a cancel is raised here, as it is by default. In an `except` or `finally` block,
+                say which.
 
         Raises:
             Cancelled: The run was cancelled.
         """
         until = delay.next_after(self.now) if isinstance(delay, Cron) else delay
-        return self._replay.driver.awaitable("self.sleep", self._replay.sleep(until))
+        return self._replay.driver.awaitable("self.sleep", self._replay.sleep(until, cancellable))
 
     def restart(self, *args: Any, **kwargs: Any) -> Any:
         """Write `return self.restart(...)` to run the function again, with an empty journal.
@@ -158,6 +307,8 @@ class Workflow(Actor, on_failure="halt"):
 
     def changed(self, name: str) -> bool:
         """Choose between old and new code, in order to change the function while runs are under way.
+
+        Keep the call until the runs that have made it have ended: code without it takes no turn of theirs.
 
         Args:
             name: Any text that names this change.
@@ -182,40 +333,61 @@ class Workflow(Actor, on_failure="halt"):
     # Turns
 
     @handler
-    def cancel(self) -> bool:
-        """Raise `Cancelled` in the run, once, so that it can undo its work. Replies False if it has ended."""
+    def cancel(self) -> bool | Pending:
+        """Raise `Cancelled` in the run, once, at a sleep or a wait for a signal, so that it can undo its work.
+
+        Replies True once it has been raised, and False if the run ends first.
+        """
         journal = self.journal
         if journal.status == "new":
             raise Refused("not_started")
-        if journal.status == "running" and not journal.cancel:
-            journal.cancel = "requested"
-            # Rule: a cancel does not end an ask that is under way, since its message will still take effect.
-            # Test: test_a_cancel_lets_the_ask_under_way_end[next ask]
-            if (steps := journal.open_steps()) and steps[0].kind != "ask":
-                journal.cancel = "raised"
-                self._end_step(steps[0], "cancelled")
-            elif steps:
-                self._run_function()  # which cancels the children that it waits for
-            return True
-        return journal.status == "running"
+        if journal.has_ended or journal.cancel == "raised":
+            return not journal.has_ended
+        # Rule: a cancel has its reply only when it is known whether the run is stopped by it.
+        # Test: test_a_cancel_says_whether_it_was_raised
+        journal.cancellers.append(pending := self.ctx.defer())
+        self._request_cancel()
+        return pending
 
     @handler(name=CANCEL_CHILD, skippable=False)
     def _cancel_child(self, parent: str) -> None:
         # Rule: a parent cancels only the run that it started. Its start may have been refused as already_started.
         # Test: test_a_parent_does_not_cancel_a_run_that_it_did_not_start
-        if parent == self.journal.parent:
-            self.cancel()
+        if parent == self.journal.parent and not self.journal.has_ended:
+            self._request_cancel()
+
+    def _request_cancel(self) -> None:
+        self.journal.cancel = self.journal.cancel or "requested"
+        self._run_function()  # only the function knows whether it may be cancelled where it waits
 
     @handler(name=ANSWERED, skippable=False)
-    def _answered(self, turn: int, step: int) -> None:
+    def _answered(self, turn: int, step: int, member: Annotated[int, Added] = 0) -> None:
         """The outcome of an ask."""
         journal, record = self.journal, self.ctx._message.outcome
         if record is None or journal.status != "running" or journal.turn != turn:  # the run was erased
             return
-        if record.status in ("done", "refused"):
-            self._end_step(journal.steps[step], record.status, record.result)
-        else:  # given up by an operator, which for the function is a refusal
-            self._end_step(journal.steps[step], "refused", dump_refusal(Refused(record.status)))
+        asked, is_done = journal.steps[step], record.status == "done"
+        # A message that an operator gave up is a refusal for the function.
+        has_result = is_done or record.status == "refused"
+        result = record.result if has_result else dump_refusal(Refused(record.status))
+        if asked.batch:
+            self._answer_member(asked, asked.batch, member, is_done, result)
+        elif journal.has_room_for_outcome(self._stored_bytes, result):
+            self._end_step(asked, "done" if is_done else "refused", result)
+        else:
+            self._end_step(asked, "too_large")
+
+    def _answer_member(self, step: Step, batch: Batch, member: int, is_done: bool, result: Json) -> None:
+        added = journals.size(result)
+        if added > journals.SHORT_REPLY_BYTES and self._stored_bytes + added > batch.most_bytes:
+            result, batch.has_lost_a_reply = "null", True
+        elif not is_done:
+            batch.refused.append(member)
+        batch.replies[member], batch.answered = result, batch.answered + 1
+        if batch.answered == batch.size:
+            self._end_step(step, "too_large" if batch.has_lost_a_reply else "done")
+        else:
+            self.waiting_for = self.journal.describe_wait()
 
     @handler(name=WAKE, skippable=False)
     def _wake(self) -> None:
@@ -234,25 +406,48 @@ class Workflow(Actor, on_failure="halt"):
             raise Refused("already_started")
         journal.status, journal.pending, journal.args = "running", ctx.defer(), ctx._message.args
         journal.turn, journal.started_at = ctx._record.turns + 1, ctx._now
+        journal.origin = origins.origin_of(ctx._message)
         journal.parent = parent_mark(ctx._message.then) if ctx._message.then else ""
-        self._run_function(journal.args)
+        self._run_function()
 
     def _receive(self, name: str) -> None:
         """A signal."""
-        journal, message, state = self.journal, self.ctx._message, self.ctx._record.state
-        if journal.status in ("done", "refused"):
-            raise Refused("already_ended")
+        journal, message = self.journal, self.ctx._message
+        signal = EarlySignal(name, message.args, min(max(message.sent_at, message.due), self.ctx._now))
         if message.hops < journal.hops + 2:  # one that the run's own sends caused has taken two hops or more
             journal.restarts = 0
-        step = journal.steps[-1] if journal.steps else None
-        if step and (step.kind, step.name, step.status) == ("signal", name, "open"):
-            self._end_step(step, "done", message.args)
-        elif len(journal.signals) >= journals.EARLY_SIGNALS.most:
+        # Rule: a signal that was sent after a wait's time-out does not end that wait, even if it passes the timer.
+        # Test: test_a_signal_that_is_sent_after_the_time_out_does_not_win
+        while (step := self._wait_for(name)) and 0 < step.due < signal.sent_at:
+            self._end_step(step, "timed_out")
+        if journal.has_ended:
+            raise Refused("already_ended")
+        step, used = self._wait_for(name), journals.size(vars(self))
+        if not step and len(journal.signals) >= journals.EARLY_SIGNALS.most:
             raise Refused("too_many_signals", limit=journals.EARLY_SIGNALS.most)
-        elif not journals.has_room(state, message.args, may_use_reserve=False):
+        # Rule: a signal is refused unless the run has room to handle it.
+        # Test: test_every_signal_that_is_accepted_is_handled
+        if not (
+            journal.has_room_for_outcome(used, signal.value)
+            if step
+            else journal.has_room_for_early(used, signal)
+        ):
             raise Refused("journal_full", limit=journals.JOURNAL.most)
+        if step:
+            step.winner = name
+            self._end_step(step, "done", signal.value)
         else:
-            journal.signals.append((name, message.args))
+            journal.signals.append(signal)
+
+    def _wait_for(self, signal: str) -> Step | None:
+        return next(
+            (step for step in self.journal.steps[-1:] if step.status == "open" and step.waits_for(signal)),
+            None,
+        )
+
+    @property
+    def _stored_bytes(self) -> int:
+        return len(self.ctx._record.state.encode())
 
     def _end_step(self, step: Step, status: StepStatus, result: Json = "") -> None:
         """Record how a step ended, and let the function go on if it waits for nothing else."""
@@ -261,8 +456,6 @@ class Workflow(Actor, on_failure="halt"):
             ctx.cancel_timer(TIMER)
         if ctx._now - step.at >= _AS_GOOD_AS_A_SLEEP:
             self.journal.restarts = 0
-        if result and not journals.has_room(ctx._record.state, result):
-            status, result = "too_large", ""
         step.end(status, ctx._now, result)
         if self.journal.open_steps():
             self.waiting_for = self.journal.describe_wait()
@@ -272,18 +465,24 @@ class Workflow(Actor, on_failure="halt"):
             Replay(self, self.journal).go_on_in_a_new_turn()
             self.waiting_for = self.journal.describe_wait()
         else:
-            self._run_function(result)
+            self._run_function()
 
-    def _run_function(self, added: Json = "") -> None:
-        """`added` is what this turn has put in the journal."""
+    def _run_function(self) -> None:
         start, journal = _starts(type(self))[0], self.journal
         journal.hops = self.ctx._message.hops
-        state_bytes = len(self.ctx._record.state.encode()) + journals.size(added)
-        Replay(self, journal, state_bytes).run(start.function, start.args)
+        Replay(self, journal).run(start.function, start.args)
         for sent in self.ctx._sends:
             if (sent.type, sent.key) == (self.ctx._message.type, self.key) and not sent.due:
                 sent.hops += 1  # as if by way of another actor, so that `_receive` knows it for the run's own
         self.waiting_for = journal.describe_wait()
+
+    def _rehearse(self) -> None:
+        handlers = self.__inturn__.handlers
+        for signal in () if self.journal.has_ended else self.journal.signals:
+            if signal.name in handlers:
+                handlers[signal.name].args.load(signal.value)
+        if self.journal.status == "running":
+            self._run_function()
 
 
 def _starts(cls: type[Workflow]) -> list[HandlerSpec]:

@@ -5,17 +5,16 @@ which fixes all that this turn will keep, and only then unwinds the coroutine. N
 stop has any effect.
 """
 
+import asyncio
 import inspect
 import sys
 import weakref
 from collections.abc import Callable, Coroutine, Generator, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from types import FrameType
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar, cast
 
 from inturn.core.errors import InturnError
-from inturn.workflows.undoing import is_cleaning_up
 
 T = TypeVar("T")
 # A wait of the function. It yields WAITING when it cannot go on, and is then never continued.
@@ -23,9 +22,15 @@ Steps = Generator[object, None, T]
 WAITING = object()
 
 _MOST_UNWINDS = 200
+_SEVERAL = (
+    "To wait for the replies of several messages, give the messages themselves to "
+    "`await self.gather(..., return_exceptions=False)`. To wait for the first of several signals, or with a time "
+    "limit, write `await self.first(self.one, self.other, timeout=...)`"
+)
 _OTHER_AWAIT = (
-    "a workflow can await only self.ask, self.gather, self.sleep and a signal's wait, or its own async functions "
-    "that do. Write `await self.sleep(...)` for asyncio.sleep and `await self.gather(...)` for asyncio.gather. "
+    "a workflow can await only self.ask, self.gather, self.first, self.sleep and a signal's wait, or its own async "
+    "functions that do. So it cannot use asyncio's tools, such as gather, wait, timeout and TaskGroup. "
+    f"Write `await self.sleep(...)` for asyncio.sleep. {_SEVERAL}. "
     "Put a call to another service in an actor's handler, and `await self.ask(...)` that"
 )
 
@@ -43,23 +48,16 @@ class Driver:
         self._error: Exception | None = None
         self._not_awaited: str | None = None
         self._outer_exception = sys.exception()
-        self._outer_frame: FrameType | None = None
 
     @property
-    def is_undoing(self) -> bool:
-        """Whether the function is in an `except` block, a `finally` block, or the end of an `async with`."""
-        # Rule: a `finally` block counts as undoing also when no exception led to it.
-        # Test: test_a_cancel_at_any_moment_leaves_nothing_locked
-        return sys.exception() is not self._outer_exception or is_cleaning_up(self._outer_frame)
+    def handles_an_exception(self) -> bool:
+        """Whether the function is in an `except` block, or in clean-up code that an exception has led to."""
+        return sys.exception() is not self._outer_exception
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> tuple[T] | None:
         """Return what the function returned, or None if it waits. Raises what it raised."""
-        self._outer_frame = inspect.currentframe()
-        try:
-            with _without_asyncio(self):
-                return self._run(coroutine)
-        finally:
-            self._outer_frame = None
+        with _without_asyncio(self):
+            return self._run(coroutine)
 
     def _run(self, coroutine: Coroutine[Any, Any, T]) -> tuple[T] | None:
         try:
@@ -111,10 +109,7 @@ class Driver:
         raise end
 
     def _forgotten(self) -> InturnError:
-        return InturnError(
-            f"{self._not_awaited}(...) was not awaited. Write `await` before it. To send several messages and "
-            "then wait for all, write `await self.gather(...)`"
-        )
+        return InturnError(f"{self._not_awaited}(...) was not awaited. Write `await` before it. {_SEVERAL}")
 
     def _stop(self) -> None:
         if not self.is_stopped:
@@ -148,6 +143,9 @@ class _NoEventLoop:
     def __getattr__(self, name: str) -> NoReturn:
         self._driver.interrupt(InturnError(_OTHER_AWAIT))
 
+    def __hash__(self) -> NoReturn:  # a TaskGroup only looks up the loop's task
+        self._driver.interrupt(InturnError(_OTHER_AWAIT))
+
 
 @contextmanager
 def _without_asyncio(driver: Driver) -> Iterator[None]:
@@ -156,13 +154,10 @@ def _without_asyncio(driver: Driver) -> Iterator[None]:
     With no loop, asyncio raises an error that `except Exception` would take for a failed call. With the caller's
     own loop, `create_task` and `asyncio.timeout` would seem to work, and have no effect.
     """
-    if (asyncio := sys.modules.get("asyncio.events")) is None or not hasattr(asyncio, "_set_running_loop"):
-        yield  # it has not been imported, so the function does not use it
-        return
     running = asyncio._get_running_loop()
     # Rule: a workflow that uses asyncio fails its turn, whatever it catches.
     # Test: test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs
-    asyncio._set_running_loop(_NoEventLoop(driver))
+    asyncio._set_running_loop(cast(Any, _NoEventLoop(driver)))
     try:
         yield
     finally:

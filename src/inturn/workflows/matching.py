@@ -6,7 +6,8 @@ process, or the handler has a new argument with a default. Only then is the seco
 """
 
 import inspect
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 from zlib import crc32
@@ -17,6 +18,7 @@ from inturn.core.handlers import Message
 from inturn.core.records import Envelope
 
 _KEY_CHARACTERS = 40
+_PAIR = struct.Struct("<II")
 
 
 def name_of(message: Message[Any]) -> str:
@@ -29,6 +31,14 @@ def checksums(catalog: Catalog, message: Message[Any]) -> tuple[int, int]:
 
 def is_same(catalog: Catalog, message: Message[Any], stored: tuple[int, int]) -> bool:
     return stored[0] == _of_text(message) or stored[1] in _of_values(catalog, message)
+
+
+def pack(catalog: Catalog, messages: Iterable[Message[Any]]) -> bytes:
+    return b"".join(_PAIR.pack(*checksums(catalog, message)) for message in messages)
+
+
+def unpack(packed: bytes) -> Iterator[tuple[int, int]]:
+    return _PAIR.iter_unpack(packed)
 
 
 def _of_text(message: Message[Any]) -> int:

@@ -102,21 +102,25 @@ class SignalReceiver(Generic[T]):
             )
         )
 
-    def wait(self, timeout: Delay | None = None) -> Awaitable[T]:
+    def wait(self, timeout: Delay | None = None, *, cancellable: bool | None = None) -> Awaitable[T]:
         """Take the oldest value of this signal, and wait for one if none has come.
 
         Args:
             timeout: A timedelta, seconds, or a datetime with a time zone. None waits for ever.
+            cancellable: Whether a cancel is raised here, as it is by default. In an `except` or `finally` block,
+                say which.
 
         Returns:
             What to await for the value.
 
         Raises:
-            TimeoutError: None came in time.
+            TimeoutError: None was sent in time.
             Cancelled: The run was cancelled.
         """
         replay = self._workflow._replay
-        return replay.driver.awaitable(f"self.{self._name}.wait", replay.signal(self._name, timeout))
+        return replay.driver.awaitable(
+            f"self.{self._name}.wait", replay.signal(self._name, timeout, cancellable)
+        )
 
 
 class Signal(_WorkflowMember[[T], None]):
@@ -124,7 +128,8 @@ class Signal(_WorkflowMember[[T], None]):
 
     On the class it builds the message: `Checkout.approval(key, True)`. In the function,
     `await self.approval.wait()` takes its value. Up to 100 signals that come early are kept, and further ones
-    are refused as `too_many_signals`. One that comes after the run's end is refused as `already_ended`.
+    are refused as `too_many_signals` or `journal_full`. One that comes after the run's end is refused as
+    `already_ended`.
 
     Args:
         type: The annotation of its value. Without one, the signal carries no value.

@@ -4,22 +4,26 @@ Whatever the function can see must follow from the journal, so that it takes the
 So each exception that it can catch is first recorded as the status of a step. Any other error fails the turn.
 """
 
+import asyncio
 import copy
 from collections.abc import Callable, Coroutine, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import takewhile
+from random import Random
 from typing import Any, NamedTuple, NoReturn, cast
+from uuid import UUID
 
 from msgspec import ValidationError
 from msgspec.structs import asdict
 
-from inturn.core import ids
+from inturn.core import ids, limits, origins
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
 from inturn.core.codec import Codec
 from inturn.core.context import Context, Delay, due_time, not_a_message
 from inturn.core.errors import InturnError, InvalidValue, LimitExceeded, NotUnderstood, Refused
+from inturn.core.events import LARGEST_REFUSAL
 from inturn.core.fields import Fields
 from inturn.core.handlers import Message
 from inturn.core.outcomes import load_refusal
@@ -27,7 +31,7 @@ from inturn.core.records import Call, Json, ThenOn, as_datetime
 from inturn.workflows import journal as journals
 from inturn.workflows import matching
 from inturn.workflows.driver import WAITING, Driver, Steps
-from inturn.workflows.journal import Journal, Kind, Step
+from inturn.workflows.journal import Batch, Journal, Kind, Step
 
 # The stored names of the handlers that every workflow has, and of its one timer.
 ANSWERED, WAKE, CANCEL_CHILD = "workflow.answered", "workflow.wake", "workflow.cancel_child"
@@ -37,15 +41,24 @@ OWN_FIELDS = ("waiting_for", "journal")
 # Past any of these, the function goes on in a new turn, so that it never meets the limits on one turn's sends.
 _SENDS_PER_TURN, _DELAYED_SENDS_PER_TURN, _BYTES_PER_TURN = 200, 20, 32 * 1024
 
+_NO_KEYWORD = (
+    "self.gather needs return_exceptions=. With False it waits for all the messages, and then raises the first "
+    "refusal. With True it gives a list of replies and refusals, which you must look at"
+)
+
 Function = Callable[..., Coroutine[Any, Any, Any]]
 
 
-class Cancelled(InturnError):
+class Cancelled(InturnError, asyncio.CancelledError):
     """Raised inside a workflow, once, after someone has sent its `cancel` message.
 
-    Catch it, or use `finally`, to undo what the run has done. If it is not caught, the run is refused as
-    `cancelled`.
+    It is raised at a sleep or a wait for a signal. Catch it, or use `finally`, to undo what the run has done.
+    If it is not caught, the run is refused as `cancelled`. It is also an `asyncio.CancelledError`.
     """
+
+
+class _ChildCancelled(Cancelled, Refused):
+    """The run's cancel has ended the child that it asked. Code that undoes after either of the two must see it."""
 
 
 class Restart(NamedTuple):
@@ -57,13 +70,18 @@ def parent_mark(then: Call | Message[Any]) -> str:
     return ids.digest(then.type, then.key, then.args if isinstance(then, Call) else then._args)
 
 
+class _Answer(NamedTuple):
+    """How one message of an ask or a gather has ended."""
+
+    result: Json
+    is_refusal: bool
+    was_passed_a_cancel: bool
+
+
 class Replay:
-    """The function runs on a fresh instance, whose `ctx` is this object.
+    """The function runs on a fresh instance, whose `ctx` is this object. `workflow` is the turn's own instance."""
 
-    `workflow` is the turn's own instance, and `state_bytes` the size of its state with this turn's outcome.
-    """
-
-    def __init__(self, workflow: Actor, journal: Journal, state_bytes: int = 0) -> None:
+    def __init__(self, workflow: Actor, journal: Journal) -> None:
         self._workflow, self._journal = workflow, journal
         self._ctx: Context = workflow.ctx
         self._catalog = cast(Catalog, self._ctx._app)
@@ -72,11 +90,14 @@ class Replay:
         self._instance._ctx = cast(Context, self)
         self.driver = Driver(self._keep_fields)
         self._position = 0  # of the next step in the journal
+        self._number = 0  # of the last step, where a mark of `changed` is none and a batch is many
         self._time = journal.started_at
         self._changes: dict[str, bool] = {}
+        self._uuids = 0
+        self._random: Random | None = None
         self._restart: Restart | None = None
         self._was_full = False
-        self._bytes = state_bytes
+        self._bytes = 0  # the size of the state, once it is needed
 
     def run(self, function: Function, args: Fields) -> None:
         """Run the function as far as it can go. If it ends, resolve the caller's reply."""
@@ -90,10 +111,10 @@ class Replay:
 
         try:
             ended = self.driver.run(call())
-        except Refused as refusal:
-            ended = (refusal,)
         except Cancelled:
             ended = (Refused("cancelled"),)
+        except Refused as refusal:
+            ended = (refusal,)
         except TimeoutError:
             ended = (Refused("timed_out"),)
         if ended:
@@ -106,8 +127,11 @@ class Replay:
         if step := self._next_step():
             raise self._mismatch(step, "ends")
         if isinstance(outcome, Restart):
+            if not journal.round:
+                journal.first_started_at = journal.started_at
+                journal.first_args = journal.args if len(journal.args) <= LARGEST_REFUSAL else "null"
             journal.args, journal.turn, journal.started_at = outcome.args, ctx._record.turns + 1, ctx._now
-            journal.restarts, journal.steps = journal.restarts + 1, []
+            journal.round, journal.restarts, journal.steps = journal.round + 1, journal.restarts + 1, []
             cancel, journal.cancel = journal.cancel, ""
             # Rule: a cancel that has not been raised yet outlasts a restart.
             # Test: test_a_cancel_that_waits_is_raised_after_a_restart
@@ -120,9 +144,13 @@ class Replay:
             self.go_on_in_a_new_turn()
         elif journal.pending:
             ctx.cancel_timer(TIMER)
-            ctx.resolve(journal.pending, outcome)
+            ctx._resolve(journal.pending, outcome, journal.first_args or journal.args)
+            self._answer_cancellers(False)
             journal.status = "refused" if isinstance(outcome, Refused) else "done"
             journal.refusal = outcome.code if isinstance(outcome, Refused) else ""
+            # Rule: a run that has ended keeps no other key's reply, which an erase of that key would not reach.
+            # Test: test_an_ended_run_keeps_no_copy_of_an_erased_key
+            journal.forget_values()
 
     def go_on_in_a_new_turn(self) -> None:
         self._set_timer(self._ctx._now)
@@ -143,22 +171,46 @@ class Replay:
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(
             f"a workflow has no `ctx.{name}`, because its function runs again at each turn. It has self.now, "
-            "self.send, self.sleep and self.ctx.publish. Do anything else in an actor's handler, and ask that"
+            "self.uuid(), self.send, self.sleep and self.ctx.publish. Do anything else in an actor's handler, "
+            "and ask that"
         )
 
     @property
     def now(self) -> datetime:
         return as_datetime(self._time)
 
+    def uuid(self) -> UUID:
+        self._uuids += 1
+        return UUID(self._drawn(self._uuids), version=4)
+
+    @property
+    def random(self) -> Random:
+        self._random = self._random or Random(self._drawn(0))
+        return self._random
+
+    def _drawn(self, number: int) -> str:
+        """32 hex digits that are the same in every replay and after a restore, and that only the store can tell."""
+        journal = self._journal
+        start = journal.origin or ids.digest(self._spec.name, self._workflow.key, journal.pending or "")
+        return ids.digest(self._ctx._store_id, start, journal.round, number)
+
+    def _origin(self, back: int = 0) -> str:
+        """That of the last step, or of one so many before it. A run that format 2 started has none."""
+        journal = self._journal
+        return journal.origin and origins.of_step(journal.origin, journal.round, self._number - back)
+
     def publish(self, event: object, *, name: str | None = None) -> None:
-        self._once("publish", name or type(event).__name__, None, lambda: self._ctx.publish(event, name=name))
+        title = name or type(event).__name__
+        self._once("publish", title, None, lambda: self._ctx._publish(event, name, self._origin()))
 
     def _send(
         self, message: Message[Any], after: Delay | None, then: Message[Any] | None, then_on: ThenOn
     ) -> None:
         if not isinstance(message, Message):
             raise not_a_message(message)
-        self._once("send", "", message, lambda: self._ctx._send(message, after, then, then_on))
+        self._once(
+            "send", "", message, lambda: self._ctx._send(message, after, then, then_on, self._origin())
+        )
 
     # Steps that do not wait
 
@@ -181,9 +233,9 @@ class Replay:
         """True for a run that comes here for the first time, and for one that did so under the new code."""
         if name not in self._changes and not self.driver.is_stopped:
             rest = self._journal.steps[self._position :]
-            marks = [mark.name for mark in takewhile(lambda step: step.kind == "changed", rest)]
+            marks = [mark.name for mark in takewhile(lambda step: step.kind in ("change", "changed"), rest)]
             if name not in marks and len(marks) == len(rest):  # no step has been taken beyond this point
-                self._journal.steps.append(Step("changed", name, "done", self._time))
+                self._journal.steps.append(Step("change", name, "done", self._time))
                 marks.append(name)
             self._changes[name] = name in marks
         return self._changes.get(name, True)
@@ -195,113 +247,206 @@ class Replay:
         self._restart = Restart(args)
         return self._restart
 
-    # Steps that wait
+    # Asking
 
-    def ask(self, message: Message[Any]) -> Steps[Any]:
+    def ask(self, message: Message[Any], cancellable: bool | None) -> Steps[Any]:
         # A shortcut that halves the cost of a long run's replay, nearly all of whose steps are asks that are done.
         step = self._journal.steps[self._position] if self._position < len(self._journal.steps) else None
-        if step and step.status == "done" and step.kind == "ask" and isinstance(message, Message):
+        if (
+            step
+            and step.status == "done"
+            and step.kind == "ask"
+            and not step.batch
+            and type(message) is Message
+        ):
             self._replayed("ask", "", message)
             self._time = max(self._time, step.at)
-            return self._outcome(step, message)
-        (outcome,) = yield from self.gather([message])
-        if not isinstance(outcome, Refused):
-            return outcome
-        if outcome.code == "cancelled" and self._starts_a_run(message):
-            # The child was cancelled. If that was for this run's own cancel, the function must see Cancelled.
-            journal, is_first_time = self._journal, self._position == len(self._journal.steps)
-            if is_first_time and self._is_cancelling_asks():
-                journal.steps[-1].status, journal.cancel = "cancelled", "raised"
-                self._raise_for(journal.steps[-1])
-        raise outcome
+            return self._reply(message, step.result)
+        return (yield from self.gather([message], False, cancellable))[0]
 
-    def gather(self, messages: Sequence[Message[Any]]) -> Steps[list[Any]]:
+    def gather(
+        self, messages: Sequence[Message[Any]], return_exceptions: object, cancellable: bool | None
+    ) -> Steps[list[Any]]:
+        # Rule: a gather that does not say what to do with refusals takes no step, whatever the function catches.
+        # Test: test_a_gather_without_its_keyword_waits_for_code_that_has_it
+        if return_exceptions is None:
+            self.driver.interrupt(NotUnderstood(_NO_KEYWORD))
         journals.GATHER.check(len(messages))
         for message in messages:
             if not isinstance(message, Message):
                 raise not_a_message(message)
         if not messages:
             return []
-        if not (first := self._replayed("ask", "", messages[0])):
-            planned = [self._new_step("ask", "", each) for each in messages]
-            first = self._add(planned, may_cancel=self._is_cancelling_asks())
+        first = self._replayed("ask", "", messages[0]) or self._plan(messages)
+        if first.status in ("cancelled", "full"):  # only format 2 cancelled an ask
+            yield from self._wait_for([first])
+        is_cancelling = self._is_cancelled(cancellable)
+        if first.batch:
+            answers = yield from self._ask_as_batch(first, first.batch, messages, is_cancelling)
+        else:
+            answers = yield from self._ask_separately(first, messages, is_cancelling)
+        return self._outcomes(messages, answers, bool(return_exceptions))
+
+    def _plan(self, messages: Sequence[Message[Any]]) -> Step:
+        # Rule: a gather with a message that cannot be sent sends none, although its sends take several turns.
+        # Test: test_a_gather_with_a_message_that_cannot_be_sent_sends_none
+        self._do(partial(self._check_all, messages))
+        if len(messages) <= journals.MOST_SEPARATE_ASKS:
+            return self._add([self._new_step("ask", "", each) for each in messages])
+        step = self._new_step("ask", "", messages[0])
+        step.batch = Batch(len(messages), matching.pack(self._catalog, messages), [""] * len(messages))
+        return self._add([step])
+
+    def _check_all(self, messages: Sequence[Message[Any]]) -> None:
+        for message in messages:
+            if message.type not in self._catalog.types:
+                raise InvalidValue(f"add {message.type} to the App, so that a workflow can read its replies")
+        if (largest := max(message._size for message in messages)) > limits.MESSAGE.most // 2:
+            then = self._then(len(self._journal.steps) + journals.MOST_SEPARATE_ASKS, len(messages))
+            limits.MESSAGE.check(largest + then._size)
+
+    def _ask_separately(
+        self, first: Step, messages: Sequence[Message[Any]], is_cancelling: bool
+    ) -> Steps[list[_Answer]]:
         steps = [first]
-        if first.status not in ("cancelled", "full"):
-            steps += [self._rest_of_gather(first, message) for message in messages[1:]]
-            start = self._position - len(steps)
-            for position, (step, message) in enumerate(zip(steps, messages, strict=True), start):
-                if step.status == "planned":
-                    self._pause_if_the_turn_is_full()
-                    self._do(partial(self._send_ask, position, message))
-                if step.status == "open" and not step.has_cancelled_child and self._is_cancelling_asks():
-                    self._cancel_child(position, message)
+        for message in messages[1:]:
+            step = self._replayed("ask", "", message)
+            steps.append(step or self.driver.interrupt(self._mismatch(first, "gathers more messages")))
+        for place, (step, message) in enumerate(zip(steps, messages, strict=True)):
+            back = len(steps) - 1 - place
+            position = self._position - 1 - back
+            if step.status == "planned":
+                self._send_ask(message, self._then(position), back)
+                step.status = "open"
+            if is_cancelling and step.status == "open" and not step.has_cancelled_child:
+                step.has_cancelled_child = self._cancel_child(message, self._then(position))
         yield from self._wait_for(steps)
-        return [self._outcome(step, message) for step, message in zip(steps, messages, strict=True)]
+        return [_Answer(step.result, step.status == "refused", step.has_cancelled_child) for step in steps]
 
-    def _is_cancelling_asks(self) -> bool:
-        # Rule: a cancel does not stop an ask that undoes something, in an `except` or `finally` block.
-        # Test: test_a_cancel_lets_the_ask_under_way_end[undoing]
-        return self._journal.cancel == "requested" and not self.driver.is_undoing
+    def _ask_as_batch(
+        self, step: Step, batch: Batch, messages: Sequence[Message[Any]], is_cancelling: bool
+    ) -> Steps[list[_Answer]]:
+        # Rule: every message of a large gather is compared, so that none gets the reply of another.
+        # Test: test_a_large_gather_with_other_messages_waits
+        if batch.size != len(messages) or not all(
+            map(partial(matching.is_same, self._catalog), messages, matching.unpack(batch.checksums))
+        ):
+            self.driver.interrupt(self._mismatch(step, "gathers other messages"))
+        self._number += batch.size - 1
+        position = self._position - 1
+        if step.status == "planned":
+            step.status = "open"
+        for place in range(batch.sent, batch.size):
+            self._send_ask(messages[place], self._then(position, place), batch.size - 1 - place)
+            batch.sent = place + 1
+        if is_cancelling and step.status == "open":
+            for place in range(batch.cancelled, batch.size):
+                if not batch.replies[place]:
+                    self._cancel_child(messages[place], self._then(position, place))
+                batch.cancelled = place + 1
+        yield from self._wait_for([step])
+        refused = set(batch.refused)
+        return [_Answer(reply, at in refused, at < batch.cancelled) for at, reply in enumerate(batch.replies)]
 
-    def _rest_of_gather(self, first: Step, message: Message[Any]) -> Step:
-        step = self._replayed("ask", "", message)
-        return step or self.driver.interrupt(self._mismatch(first, "gathers more messages"))
-
-    def _send_ask(self, position: int, message: Message[Any]) -> None:
-        self._journal.steps[position].status = "open"
-        if message.type not in self._catalog.types:
-            raise InvalidValue(f"add {message.type} to the App, so that a workflow can read its replies")
+    def _send_ask(self, message: Message[Any], then: Message[Any], back: int) -> None:
+        self._pause_if_the_turn_is_full()
         # Rule: an ask waits through a dead letter, since an operator may retry what the function would undo.
         # Test: test_an_ask_waits_through_a_dead_letter
-        self._ctx._send(message, None, self._then(position), "final")
+        self._do(partial(self._ctx._send, message, None, then, "final", self._origin(back)))
 
-    def _then(self, position: int) -> Message[Any]:
-        return self._spec.handlers[ANSWERED].build(self._workflow.key, self._journal.turn, position)
+    def _then(self, position: int, member: int = 0) -> Message[Any]:
+        return self._spec.handlers[ANSWERED].build(self._workflow.key, self._journal.turn, position, member)
+
+    def _outcomes(
+        self, messages: Sequence[Message[Any]], answers: list[_Answer], return_exceptions: bool
+    ) -> list[Any]:
+        outcomes: list[Any] = []
+        first: Refused | None = None
+        for message, answer in zip(messages, answers, strict=True):
+            if not answer.is_refusal:
+                outcomes.append(self._reply(message, answer.result))
+                continue
+            outcomes.append(refusal := load_refusal(answer.result))
+            if answer.was_passed_a_cancel and refusal.code == "cancelled" and self._starts_a_run(message):
+                self._answer_cancellers(True)  # the child has had the Cancelled
+                refusal = _ChildCancelled("cancelled")
+            first = first or refusal
+        if first is None or return_exceptions:
+            return outcomes
+        if isinstance(first, Cancelled):
+            self._journal.cancel = "raised"
+        first.outcomes = outcomes
+        raise first
+
+    def _reply(self, message: Message[Any], result: Json) -> Any:
+        return self._load(self._catalog.handler(message.type, message.handler).reply, result)
+
+    # Cancelling
+
+    def _is_cancelled(self, cancellable: bool | None) -> bool:
+        """Whether a cancel waits, and is to be raised or passed to a child here."""
+        # Rule: unless it is asked for, a cancel stops nothing that an exception has led to, since that undoes.
+        # Test: test_a_cancel_stops_nothing_in_an_except_block
+        if cancellable is None and self.driver.handles_an_exception:
+            return False
+        return self._journal.cancel == "requested" and (cancellable is None or cancellable)
 
     def _starts_a_run(self, message: Message[Any]) -> bool:
         return hasattr(self._catalog.handler(message.type, message.handler).function, "starts_a_run")
 
-    def _cancel_child(self, position: int, message: Message[Any]) -> None:
-        if self._starts_a_run(message):
-            self._pause_if_the_turn_is_full()
-            cancel = self._catalog.handler(message.type, CANCEL_CHILD)
-            self._do(
-                lambda: self._workflow.send(cancel.build(message.key, parent_mark(self._then(position))))
-            )
-            self._journal.steps[position].has_cancelled_child = True
+    def _cancel_child(self, message: Message[Any], then: Message[Any]) -> bool:
+        if not self._starts_a_run(message):
+            return False
+        self._pause_if_the_turn_is_full()
+        cancel = self._catalog.handler(message.type, CANCEL_CHILD)
+        self._do(lambda: self._workflow.send(cancel.build(message.key, parent_mark(then))))
+        return True
 
-    def _outcome(self, step: Step, message: Message[Any]) -> Any:
-        if step.status == "refused":
-            return load_refusal(step.result)
-        return self._load(self._catalog.handler(message.type, message.handler).reply, step.result)
+    def _answer_cancellers(self, was_raised: bool) -> None:
+        while self._journal.cancellers:
+            self._ctx.resolve(self._journal.cancellers.pop(0), was_raised)
 
-    def sleep(self, delay: Delay) -> Steps[None]:
-        due = due_time(self._time, delay)
-        if not (step := self._replayed("sleep", "")):
-            step = self._add([self._new_step("sleep", "")], may_cancel=True)
-            self._open(step, due)
-        yield from self._wait_for([step])
+    # Sleeps and signals
 
-    def signal(self, name: str, timeout: Delay | None) -> Steps[Any]:
-        due = None if timeout is None else due_time(self._time, timeout)
-        if not (step := self._replayed("signal", name)):
-            step = self._add([self._new_step("signal", name)], may_cancel=True)
-            early = next((each for each in self._journal.signals if each[0] == name), None)
-            if early and step.status == "planned":
+    def sleep(self, delay: Delay, cancellable: bool | None) -> Steps[None]:
+        yield from self._wait("sleep", "", due_time(self._time, delay), cancellable)
+
+    def signal(self, name: str, timeout: Delay | None, cancellable: bool | None) -> Steps[Any]:
+        return (yield from self.first([name], timeout, cancellable))[1]
+
+    def first(
+        self, names: Sequence[str], timeout: Delay | None, cancellable: bool | None
+    ) -> Steps[tuple[str, Any]]:
+        due = 0 if timeout is None else due_time(self._time, timeout)
+        if isinstance(timeout, datetime):  # it may have passed before the wait begins
+            due = max((timeout - as_datetime(0)) // timedelta(microseconds=1), 1)
+        step = yield from self._wait("signal", journals.OR.join(sorted(set(names))), due, cancellable)
+        name = step.winner or step.name
+        return name, asdict(self._load(self._spec.handlers[name].args, step.result))["value"]
+
+    def _wait(self, kind: Kind, name: str, due: int, cancellable: bool | None) -> Steps[Step]:
+        journal, now = self._journal, self._ctx._now
+        is_cancelled = self._is_cancelled(cancellable)
+        step = self._replayed(kind, name) or self._add([self._new_step(kind, name)], is_last=is_cancelled)
+        if is_cancelled and step.status in ("planned", "open"):
+            self._ctx.cancel_timer(TIMER)
+            step.end("cancelled", now)
+            journal.cancel = "raised"
+            self._do(partial(self._answer_cancellers, True))
+        elif step.status == "planned":
+            in_time = (each for each in journal.signals if not 0 < due < each.sent_at)
+            if early := next((each for each in in_time if step.waits_for(each.name)), None):
                 # Rule: a signal answers one wait, so the next wait gets the next value.
                 # Test: test_each_early_signal_answers_one_wait
-                self._journal.signals.remove(early)
-                step.end("done", self._ctx._now, early[1])
+                journal.signals.remove(early)
+                step.end("done", now, early.value)
+                step.winner = early.name
             else:
-                self._open(step, due)
+                step.status, step.due = "open", due
+                if due:
+                    self._do(partial(self._set_timer, due))
         yield from self._wait_for([step])
-        return asdict(self._load(self._spec.handlers[name].args, step.result))["value"]
-
-    def _open(self, step: Step, due: int | None) -> None:
-        if step.status == "planned":
-            step.status, step.due = "open", due or 0
-            if due:
-                self._do(partial(self._set_timer, due))
+        return step
 
     def _wait_for(self, steps: list[Step]) -> Steps[None]:
         for step in steps:
@@ -314,11 +459,16 @@ class Replay:
     # The journal
 
     def _next_step(self) -> Step | None:
-        """The next step to replay. The marks of `changed` are passed over, so that its calls can be removed."""
+        """The next step to replay, or a mark of `changed` that the function has not asked for."""
         steps = self._journal.steps
         while self._position < len(steps):
             step, self._position = steps[self._position], self._position + 1
-            if step.kind != "changed":
+            if step.kind not in ("change", "changed"):
+                self._number += 1
+                return step
+            # Rule: code that passes a mark without asking for it waits. It may be the old code, in a deploy.
+            # Test: test_old_code_takes_no_turn_of_a_run_that_has_seen_the_change
+            if step.kind == "change" and step.name not in self._changes:
                 return step
         return None
 
@@ -334,7 +484,7 @@ class Replay:
         # Test: test_a_run_waits_for_code_that_takes_its_steps
         if not (is_same and step.kind == kind):
             asked = f"{kind} {matching.name_of(message) if message else name}".strip()
-            other = " with other arguments" if asked == str(step) else ""
+            other = " with other arguments" if str(step).startswith(asked) and message else ""
             self.driver.interrupt(self._mismatch(step, f"comes to `{asked}`{other}"))
         return step
 
@@ -344,20 +494,25 @@ class Replay:
         checksums = matching.checksums(self._catalog, message)
         return Step(kind, matching.name_of(message), "planned", self._ctx._now, "", checksums)
 
-    def _add(self, planned: list[Step], *, may_cancel: bool = False) -> Step:
-        """Add these steps, and return the first. If the run is cancelled or they do not fit, add only that one."""
+    def _add(self, planned: list[Step], *, is_last: bool = False) -> Step:
+        """Add these steps, and return the first. If they do not fit, add only that one, as `full`.
+
+        A step that `is_last` ends what the function was doing, so it may use the room for undoing.
+        """
         journal, first = self._journal, planned[0]
-        size = self._bytes + journals.size(planned)
-        if may_cancel and journal.cancel == "requested":
-            first.status, journal.cancel = "cancelled", "raised"
-        elif size > journals.JOURNAL.most:
-            if self._was_full or self.driver.is_undoing:
+        members = first.batch.size if first.batch else 0
+        used = self._bytes or journals.size(vars(self._workflow))
+        size = used + journals.size(planned) + members * journals.SHORT_REPLY_BYTES
+        if size > (most := journal.most_bytes(members)):
+            if is_last or self._was_full or self.driver.handles_an_exception:
                 self._do(partial(journals.JOURNAL_WHEN_UNDOING.check, size))
+                most = journals.JOURNAL_WHEN_UNDOING.most
             else:
-                first.status = "full"
-        if first.status != "planned":
-            planned, size = [first], self._bytes + journals.size(first)
-        self._position, self._bytes = len(journal.steps) + 1, size
+                first.status, first.batch, planned = "full", None, [first]
+                size = used + journals.size(first)
+        if first.batch:
+            first.batch.most_bytes = most
+        self._position, self._number, self._bytes = len(journal.steps) + 1, self._number + 1, size
         journal.steps += planned
         return first
 
@@ -374,8 +529,8 @@ class Replay:
                 else f"the outcome of `{step}` does not fit"
             )
             raise LimitExceeded(
-                f"the limit on {journals.JOURNAL.what} is {journals.JOURNAL.most:,} bytes, so {what}. "
-                "`return self.restart(...)` goes on with an empty journal"
+                f"the limit on {journals.JOURNAL.what} is {journals.JOURNAL.most:,} bytes, or less after large "
+                f"gathers, so {what}. `return self.restart(...)` goes on with an empty journal"
             )
 
     def _pause_if_the_turn_is_full(self) -> None:
@@ -402,6 +557,11 @@ class Replay:
             self.driver.interrupt(NotUnderstood(f"what the journal holds does not fit {codec.what}: {error}"))
 
     def _mismatch(self, step: Step, what: str) -> NotUnderstood:
+        if step.kind == "change":
+            return NotUnderstood(
+                f"this run has passed `self.changed({step.name!r})`, and this code does not ask for that there. "
+                "Run the code that does, and keep the call until such runs have ended"
+            )
         return NotUnderstood(
             f"step {self._position} of this run was `{step}`, but the function now {what}. Put the old code back, "
             "and make the change under `if self.changed(NAME)`. A workflow must also not depend on the clock, "

@@ -73,10 +73,10 @@ def _run(exchange: Exchange, state: Workflow) -> JsonObject:
         "cancel": journal.cancel,
         "started_at": _as_datetime(journal.started_at) if journal.started_at else None,
         "start": first and first.as_dict(),
-        "early_signals": [name for name, _ in journal.signals],
+        "early_signals": [signal.name for signal in journal.signals],
         "steps": [
             asdict(step)
-            | {"result": masked(step.result)}
+            | {"result": masked(step.result), "batch": step.batch and step.batch.size}
             | {"at": _as_datetime(step.at), "due": _as_datetime(step.due) if step.due else None}
             for step in journal.steps
         ],

@@ -18,7 +18,7 @@ from inturn.core.outcomes import load_failure
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope
 from inturn.core.turns import Turns
 from inturn.engines.aws.world import World
-from inturn.engines.sqlite import logs
+from inturn.engines.local import logs
 from inturn.testing import Faults, Simulation
 from tests.faults.hostile import ERRORS, Subject, Value, app, armed, at, fired, resources
 

@@ -11,7 +11,7 @@ import pytest
 
 import inturn
 from inturn import DeadLettered, StoreError, Timeout
-from inturn.engines.sqlite import logs
+from inturn.engines.local import logs
 from inturn.engines.sqlite.loop import Loop
 from tests.faults.conftest import eventually
 from tests.faults.hostile import ERRORS

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from inturn import Actor, handler
-from inturn.engines.sqlite.jobs import count_starts
+from inturn.engines.local.jobs import count_starts
 from inturn.engines.sqlite.queries import Queries
 
 

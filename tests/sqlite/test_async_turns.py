@@ -79,8 +79,8 @@ def test_they_await_concurrently_in_the_sandbox_too():
     assert crowd.most == 1000
 
 
-def test_keys_past_the_bound_wait_and_blocking_handlers_do_not(tmp_path, limit):
-    limit(MOST_ASYNC_JOBS=3)
+def test_keys_past_the_bound_wait_and_blocking_handlers_do_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("inturn.engines.local.jobs.MOST_ASYNC_JOBS", 3)
     crowd = Crowd(size=4)
     app = App(Guest, resources=lambda: crowd)
     with app.open(tmp_path / "store.db", threads=1) as system:

@@ -21,8 +21,8 @@ from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, Envelope, ReceiptRecord
 from inturn.core.turns import Turns, refuse_inside_a_turn
 from inturn.core.watching import InlineWatcher
+from inturn.engines.local.jobs import Job
 from inturn.engines.sqlite import database, operations
-from inturn.engines.sqlite.jobs import Job
 from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
 from inturn.engines.sqlite.store import SqliteStore
 

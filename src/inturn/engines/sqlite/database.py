@@ -24,9 +24,9 @@ from typing import Any
 
 from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.formats import FORMAT
+from inturn.engines.local.logs import log
 from inturn.engines.sqlite import limits, schema
 from inturn.engines.sqlite.files import StoreFiles, StoreGone
-from inturn.engines.sqlite.logs import log
 
 _WAIT_FOR_READERS_MS = 3000
 IN_MEMORY = ":memory:"

@@ -13,8 +13,8 @@ from inturn.core.engine import WaveStart
 from inturn.core.errors import StoreError
 from inturn.core.moving import refusal
 from inturn.core.records import Envelope, ReceiptRecord
+from inturn.engines.local.logs import log
 from inturn.engines.sqlite import database, erasing
-from inturn.engines.sqlite.logs import log
 from inturn.engines.sqlite.loop import Loop
 from inturn.engines.sqlite.runner import Request, Submission, Waves
 from inturn.engines.sqlite.seal import read_mark

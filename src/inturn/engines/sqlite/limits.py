@@ -30,14 +30,12 @@ MESSAGES_PER_ROUND = 2048  # in equal shares for the actors that are ready
 # Memory.
 CACHED_ACTORS, CACHED_BYTES = 100_000, 64 * 1024 * 1024
 LONGEST_LINE = 100_000  # while so many actors are ready, further ones stay unnoticed in the file
-MOST_ASYNC_JOBS = 10_000
 
 # After a crash, turns have their start recorded, which costs a commit each: as many turns as messages wait, up to
 # the first number, plus the second for what those send. If the message that kills the process comes later, it is
 # found after another crash or two, since the turns before it stay committed.
 MOST_STARTS_AFTER_CRASH, EXTRA_STARTS_AFTER_CRASH = 10_000, 200
 CYCLES_TO_FIND_A_MESSAGE = 20  # that breaks its commit, while callers wait
-ALONE_TIME = 60 * SECOND  # during a job's last allowed start, no other turn begins for at most this long
 
 # The rest are real seconds.
 SHORTEST_POLL, LONGEST_POLL = 0.001, 0.05

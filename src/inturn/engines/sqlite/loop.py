@@ -18,10 +18,10 @@ from inturn.core.errors import InturnError, StoreError
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, TurnResult
 from inturn.core.turns import Turns
+from inturn.engines.local.jobs import Job, Workers
+from inturn.engines.local.logs import log, log_failure
 from inturn.engines.sqlite import database, history, limits, operations
 from inturn.engines.sqlite.files import StoreGone
-from inturn.engines.sqlite.jobs import Job, Workers
-from inturn.engines.sqlite.logs import log, log_failure
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.runner import Request, Runner, count_messages, is_bulk

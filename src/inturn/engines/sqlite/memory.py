@@ -8,9 +8,9 @@ from itertools import islice
 from msgspec import Struct
 
 from inturn.core.records import NEW_ACTOR, ActorRecord
+from inturn.engines.local.jobs import Running
 from inturn.engines.sqlite import limits
 from inturn.engines.sqlite.commit import CachedActor
-from inturn.engines.sqlite.jobs import Running
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import Address, LogEntry
 

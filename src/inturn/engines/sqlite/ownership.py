@@ -21,9 +21,9 @@ from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.events import PUBLISHERS
 from inturn.core.ids import digest
+from inturn.engines.local.logs import log
 from inturn.engines.sqlite.database import execute_when_unlocked, snapshot
 from inturn.engines.sqlite.files import Lock, lock_folder, try_lock
-from inturn.engines.sqlite.logs import log
 from inturn.engines.sqlite.queries import Queries
 
 

@@ -20,9 +20,9 @@ from inturn.core.engine import MOST_ASKS, WaveStart
 from inturn.core.ids import INTERNAL
 from inturn.core.records import Envelope, OutcomeRecord, ReceiptRecord, Ref, TurnResult, Wait
 from inturn.core.turns import Turns
+from inturn.engines.local.jobs import Job, Running, count_starts, job_for
 from inturn.engines.sqlite import limits
 from inturn.engines.sqlite.commit import CachedActor, Commit
-from inturn.engines.sqlite.jobs import Job, Running, count_starts
 from inturn.engines.sqlite.memory import Cache, Page, Schedule, weight
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import Address, LogEntry
@@ -495,11 +495,8 @@ class Runner:
         # Test: test_a_blocking_turn_is_launched_after_its_message_and_its_start_are_committed
         self._record_start(entry, actor)
         self.schedule.sleep(actor.address, None)  # until the job ends
-        is_last = count_starts(actor.record) == self.turns.most_starts(
-            entry.message.type, entry.message.handler
-        )
-        self.starts_to_record += is_last  # so that every other turn asks whether it is held back
-        job = Job(entry, actor.record, is_async, now + limits.ALONE_TIME if is_last else 0)
+        job = job_for(self.turns, entry, actor.record, now)
+        self.starts_to_record += job.alone_until > 0  # so that every other turn asks whether it is held back
         self.running.add(job)
         self._to_launch.append(job)
 

@@ -11,18 +11,22 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from inturn.core.records import SECOND, ActorRecord, TurnResult, Wait
 from inturn.core.turns import Turns
-from inturn.engines.sqlite import limits
-from inturn.engines.sqlite.logs import log
-from inturn.engines.sqlite.rows import Address, LogEntry
+from inturn.engines.local.logs import log
 
 # A message is a suspect once this many of its starts have never ended.
 SUSPECT_STARTS = 2
+# During a job's last allowed start, no other turn begins for at most this long.
+ALONE_TIME = 60 * SECOND
+MOST_ASYNC_JOBS = 10_000
+
+# An actor's type and key.
+Address = tuple[str, str]
 
 
 def count_starts(record: ActorRecord) -> int:
@@ -31,14 +35,22 @@ def count_starts(record: ActorRecord) -> int:
 
 
 class Job(NamedTuple):
-    entry: LogEntry
+    entry: Any  # the engine's own note of where the message is stored. It has `message` and `address`
     record: ActorRecord  # with this start counted
     is_async: bool
     alone_until: int = 0  # no other turn may begin before this time, unless the job ends first
 
     @property
     def address(self) -> Address:
-        return self.entry.address
+        address: Address = self.entry.address
+        return address
+
+
+def job_for(turns: Turns, entry: Any, record: ActorRecord, now: int) -> Job:
+    """`record` has this start counted."""
+    message = entry.message
+    is_last = count_starts(record) == turns.most_starts(message.type, message.handler)
+    return Job(entry, record, turns.catalog.awaits(message), now + ALONE_TIME if is_last else 0)
 
 
 class Running(dict[Address, Job]):
@@ -61,9 +73,7 @@ class Running(dict[Address, Job]):
         self._suspects.pop(job.address, None)
 
     def free_places(self, is_async: bool) -> int:
-        return (
-            limits.MOST_ASYNC_JOBS - self.awaiting if is_async else self._threads - len(self) + self.awaiting
-        )
+        return MOST_ASYNC_JOBS - self.awaiting if is_async else self._threads - len(self) + self.awaiting
 
     def holds_back(self, record: ActorRecord, now: int) -> bool:
         """Whether a job keeps the next message of the actor with this record from starting."""

@@ -29,7 +29,7 @@ def log(level: int, text: str, *values: object, error: BaseException | None = No
 
 
 def log_failure(message: Envelope, error: BaseException) -> None:
-    """The `on_error` of the SQLite engine."""
+    """The `on_error` of an engine."""
     if issubclass(type(error), NotUnderstood):
         log(logging.WARNING, "%s waits: %s", message.ref, error)
     else:

@@ -358,7 +358,6 @@ def test_prune_keeps_what_is_still_needed(on):
         system.pause(Clerk, "paused")
         needed = {
             "dead": Person.fail("dead", "x"),
-            "pending": Person.request("pending", "x"),
             "timer": Person.remind("timer", "x", 50 * DAY),
             "delayed": Person.tell("delayed", "c", 50 * DAY),
             "parked": Person.tell("parked", "paused"),
@@ -367,10 +366,29 @@ def test_prune_keeps_what_is_still_needed(on):
             system.send_all([Person.note(key, "before"), message, Person.note(key, "after")])
         store.wait()
         store.wait(40 * DAY)
-        assert system.prune() == {"Person": 5}
+        assert system.prune() == {"Person": 4}
         assert {key: statuses(system, key=key)[0][0] for key in needed} == dict.fromkeys(needed, 2)
         with pytest.raises(InvalidValue, match="give its class `retain=`"):
             system.prune(Clerk)
+
+
+def test_a_prune_passes_over_a_pending_reply(on):
+    @on
+    def _(store):
+        system = store.system
+        system.send(Person.request("a", SECRET), id="request")
+        ticket = system.ticket(Person, "a", "request")
+        for _ in range(2):
+            store.wait(31 * DAY)
+            system.ask(Person.note("a", "young"))
+            assert system.prune() == {"Person": 1}
+            assert [each.turn for each in system.history(Person, "a")] == [system.describe(Person, "a").turns]
+            assert (receipt := ticket.receipt()) and receipt.status == "deferred"
+        system.send(Person.request("a", SECRET), id="request")
+        system.ask(Person.answer("a", "at last"))
+        assert (ticket.result(), system.describe(Person, "a").turns) == ("at last", 4)
+        store.wait(31 * DAY)
+        assert (system.prune(), ticket.receipt()) == ({"Person": 2}, None)
 
 
 def skip_a_dead_tick(store):

@@ -1,10 +1,12 @@
-"""Workflows that move money with gather, signals, time-outs, cancels, children and an operator's retries."""
+"""Workflows that move money with gather, first, time-outs, cancels, children, a deploy and an operator's retries."""
 
 from contextlib import suppress
 from decimal import Decimal
+from unittest.mock import patch
 
 from inturn import App, Cancelled, InvalidValue, Refused, Signal, StoreError, Timeout, Workflow, workflow
 from inturn.testing import Simulation
+from inturn.workflows import journal
 from tests.simulation.campaign import DELAYS, PAUSES, ROUGH, insist, send_in_bursts
 from tests.workflows.actors import Purse, failing
 
@@ -15,21 +17,34 @@ async def give(self, key, amount):
         pass
 
 
-class Move(Workflow):
-    approval = Signal(bool)
+class OldMove(Workflow, name="Move"):
+    approve, decline = Signal(), Signal(str)
+
+    def fee(self):
+        return Decimal(0)
 
     @workflow
     async def run(self, payer: str, payee: str, amount: Decimal, patience: float) -> Decimal:
+        """Replies with the fee. It is chosen long before a step shows it."""
+        fee = self.fee()
         await self.ask(Purse.add(payer, -amount))
         try:
             with suppress(TimeoutError):  # no answer counts as a yes
-                if not await self.approval.wait(timeout=patience):
-                    raise Refused("declined")
-            await self.ask(Purse.add(payee, amount))
+                name, why = await self.first(self.approve, self.decline, timeout=patience)
+                if name == "decline":
+                    raise Refused(why)
+            await self.ask(Purse.add(payee, amount - fee))
         except (Refused, Cancelled):
             await give(self, payer, amount)
             raise
-        return amount
+        if fee:
+            await give(self, "fees", fee)
+        return fee
+
+
+class Move(OldMove, name="Move"):
+    def fee(self):
+        return Decimal(self.random.randint(1, 9)) / 10 if self.changed("a fee") else Decimal(0)
 
 
 class Split(Workflow):
@@ -43,11 +58,11 @@ class Split(Workflow):
         return self.restart(payer, amount, patience, rounds - 1) if rounds else None
 
 
-app = App(Purse, Move, Split)
+app, old_app = App(Purse, Move, Split), App(Purse, OldMove, Split)
 
 
 def run_workflows(seed):
-    sim, keys = Simulation(app, seed=seed, faults=ROUGH), "abc"
+    sim, keys = Simulation(app, seed=seed, faults=ROUGH, previous=old_app), "abc"
     random, starts, is_broken = sim.random, [], [True]
     broken = {f"{random.choice(keys)} {random.choice((-1, 1)) * random.randint(1, 4)}" for _ in range(4)}
     failing["check"] = lambda what: is_broken[0] and what in broken
@@ -64,7 +79,7 @@ def run_workflows(seed):
         send_in_bursts(sim, system, [("run", start) for start in starts])
         for number in range(random.randint(0, 4)):
             key = random.choice(("m0", "m1", "s.0a"))
-            messages = (Move.approval(key, random.random() < 0.7), Move.cancel(key), Split.cancel("s"))
+            messages = (Move.approve(key), Move.decline(key, "declined"), Move.cancel(key), Split.cancel("s"))
             insist(system.send, random.choice(messages), id=f"e{number}")
             sim.sleep(random.choice(PAUSES))
         for round in range(1000):  # as the operator, until every run has ended
@@ -80,18 +95,27 @@ def run_workflows(seed):
         raise AssertionError("a run does not end")
 
     def check(system):
-        expected = dict.fromkeys(keys, Decimal(5))
+        expected = dict.fromkeys(keys, Decimal(5)) | {"fees": Decimal(0)}
         children = [f"s.{rounds}{to}" for rounds in "01" for to in "ab"]
         for key in ("m0", "m1", *children):
-            assert system.state(Move, key).status != "running"
-            for receipt in system.history(Move, key):
+            state, history = system.state(Move, key), list(system.history(Move, key))
+            assert state.status in ("new", "done", "refused")
+            said = any(each.reply for each in history if each.handler == "cancel")
+            was_cancelled = state.journal.refusal == "cancelled"
+            assert said == was_cancelled or (was_cancelled and key in children)
+            for receipt in history:
                 if (receipt.handler, receipt.status) == ("run", "done"):
-                    expected[receipt.args["payer"]] -= receipt.reply
-                    expected[receipt.args["payee"]] += receipt.reply
-        assert {key: system.state(Purse, key).balance for key in keys} == expected
+                    expected[receipt.args["payer"]] -= receipt.args["amount"]
+                    expected[receipt.args["payee"]] += receipt.args["amount"] - receipt.reply
+                    expected["fees"] += receipt.reply
+        assert {key: system.state(Purse, key).balance for key in expected} == expected
+        for cls, key in ((Split, "s"), *((Move, key) for key in ("m0", "m1", *children))):
+            assert all(each.status != "deferred" for each in system.history(cls, key))
 
     try:
-        sim.run(starter, always={Purse: lambda purse: purse.balance >= 0}, check=check)
+        # With half of the seeds, even a gather of two is stored as a large one is.
+        with patch.object(journal, "MOST_SEPARATE_ASKS", random.choice((1, 20))):
+            sim.run(starter, always={Purse: lambda purse: purse.balance >= 0}, check=check)
     finally:
         is_broken[0] = False
     return sim

@@ -1,10 +1,13 @@
 """Long runs work, and a run past a limit fails with the limit's name and loses nothing."""
 
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 
 from inturn import Actor, App, LimitExceeded, Signal, Workflow, handler, workflow
+from inturn.core.clock import Clock
+from inturn.moving import check_store, copy_store
 from inturn.testing import Sandbox
 from inturn.workflows import journal
 from tests.workflows.actors import Long, Loop, Notes, Purse
@@ -149,3 +152,28 @@ def test_every_signal_that_is_accepted_is_handled(size, pause):
         assert {each.refusal and each.refusal.code for each in signals} == {None, "journal_full"}
         assert system.describe(Notes, "s").turns == sum(each.status == "done" for each in signals)
         assert system.state(Spooler, "s").status == "running"
+
+
+def test_an_endless_run_loses_its_old_rounds_and_still_moves_and_replies(tmp_path, monkeypatch):
+    class Daily(Workflow, retain=timedelta(days=30)):
+        @workflow
+        async def run(self) -> None:
+            await self.sleep(timedelta(days=10))
+            return self.restart()
+
+    real, ahead = Clock.now, 0
+    monkeypatch.setattr(Clock, "now", lambda self: real(self) + ahead * 86_400_000_001)
+    with App(Daily).open(tmp_path / "old.db") as system:
+        system.send(Daily.run("d"), id="run")
+        for _ in range(10):
+            system.drain()
+            ahead += 11
+        system.drain()
+        assert system.prune() == {"Daily": 15}
+    assert check_store(tmp_path / "old.db", app=App(Daily)).problems == []
+    copy_store(tmp_path / "old.db", tmp_path / "new.db")
+    assert check_store(tmp_path / "new.db").problems == []
+    with App(Daily).open(tmp_path / "new.db") as system:
+        assert [each.turn for each in system.history(Daily, "d")] == [*range(16, 22)]
+        assert system.ask(Daily.cancel("d")) is True
+        assert system.ticket(Daily, "d", "run").receipt().refusal.code == "cancelled"

@@ -1,4 +1,4 @@
-"""The commands for a whole store: backup, export, import, copy, unseal and check. They need no app."""
+"""The commands for a whole store: backup, export, import, copy, unseal and check. None needs an app."""
 
 from __future__ import annotations
 
@@ -90,13 +90,15 @@ def unseal(call: Call) -> None:
     call.answer({"store": call.store, "was_sealed": was_sealed}, line)
 
 
-@commands.add(app=False)
+@commands.add()
 def check(call: Call, repair: Annotated[bool, Option(None, "Send again what was lost.")] = False) -> None:
-    """Compare states, receipts and timers. Exits with 1 if a problem is left."""
+    """Compare states, receipts and timers. With --app, also try that code on them. Exits with 1 for a problem."""
     from inturn.moving import check_store
 
     with _progress() as progress:
-        report = check_store(call.store, repair=repair, progress=progress)
+        report = check_store(
+            call.store, app=call.app if call.app_name else None, repair=repair, progress=progress
+        )
     if call.as_json:
         print_json({"store": call.store, "ok": report.ok} | asdict(report))
     else:
@@ -109,10 +111,10 @@ def check(call: Call, repair: Annotated[bool, Option(None, "Send again what was 
             say(f"Sent {count(report.sent_again, 'message')} again.")
         elif report.repairable:
             say(f"Repair {report.repairable:,} of them: {call.hint('check --repair')}")
-        if report.unrepairable:
-            say(
-                f"{report.unrepairable:,} cannot be repaired by a command. See the runbook in docs/moving.md."
-            )
+        if stops := sum(problem.kind == "would_stop" for problem in report.problems):
+            say("Change this code before it runs the store. See docs/changing-code.md.")
+        if (others := report.unrepairable - stops) and not (stops and unlisted):
+            say(f"{others:,} cannot be repaired by a command. See the runbook in docs/moving.md.")
         for line in report.notes:
             say(line)
     if not report.ok:

@@ -85,14 +85,24 @@ def cutoff(catalog: Catalog, type: str, now: int) -> int:
 def may_prune(
     record: ActorRecord, receipt: ReceiptRecord, before: int, undelivered: Iterable[Envelope]
 ) -> bool:
-    """Whether an actor's oldest receipt may go. `undelivered` are those of its sends that have had no turn."""
-    # Rule: a dead letter and a pending reply are never pruned.
+    """Whether an actor's oldest turn may go. `undelivered` are those of its sends that have had no turn."""
+    # Rule: a dead letter is never pruned.
     # Test: test_prune_keeps_what_is_still_needed[file]
-    if receipt.status in ("dead", "deferred") or receipt.at >= before:
+    if receipt.status == "dead" or receipt.at >= before:
         return False
     # Rule: a receipt is kept while one of its sends is still owed.
     # Test: test_prune_keeps_what_is_still_needed[aws]
     return all(sent.erased or is_cancelled(record, sent) for sent in undelivered)
+
+
+def outlasts_its_turn(record: ActorRecord, id: str) -> bool:
+    """Whether a receipt stays, outside the history, when its turn is pruned. A later prune deletes it.
+
+    So the start of a workflow that never ends does not keep all the turns that follow it.
+    """
+    # Rule: a receipt is not deleted while its reply is pending.
+    # Test: test_a_prune_passes_over_a_pending_reply[file]
+    return id in (record.pending or ())
 
 
 def is_forgotten(record: ActorRecord, message: Envelope) -> bool:

@@ -105,7 +105,9 @@ class Lookups(Struct, frozen=True):
 
 
 class Changes(Struct, frozen=True):
-    """What an engine commits for an operation, together. If `record.pruned` has risen, it deletes those turns."""
+    """What an engine commits for an operation, together. If `record.pruned` has risen, it deletes those turns,
+    apart from a receipt that `lifetime.outlasts_its_turn`.
+    """
 
     record: ActorRecord
     result: Result

@@ -12,7 +12,7 @@ import os
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
-from inturn.app import mover_for
+from inturn.app import App, mover_for
 from inturn.core.errors import InvalidValue
 from inturn.core.moving import Mover, Progress
 from inturn.core.turns import refuse_inside_a_turn
@@ -115,11 +115,15 @@ def unseal_store(url: _Place) -> bool:
     return copying.unseal(_existing(url))
 
 
-def check_store(url: _Place, *, repair: bool = False, progress: Progress | None = None) -> CheckReport:
+def check_store(
+    url: _Place, *, app: App | None = None, repair: bool = False, progress: Progress | None = None
+) -> CheckReport:
     """Compare a store's states, receipts and timers.
 
     Args:
         url: The path of a SQLite file, or `aws://STACK`.
+        app: Code that is to run the store. Every state and waiting message is loaded with it, and every run of a
+            workflow that is under way is replayed, with no effect. Each that would stop is a problem.
         repair: Send again, in turn order, whatever a turn sent that never arrived.
         progress: As for `export_store`.
 
@@ -130,7 +134,7 @@ def check_store(url: _Place, *, repair: bool = False, progress: Progress | None 
         InvalidValue: There is no such store.
         StoreError: `repair` was asked of a store that is sealed, or of a stack whose mailbox is not empty.
     """
-    return checking.check(_existing(url), repair, progress or _silent)
+    return checking.check(_existing(url), repair, progress or _silent, app._catalog if app else None)
 
 
 def _mover(url: _Place) -> Mover:

@@ -1,4 +1,4 @@
-"""Compares a store's states, receipts and timers, and sends again what was lost."""
+"""Compares a store's states, receipts and timers, sends again what was lost, and tries an App on what is stored."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -8,10 +8,13 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
+from inturn.core.catalog import Catalog
+from inturn.core.clock import Clock
 from inturn.core.errors import StoreError
 from inturn.core.lifetime import CLOCK_SKEW, is_forgotten
 from inturn.core.moving import Mover, Progress, refusal
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, Ref
+from inturn.core.rehearsal import why_call_stops, why_key_stops
 from inturn.core.timers import is_cancelled
 from inturn.moving.inventory import ACTOR, Inventory, Owed, inventory_of
 
@@ -20,7 +23,9 @@ T = TypeVar("T")
 MOST_LISTED = 1000
 _PAGE = 500
 
-Kind = Literal["lost", "overtaken", "stalled", "receipt_without_state", "missing_receipt", "damaged"]
+Kind = Literal[
+    "lost", "overtaken", "stalled", "receipt_without_state", "missing_receipt", "damaged", "would_stop"
+]
 _REPAIRABLE = ("lost", "overtaken", "stalled")
 
 
@@ -28,7 +33,8 @@ class Problem(Struct, frozen=True):
     """One finding of a check.
 
     Attributes:
-        kind: `lost`, `overtaken` and `stalled` can be repaired. The others need a person.
+        kind: `lost`, `overtaken` and `stalled` can be repaired. The others need a person. `would_stop` is
+            about the App that was given, and not about the store.
         type: The type of the actor that it is about.
         key: That actor's key.
         id: The message's id, if it is about one.
@@ -100,7 +106,7 @@ class Comparison:
         report = self.report
         if kind in _REPAIRABLE:
             count = report.repairable = report.repairable + 1
-        elif ref[:2] in self._inventory.survey.changed:
+        elif kind != "would_stop" and ref[:2] in self._inventory.survey.changed:
             return  # its facts are of different moments
         else:
             count = report.unrepairable = report.unrepairable + 1
@@ -187,7 +193,7 @@ class Comparison:
                     self.add("missing_receipt", cause, text)
 
 
-def check(mover: Mover, repair: bool, progress: Progress) -> CheckReport:
+def check(mover: Mover, repair: bool, progress: Progress, catalog: Catalog | None = None) -> CheckReport:
     mark = mover.mark()
     if mark.is_importing or (repair and mark.is_sealed):
         raise refusal(mover.url, mark)
@@ -207,8 +213,47 @@ def check(mover: Mover, repair: bool, progress: Progress) -> CheckReport:
             report.notes.append(f"{len(survey.changed):,} keys had turns meanwhile, and were not compared.")
         if survey.is_quiet:
             _report_owed(inventory, comparison, mover, repair)
+        if catalog:
+            progress("Trying the App", 0, None)
+            _try_app(inventory, comparison, catalog)
         report.repaired = repair
         return report
+
+
+def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> None:
+    """Name each state, run and message that this code could not go on with."""
+    store_id, now, record = inventory.survey.origin.identity, Clock().now(), lru_cache(64)(inventory.record)
+    lacking: dict[str, None] = {}
+
+    def report(ref: Ref, what: str, why: str) -> None:
+        if why:
+            comparison.add("would_stop", ref, f"{what}: {why}")
+
+    for actor in inventory.actors():
+        type, key, pending = actor.type, actor.key, actor.record.pending or {}
+        if type in catalog.types or pending:
+            why = why_key_stops(catalog, store_id, type, key, actor.record, now)
+            report(Ref(type, key, ""), "this App cannot go on with it", why)
+        else:
+            lacking[type] = None
+        for id, reply in pending.items():
+            if reply.then:
+                report(
+                    Ref(type, key, id),
+                    f"the `then` of {id!r} would wait",
+                    why_call_stops(catalog, reply.then),
+                )
+    for message in inventory.messages():
+        if not is_cancelled(record(message.type, message.key), message):
+            report(message.ref, f"{_describe(message)} would wait", why_call_stops(catalog, message))
+            if then := message.then:
+                report(
+                    message.ref,
+                    f"the `then` of {_describe(message)} would wait",
+                    why_call_stops(catalog, then),
+                )
+    if lacking:
+        comparison.report.notes.append(f"This App lacks {', '.join(lacking)}, whose states were not loaded.")
 
 
 def _report_owed(inventory: Inventory, comparison: Comparison, mover: Mover, repair: bool) -> None:

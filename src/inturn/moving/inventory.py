@@ -158,6 +158,14 @@ class Inventory:
         owed = self._db.execute("SELECT line FROM owed WHERE type=? AND key=?", (type, key))
         yield from (_decode_message(data) for (data,) in owed)
 
+    def actors(self) -> Iterator[ActorLine]:
+        return self._lines("in_order", f"kind={ACTOR} ORDER BY type, key")
+
+    def messages(self) -> Iterator[Envelope]:
+        """All that waits, is delayed or is owed."""
+        yield from (line.message for line in self._lines("in_order", f"kind>={WAITING} ORDER BY type, key"))
+        yield from (owed.message for owed in self.owed())
+
     def _lines(self, index: str, where: str, *values: str) -> Iterator[Any]:
         rows = self._db.execute(f"SELECT line FROM facts INDEXED BY {index} WHERE {where}", values)
         return (_decode_line(data) for (data,) in rows)

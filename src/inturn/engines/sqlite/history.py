@@ -49,8 +49,11 @@ class History:
                 if newest_first:
                     _, newest = queries.chain(seq, 2)
         if newest_first:
-            return self._receipts_in(self._chain((type, key), newest, 0))
-        return self._receipts_in(self._oldest_first((type, key), start, (record.turns, newest)))
+            pages: Iterator[Sequence[int]] = self._chain((type, key), newest, 0)
+        else:
+            pages = self._oldest_first((type, key), start, (record.turns, newest))
+        # The receipt of a pending reply outlasts its turn.
+        return (receipt for receipt in self._receipts_in(pages) if receipt.turn > record.pruned)
 
     def _receipts_in(self, pages: Iterator[Sequence[int]]) -> Iterator[ReceiptRecord]:
         for page in pages:

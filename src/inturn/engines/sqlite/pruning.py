@@ -61,7 +61,7 @@ def prune(runner: Runner, operation: Operation, seqs: Sequence[int]) -> Result:
                 continue
             commit.changed[actor] = None
             count += turn - pruned
-        if status != MOVED:
+        if status != MOVED and not lifetime.outlasts_its_turn(actor.record, entries[0].message.id):
             _delete(runner, entries[0])
     # Rule: the last row of the log is never missing, so that no seq is given out twice.
     # Test: test_a_row_number_is_not_used_again

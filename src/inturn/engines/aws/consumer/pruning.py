@@ -6,7 +6,7 @@ a control of its own to each key that has something to prune.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec.structs import replace
 
@@ -87,9 +87,28 @@ def prune(session: ActorSession, operation: Operation, eraser: Eraser) -> tuple[
         return Transaction(session.actor), True
     controls = context.table.controls(items.actor_key(session.type, session.key).pk)
     old = (item for item in controls if 0 < items.load_control(item).at < before)
-    for item in islice(old, _MOST_DELETES):
-        transaction.add(table.delete(Key.of(item)))
+    for key in islice(chain(_left_over(session, eraser), map(Key.of, old)), _MOST_DELETES):
+        transaction.add(table.delete(key))
     return transaction, False
+
+
+def _left_over(session: ActorSession, eraser: Eraser) -> list[Key]:
+    """The items of the receipts that have outlasted their turns, and whose replies are no longer pending."""
+    source, record = session.context.table, session.actor.record
+    if not record.pruned:
+        return []
+    between = items.sortable(1), items.sortable(record.pruned)
+    entries = source.scan_index("listed", items.actor_key(session.type, session.key).pk, between=between)
+    found = source.read(key for _, key in entries if items.is_receipt(key))
+    # An id that was pruned may have been used again, while the index still shows its old turn.
+    receipts = [items.load_receipt(item).receipt for item in found.values()]
+    gone = [
+        r
+        for r in receipts
+        if 0 < r.turn <= record.pruned and not lifetime.outlasts_its_turn(record, r.message.id)
+    ][: _MOST_DELETES // 2]
+    eraser.erase_copies([r.message for r in gone], [], {})
+    return [key(*r.message.ref) for r in gone for key in (items.receipt_key, items.outcome_key)]
 
 
 def _oldest(source: Table, actor: ActorItem, most: int) -> list[Item]:
@@ -126,7 +145,9 @@ def _next_transaction(
         keys, owed = [Key.of(item)], []
         if receipt := receipts.get(turn):
             owed = [sent for sent in receipt.sends if sent.ref in undelivered]
-            if item["status"]["S"] == "deferred":
+            if lifetime.outlasts_its_turn(record, receipt.message.id):
+                keys = []
+            elif item["status"]["S"] == "deferred":
                 keys.append(items.outcome_key(*receipt.message.ref))
             timers = (received.get(sent.ref) for sent in receipt.sends if sent.timer)
             keys += [items.receipt_key(*r.message.ref) for r in timers if r and r.status == "dropped"]

@@ -655,7 +655,7 @@ def load_state(engine: Engine, catalog: Catalog, type: type[A], key: str, record
         fields, _ = spec.state.load(record)
     except NeedsHistory:
         read_history = partial(engine.history, newest_first=False, after=None)
-        fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history))
+        fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history, is_read=True))
     return cast(A, spec.instance(key, fields, bool(record.halted)))
 
 

@@ -99,6 +99,16 @@ class Context(Struct, eq=False):
         return as_datetime(self._now)
 
     @property
+    def sent_at(self) -> datetime:
+        """When this turn's message was sent, in UTC."""
+        return as_datetime(self._message.sent_at)
+
+    @property
+    def turn(self) -> int:
+        """Which turn of this actor it is, counted from 1, as its receipt shows it. Refused turns count too."""
+        return self._record.turns + 1
+
+    @property
     def message_id(self) -> str:
         """The id of this turn's message. It is unique for this actor only; outside, use `idempotency_key`."""
         return self._message.id

@@ -35,6 +35,7 @@ class FromHistory:
 
     Attributes:
         method: The name of that method.
+        in_reads: If false, a read gives the default and reads no history. Only the key's next turn calls the method.
 
     Example:
         >>> class Door(Actor):
@@ -45,6 +46,7 @@ class FromHistory:
     """
 
     method: str
+    in_reads: bool = True
 
 
 class NeedsHistory(NotUnderstood):
@@ -78,14 +80,17 @@ class StateSpec:
             raise
         self._load, self._to_store = self._fields.load, self._fields.to_store
         self._added = frozenset(added)
-        #: For each `FromHistory` field, the name of its method.
-        self.from_history = {
-            field: extra.method
+        marks = {
+            field: extra
             for field, annotation in fields.items()
             if get_origin(annotation) is Annotated
             for extra in annotation.__metadata__
             if isinstance(extra, FromHistory)
         }
+        #: For each `FromHistory` field, the name of its method.
+        self.from_history = {field: mark.method for field, mark in marks.items()}
+        #: Those of the methods that a read calls too.
+        self.methods_of_reads = {mark.method for mark in marks.values() if mark.in_reads}
         if both := self._added.intersection(self.from_history):
             raise DefinitionError(f"{_list(both)} of {name} cannot be both Added and FromHistory")
         initial = {field: self._fields.encode_default(field, defaults[field]) for field in fields}

@@ -24,7 +24,8 @@ def _rebuild(kind: type[InturnError], args: tuple[Any, ...]) -> InturnError:
 class Refused(InturnError):
     """Raised by a handler to say no, and by `ask` to pass that on.
 
-    A refusal is an outcome, not a failure: the turn's changes are dropped and it is never retried.
+    A refusal is an outcome, not a failure: the turn's changes are dropped and it is never retried. A subclass is
+    raised as itself wherever that class has been imported, and otherwise as its nearest base that has.
 
     Args:
         code: A short name for the reason, which callers can compare.

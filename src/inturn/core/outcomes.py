@@ -2,6 +2,8 @@
 
 import base64
 import traceback
+from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -10,7 +12,7 @@ from msgspec import Struct
 
 from inturn.core import limits
 from inturn.core.codec import encode
-from inturn.core.errors import InvalidValue, LimitExceeded, Refused
+from inturn.core.errors import Erased, InvalidValue, LimitExceeded, Refused
 from inturn.core.harmless import harmlessly
 from inturn.core.records import Json
 from inturn.core.values.forms import Misfit, as_json_values, json_key, keep_exact
@@ -25,6 +27,9 @@ class RefusalRecord(Struct, omit_defaults=True):
     decimals: list[Path] = []
     binary: list[Path] = []  # likewise for bytes
     int_keys: list[Path] = []  # the entries whose keys were whole numbers, the deepest first
+    # Only for a subclass of `Refused`: "module:name" of it and of its bases, and its own attributes as details.
+    classes: list[str] = []
+    attributes: "RefusalRecord | None" = None
 
 
 class FailureRecord(Struct):
@@ -73,20 +78,42 @@ load_failure = msgspec.json.Decoder(FailureRecord).decode
 
 
 def dump_refusal(refused: Refused) -> Json:
-    record = RefusalRecord(limits.CODE.check_text(refused.code))
-    if not refused.details:
-        return encode(record).decode()
+    record = _record_of(limits.CODE.check_text(refused.code), refused.details)
+    if type(refused) is not Refused:
+        classes = [cls for cls in type(refused).__mro__ if issubclass(cls, Refused) and cls is not Refused]
+        record.classes = [f"{cls.__module__}:{cls.__qualname__}" for cls in classes]
+        record.attributes = _attributes_of(refused, limits.REPLY.most - len(encode(record)))
+    data = encode(record)
+    limits.REPLY.check(len(data))
+    return data.decode()
+
+
+def _attributes_of(refused: Refused, room: int) -> RefusalRecord | None:
+    """What a subclass has set on itself. What cannot be stored, such as a client's response, stays behind."""
+    kept: dict[str, Any] = {}
+    record = None
+    for name, value in vars(refused).items():
+        if name not in ("code", "details", "outcomes") and not name.startswith("__"):
+            with suppress(InvalidValue):
+                larger = _record_of("", kept | {name: value})
+                if len(encode({"attributes": larger})) <= room:
+                    record, kept[name] = larger, value
+    return record
+
+
+def _record_of(code: str, details: dict[str, Any]) -> RefusalRecord:
+    record = RefusalRecord(code)
+    if not details:
+        return record
     try:
-        record.details = as_json_values(refused.details, keep_exact, _detail_key)
+        record.details = as_json_values(details, keep_exact, _detail_key)
         _list_paths(record, record.details, [])
-        data = encode(record)
-        _load_refusal(data)
+        _load_refusal(encode(record))
     except LimitExceeded:
         raise
     except (Misfit, TypeError, ValueError, RecursionError) as error:
         raise InvalidValue(f"the details of refusal {record.code!r} cannot be stored: {error}") from None
-    limits.REPLY.check(len(data))
-    return data.decode()
+    return record
 
 
 class _IntKey(str):
@@ -112,6 +139,38 @@ def _list_paths(record: RefusalRecord, container: Any, path: Path) -> None:
 
 def load_refusal(result: Json) -> Refused:
     record = _load_refusal(result)
+    if record == _ERASED:
+        return Erased()
+    # Rule: a refusal comes back as its own class, so the `except` that undoes something catches it.
+    # Test: test_a_refusal_keeps_its_class_for_a_caller_a_then_and_a_workflow
+    if cls := next(filter(None, map(_imported_class, record.classes)), None):
+        refusal = harmlessly(cls.__new__, cls) or Refused("")  # its `__init__` may take anything
+        vars(refusal).update(_details_of(record.attributes) if record.attributes else {})
+        vars(refusal).update(code=record.code, details=_details_of(record))
+        refusal.args = (record.code,)
+        return refusal
+    return Refused(record.code, **_details_of(record))
+
+
+_ERASED = RefusalRecord("erased")
+
+
+def _imported_class(stored: str) -> type[Refused] | None:
+    """The subclass of `Refused` with this name. A stored name never makes Python import anything."""
+    module, _, name = stored.partition(":")
+    named = [cls for cls in _subclasses(Refused) if cls.__qualname__ == name]
+    if len({cls.__module__ for cls in named}) > 1:  # one alone may have moved, or run as `__main__`
+        named = [cls for cls in named if cls.__module__ == module]
+    return named[-1] if named else None  # the newest, if its module was run again
+
+
+def _subclasses(cls: type[Refused]) -> Iterator[type[Refused]]:
+    for subclass in cls.__subclasses__():
+        yield subclass
+        yield from _subclasses(subclass)
+
+
+def _details_of(record: RefusalRecord) -> dict[str, Any]:
     for paths, restore in ((record.decimals, Decimal), (record.binary, base64.b64decode)):
         for path in paths:
             holder = _holder(record.details, path)
@@ -119,7 +178,7 @@ def load_refusal(result: Json) -> Refused:
     for path in record.int_keys:
         holder = _holder(record.details, path)
         holder[int(path[-1])] = holder.pop(path[-1])
-    return Refused(record.code, **record.details)
+    return record.details
 
 
 def _holder(details: Any, path: Path) -> Any:

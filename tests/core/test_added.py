@@ -34,7 +34,10 @@ def test_a_default_is_left_out():
         system.ask(New.pay("k", 5))
         system.ask(New.pay("k", 5, 1))
         assert vars(system.state(New, "k")) == {"balance": -11, "limit": 0}
-    assert New.__inturn__.state.dump(New.__inturn__.state.initial(), None) == ('{"balance":"0"}', ())
+    assert New.__inturn__.state.dump(New.__inturn__.state.initial(), None) == (
+        '{"balance":"0","limit":"0"}',
+        (),
+    )
 
 
 def test_a_value_that_is_converted_to_the_default_is_left_out():
@@ -66,7 +69,7 @@ def test_older_code_takes_no_turn_while_an_added_field_is_in_use():
     assert "uses `limit`" in waiting.trouble.reason
     assert take(Limited, record, Limited.set("k", 0, False))[0].needs == ("tags",)
     record = take(Limited, record, Limited.set("k", "0.00"))[0]
-    assert (record.state, record.needs) == ('{"balance":"0"}', ())
+    assert record.needs == ()
     assert take(Old, record, Old.pay("k", 1))[1].status == "done"
 
 
@@ -84,3 +87,13 @@ def test_a_message_that_waits_runs_with_the_default_that_it_was_sent_with():
         return Charging
 
     assert take(version(2), NEW_ACTOR, version(1).pay("k", 5))[0].state == '{"balance":"-6"}'
+
+
+def test_a_new_default_of_an_added_field_changes_no_stored_state():
+    class Generous(New, name="Wallet"):
+        limit = Decimal(100)
+
+    record = take(Limited, NEW_ACTOR, Limited.set("k", 0))[0]
+    record = take(Old, record, Old.pay("k", 1))[0]  # a rollback keeps it too
+    assert Generous.__inturn__.state.load(record)[0] == {"balance": -1, "limit": 0}
+    assert Generous.__inturn__.state.load(NEW_ACTOR)[0]["limit"] == 100

@@ -140,3 +140,15 @@ def test_a_queue_shares_its_hour_and_a_later_message_has_its_own():
     record, follower = take(Counter, record, "new", now=HOUR + 2, id="follower")
     assert follower.status == "dead"
     assert isinstance(take(Counter, record, "new", now=5 * HOUR, sent_at=5 * HOUR, id="late")[1], Wait)
+
+
+def test_a_migration_that_leaves_out_a_field_changes_nothing():
+    class Forgetful(Wider, name="C", version=2, migrate=lambda state, _: {"price": 2.0}): ...
+
+    class Brief(Wider, name="C", version=2, migrate=lambda state, _: {"count": state["count"]}): ...
+
+    before = after(Wider)
+    record = take(Forgetful, before)[0]
+    assert (record.state, record.version) == (before.state, 1)
+    assert "left out `count`" in record.trouble.reason
+    assert after(Wider, Brief).version == 2  # `price` had its default, so nothing is lost

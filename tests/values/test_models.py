@@ -314,3 +314,92 @@ class A(inturn.Actor):
 with inturn.testing.Sandbox(inturn.App(A)) as system: print(system.ask(A.go("k", 1)), "pydantic" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "1 False\n"
+
+
+class Budget(BaseModel):
+    limit: int = 100
+    spent: int = 0
+    owner: str = "ann"
+    tags: Annotated[list[str], p.AfterValidator(lambda tags: tags if len(tags) < 2 else int("too many"))] = []
+
+    @p.field_validator("owner")
+    @classmethod
+    def tidy(cls, owner):
+        assert owner.strip(), "nobody"
+        return owner.strip()
+
+    @p.field_validator("spent")
+    @classmethod
+    def not_negative(cls, spent):
+        assert spent >= 0, "negative"
+        return spent
+
+    @p.model_validator(mode="after")
+    def within_limit(self):
+        assert self.spent <= self.limit, "over the limit"
+        return self
+
+
+@p.dataclasses.dataclass
+class Span:
+    start: int
+    end: int
+
+    @p.field_validator("end")
+    @classmethod
+    def in_order(cls, end, info):
+        assert end >= info.data["start"], "backward"
+        return end
+
+
+def with_changes(model, **changes):
+    for name, value in changes.items():
+        setattr(model, name, value)
+    return model
+
+
+def test_a_changed_model_must_pass_its_validators():
+    def loaded(model):
+        return trip("state", type(model), model)
+
+    for model, error in [
+        (with_changes(loaded(Budget()), spent=500), "over the limit"),
+        (with_changes(loaded(Budget()), owner=" "), "nobody"),
+        (with_changes(loaded(Budget()), tags=["a", "b"]), "too many"),
+        (loaded(Budget()).model_copy(update={"owner": " "}), "nobody"),
+        (with_changes(Budget(), spent=-1), "negative"),
+        (Budget.model_construct(spent=500), "over the limit"),
+        (with_changes(loaded(Span(1, 2)), start=3), "backward"),
+        (with_changes(Span(1, 2), end=0), "backward"),
+    ]:
+        assert error in str(outcome(lambda model=model: Codec(list[type(model)], "it").dump([model])))
+    assert loaded(with_changes(loaded(Budget()), spent=5, owner=" bo")) == Budget().model_copy(
+        update={"spent": 5, "owner": " bo"}
+    )
+
+
+def test_a_validator_does_not_reject_an_old_value_or_its_own_result():
+    today = [1]
+
+    class Offer(BaseModel):
+        last_day: int
+        cents: int
+        seen: int = 0
+
+        @p.field_validator("last_day")
+        @classmethod
+        def not_over(cls, day):
+            assert day >= today[0]
+            return day
+
+        @p.field_validator("cents")
+        @classmethod
+        def from_euros(cls, euros):
+            assert euros <= 100
+            return euros * 100
+
+    codec = Codec(Offer, "it")
+    offer = codec.load(codec.dump(Offer(last_day=1, cents=5)))
+    today[0] = 2
+    for same in (offer, offer.model_copy(deep=True), offer.model_copy(update={"seen": 1})):
+        assert codec.load(codec.dump(same)).cents == 500

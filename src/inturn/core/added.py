@@ -6,11 +6,12 @@ from typing import Annotated, Any, get_origin
 class Added:
     """Marks a handler's argument or an actor's field that older code must not ignore.
 
-    Write it as `Annotated[T, Added]`, with a default. While the value equals its default, it is left out of
-    what is stored, so code from before the addition can go on taking turns. With any other value, such code
-    takes no turn: the message waits for code that has the argument or the field.
+    Write it as `Annotated[T, Added]`, with a default. While the value equals its default, code from before
+    the addition can go on taking turns. With any other value, such code takes no turn: the message waits
+    for code that has the argument or the field.
 
-    The default must mean "as it was before", and must never change, because it is not stored.
+    The default must mean "as it was before". That of an argument must not change, because a waiting message
+    does not hold it.
 
     Example:
         >>> class Wallet(Actor):

@@ -20,7 +20,7 @@ from inturn.core.values.shapes import SCALARS
 class Fields:
     """Checks, encodes and decodes the fields together.
 
-    A value is left out of the JSON if its field is marked `Added` and it equals the default.
+    A value that is marked `Added` and equals its default is not in use, and is left out. A state puts it back.
 
     Args:
         title: The name of the handler or of the actor type.
@@ -75,7 +75,7 @@ class Fields:
 
     def _left_out_at(self, name: str) -> Any:
         """The value at which this field is not stored, or NODEFAULT if it always is."""
-        # Rule: an `Added` value that equals its default is not stored, so older code can go on.
+        # Rule: an `Added` value that equals its default is not in use, so older code can go on.
         # Test: test_a_default_is_left_out
         if name not in self.added:
             return NODEFAULT

@@ -70,7 +70,7 @@ class StateSpec:
         self.version = version
         self._migrate = migrate
         self._caches = caches
-        # Only an `Added` field may be missing from a state that this class wrote.
+        # Formats 1 and 2 left an `Added` field out while it had its default.
         added = {field: defaults[field] for field in fields if is_added(fields[field])}
         try:
             self._fields = Fields(name, f"the state of {name}", fields, added)
@@ -97,6 +97,7 @@ class StateSpec:
         if unset := [field for field, data in initial.items() if data is None]:
             raise DefinitionError(f"the default of {name}.{unset[0]} cannot be UNSET; use None")
         self._initial = store({field: msgspec.Raw(data or b"") for field, data in initial.items()})
+        self._added_defaults = [(field, msgspec.Raw(initial[field] or b"")) for field in added]
         if len(self._initial) > _LARGEST:
             raise DefinitionError(
                 f"the defaults of {name} are too large: {limits.STATE.exceeded(len(self._initial))}"
@@ -122,11 +123,16 @@ class StateSpec:
         return fields, unknown
 
     def dump(self, fields: dict[str, Any], unknown: Unknown | None) -> tuple[Json, tuple[str, ...]]:
-        """The state to store, and the `Added` fields that it holds. Code that lacks one must take no turn."""
+        """The state to store, and the `Added` fields that are in use. Code that lacks one must take no turn."""
         if len(fields) != len(self.fields):
             self._check_names(fields)
         try:
             kept = self._to_store(fields)
+            needs = () if self._added.isdisjoint(kept) else tuple(sorted(self._added.intersection(kept)))
+            # Rule: an `Added` field is stored even at its default, so a new default changes no key.
+            # Test: test_a_new_default_of_an_added_field_changes_no_stored_state
+            for field, default in self._added_defaults:
+                kept.setdefault(field, default)
             data = store(kept)
         except Exception as error:
             self._check_names(fields)
@@ -135,9 +141,7 @@ class StateSpec:
             data = store(split(data) | unknown)
         if len(data) > _LARGEST:
             raise limits.STATE.exceeded(len(data))
-        if self._added.isdisjoint(kept):
-            return data.decode(), ()
-        return data.decode(), tuple(sorted(self._added.intersection(kept)))
+        return data.decode(), needs
 
     def _check_names(self, fields: dict[str, Any]) -> None:
         if odd := (fields.keys() - self._caches) ^ self.fields.keys():
@@ -181,11 +185,21 @@ class StateSpec:
             return record.state
         try:
             state = {**self._migrate(msgspec.json.decode(record.state), record.version)}
-            return store(as_json_values(state, keep_exact, json_key))
+            migrated = store(as_json_values(state, keep_exact, json_key))
         except Exception as error:
             raise NotUnderstood(
                 f"migrating {self.name} from version {record.version} failed: {error!r}"
             ) from error
+        stored, initial = msgspec.json.decode(record.state), msgspec.json.decode(self._initial)
+        left_out = (self.fields.keys() & stored.keys()) - state.keys()
+        # Rule: a field that `migrate` leaves out is neither reset nor kept, since either could be wrong.
+        # Test: test_a_migration_that_leaves_out_a_field_changes_nothing
+        if lost := [field for field in left_out if stored[field] != initial[field]]:
+            raise NotUnderstood(
+                f"migrating {self.name} from version {record.version} left out {_list(lost)}, which would lose "
+                f'what is stored. Return every field, as in {{..., "{min(lost)}": state["{min(lost)}"]}}'
+            )
+        return migrated
 
     def _needs_migration(self, why: str) -> NotUnderstood:
         return NotUnderstood(

@@ -3,6 +3,7 @@
 Pydantic validates input: a dict or JSON that is given for a model, or an argument with a validator. What it
 makes is then stored field by field, like a dataclass, and is loaded without Pydantic's validation. So a
 validator that changes a value runs once, and one that depends on the time cannot fail on an old value.
+An instance may be changed after that, so `rechecking.py` lets its validators judge it before it is stored.
 """
 
 from collections.abc import Mapping, Sequence
@@ -23,10 +24,12 @@ from inturn.core.values.forms import (
     split,
     within,
 )
+from inturn.core.values.rechecking import LoadedFields, Recheck
 from inturn.core.values.records import Dataclass, Record, run_users_code
 from inturn.core.values.shapes import Data, Shape, Source, Wrapper
 from inturn.core.values.validation import Validator, checks_in, role_of
 
+_LOADED = "_inturn_loaded"
 _AFTER_A_VALIDATOR = (
     " (a constraint must also hold after the validators; to limit only the input, check it in a validator)"
 )
@@ -42,6 +45,8 @@ class Model(Record):
         self.validator = Validator(annotation)
         self._model = cls
         self.has_post_init = bool(cls.__pydantic_post_init__)
+        self._recheck = Recheck(cls)
+        self.has_rules = self._recheck.has_validators
 
     def declared(self) -> list[tuple[str, str, bool]]:
         return [(name, name, info.is_required()) for name, info in self._model.__pydantic_fields__.items()]
@@ -50,9 +55,10 @@ class Model(Record):
         return [*super().children(), *([self.extra] if self.extra else [])]
 
     def fit(self, value: Any, is_input: bool) -> Any:
-        # Rule: an instance was validated when it was made, and is not validated again.
+        is_instance = is_model(type(value))
+        # Rule: an instance was validated when it was made, so its validators do not convert it again.
         # Test: test_an_instance_is_not_validated_again
-        if not is_model(type(value)):
+        if not is_instance:
             value = self.validator.python(value)
         found = dict(members(value) or {})
         extras = {name: found.pop(name) for name in value.model_extra or () if self.extra}
@@ -68,6 +74,10 @@ class Model(Record):
         for name, private in (value.__pydantic_private__ or {}).items():
             if (made.__pydantic_private__ or {}).get(name, msgspec.UNSET) != private:
                 raise Misfit(f"the private attribute `{name}` would be lost; make it a field or a property")
+        # Rule: a model that was changed so that its own validator rejects it is not stored.
+        # Test: test_a_changed_model_must_pass_its_validators
+        if is_instance and self.has_rules:
+            self._recheck(made, getattr(value.model_fields_set, "loaded", None))
         return made
 
     def read(self, data: Data, source: Source) -> Any:
@@ -80,7 +90,11 @@ class Model(Record):
         given = found.keys() - unset
         extras = {name: found.pop(name) for name in list(found) if self.extra and name not in self.fields}
         values = self.convert(found, "load", source)
-        return self._assemble(values, self._extras(extras, "load", source), given & {*values, *extras})
+        made = self._assemble(values, self._extras(extras, "load", source), given & {*values, *extras})
+        if self.has_rules:
+            remembering = LoadedFields(made.model_fields_set, self._recheck.snapshot(made))
+            object.__setattr__(made, "__pydantic_fields_set__", remembering)
+        return made
 
     def _extras(self, extras: dict[str, Any], method: str, how: Any) -> dict[str, Any] | None:
         if self.extra is None:
@@ -126,6 +140,9 @@ class ValidatedDataclass(Dataclass):
         super().__init__(annotation, cls)
         self.validator = Validator(annotation)
         self._infos = cls.__pydantic_fields__
+        self._recheck = Recheck(cls)
+        # With slots it cannot remember what was loaded, and a validator could fail on an old value.
+        self.has_rules = self._recheck.has_validators and bool(cls.__dictoffset__)
 
     def declared(self) -> list[tuple[str, str, bool]]:
         return [(name, name, self._infos[name].is_required()) for name, _, _ in super().declared()]
@@ -134,10 +151,20 @@ class ValidatedDataclass(Dataclass):
         return _default(self._infos[field.name], {})
 
     def fit(self, value: Any, is_input: bool) -> Any:
-        return super().fit(self.validator.python(value) if isinstance(value, Mapping) else value, False)
+        if isinstance(value, Mapping):
+            return super().fit(self.validator.python(value), False)
+        made = super().fit(value, False)
+        if self.has_rules:
+            self._recheck(made, getattr(value, _LOADED, None))
+        return made
 
     def read(self, data: Data, source: Source) -> Any:
-        return self.validator.json(data) if source is Source.INPUT else super().read(data, source)
+        if source is Source.INPUT:
+            return self.validator.json(data)
+        made = super().read(data, source)
+        if self.has_rules:
+            self.set(made, _LOADED, self._recheck.snapshot(made))
+        return made
 
 
 class Validated(Wrapper):

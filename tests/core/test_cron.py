@@ -202,3 +202,27 @@ def test_a_bad_cron_fails_where_it_is_written(expression, zone, why):
 def test_only_a_named_timer_recurs():
     with Sandbox(App(Clock)) as system, pytest.raises(InvalidValue, match="set_timer"):
         system.ask(Clock.misuse("a"))
+
+
+@pytest.mark.parametrize(
+    ("zone", "day"),
+    [
+        ("Australia/Lord_Howe", (2027, 4, 3)),
+        ("Australia/Lord_Howe", (2027, 10, 2)),
+        ("Pacific/Chatham", (2027, 4, 3)),
+        ("Pacific/Chatham", (2027, 9, 25)),
+        ("America/Havana", (2027, 11, 6)),
+    ],
+)
+def test_a_change_of_half_an_hour_skips_no_tick(zone, day):
+    moments = [datetime(*day, tzinfo=UTC) + timedelta(minutes=15 * step) for step in range(4 * 48)]
+    for expression, matches in {
+        "0 */12 * * *": lambda clock: clock.minute == 0 and clock.hour % 12 == 0,
+        "45 * * * *": lambda clock: clock.minute == 45,
+        "*/15 3 * * *": lambda clock: clock.hour == 3,
+        "*/30 0 * * *": lambda clock: clock.hour == 0 and clock.minute % 30 == 0,
+    }.items():
+        cron = Cron(expression, zone)
+        ticks = [moment for moment in moments if matches(moment.astimezone(ZoneInfo(zone)))]
+        for moment in moments[: moments.index(ticks[-1])]:
+            assert cron.next_after(moment) == next(tick for tick in ticks if tick > moment)

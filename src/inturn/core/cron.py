@@ -83,8 +83,15 @@ class Cron(Struct, frozen=True):
                 raise self._wrong(
                     f"a step in the {unit} cannot be over {length}, since the count then starts again"
                 )
+        start = time.astimezone(UTC).astimezone(_zone(self.zone))
         try:
-            for local in CronSim(fields, time.astimezone(_zone(self.zone))):
+            # Rule: the library steps by whole hours, so it would miss times after a change of half an hour.
+            # Test: test_a_change_of_half_an_hour_skips_no_tick
+            if any(field.startswith("*") for field in fields.split()[:2]):
+                found = _next_on_the_clock(fields, start)
+                if found:
+                    return found
+            for local in CronSim(fields, start):
                 # Rule: a time in the repeated hour comes once.
                 # During the second pass of that hour, the library offers the first pass, which is over.
                 # Test: test_a_time_in_the_repeated_hour_does_not_come_again_in_its_second_pass
@@ -96,6 +103,25 @@ class Cron(Struct, frozen=True):
 
     def _wrong(self, why: str) -> InvalidValue:
         return InvalidValue(f"the cron expression {self.expression!r} cannot be used: {why}")
+
+
+def _next_on_the_clock(fields: str, start: datetime) -> datetime | None:
+    """The first moment after `start` at which its zone's clock shows a matching time, in either pass."""
+    from cronsim import CronSim
+
+    def passes(local: datetime) -> list[datetime]:
+        return [local.replace(tzinfo=start.tzinfo, fold=fold).astimezone(UTC) for fold in (0, 1)]
+
+    now, later = start.astimezone(UTC), []
+    first, second = passes(start)
+    # If the clock is about to go back, it will show earlier times again.
+    for local in CronSim(fields, start.replace(tzinfo=None) - (second - first)):
+        first, second = passes(local)
+        if first <= second:  # otherwise the clock skips this time
+            later += [moment for moment in (first, second) if moment > now]
+            if first > now:
+                return min(later)
+    return None
 
 
 def first_due(cron: Cron, now: int, replaced: int | None) -> int:

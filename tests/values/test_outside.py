@@ -66,6 +66,7 @@ def test_a_secret_is_never_shown(system):
         client.get("/history/Till/k"),
     ]
     assert [answer.status_code for answer in answers] == [200, 409, 422, 200, 200]
+    assert "payment" not in answers.pop(1).text  # a conflict shows nothing of the other request's arguments
     for text in [*(answer.text for answer in answers), repr(Till.pay("k", PAYMENT))]:
         assert "4242-4242" not in text
         assert "**********" in text

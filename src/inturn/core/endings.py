@@ -21,7 +21,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from inturn.core.codec import masked
 from inturn.core.errors import Erased, Refused
 from inturn.core.events import PUBLISHERS
 from inturn.core.outcomes import FailureRecord, load_failure, load_refusal
@@ -67,10 +66,8 @@ def ending_of(message: Envelope | Ref, status: Status, result: Json) -> Ending |
 
 def conflict_with(first: Envelope) -> Ending:
     """The ending of a message whose id already belongs to `first`, which is another message."""
-    text = (
-        f"{first.type} {first.key!r} already has another message with id {first.id!r}: "
-        f"{first.handler} {masked(first.args):.200}"
-    )
+    # The text leaves out its arguments. They may be another person's, and an error is often shown to the caller.
+    text = f"{first.type} {first.key!r} already has another message with id {first.id!r}, a call of {first.handler}"
     return Ending("conflict", text=text)
 
 

@@ -11,8 +11,8 @@ from decimal import Decimal
 
 import pytest
 
-from inturn import Actor, App, DeadLettered, InturnError, Refused, handler
-from inturn.testing import Sandbox
+from inturn import Actor, App, DeadLettered, InturnError, Refused, Retry, handler
+from inturn.testing import Faults, Sandbox, Simulation
 
 
 class Script(Actor, max_attempts=1, on_failure="continue"):
@@ -190,3 +190,54 @@ def test_a_forked_child_has_a_loop_and_resources_of_its_own(pytestconfig):
         [sys.executable, "-c", FORK], cwd=pytestconfig.rootpath, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("engine", ["sandbox", "file", "simulation"])
+def test_a_cancelled_turn_is_a_failure(engine, tmp_path):
+    calls = []
+
+    class Tidy(Actor):
+        @handler(retry=Retry(attempts=2, first=0.001))
+        async def run(self) -> None:
+            calls.append(1)
+            for task in asyncio.all_tasks() - {asyncio.current_task()}:
+                task.cancel()
+
+    def work(system):
+        with pytest.raises(DeadLettered, match="was cancelled"):
+            system.ask(Tidy.run("k"), timeout=60)
+
+    app = App(Tidy)
+    if engine == "simulation":
+        Simulation(app, seed=1, faults=Faults(most=0)).run(work, allow_dead_letters=True)
+    else:
+        with (
+            app.open(tmp_path / "store.db")
+            if engine == "file"
+            else Sandbox(app, raise_errors=False) as system
+        ):
+            work(system)
+    assert len(calls) == 2
+
+
+UNDER_GEVENT = """
+from gevent import monkey
+monkey.patch_all()
+import asyncio, time, inturn
+
+class Payout(inturn.Actor, max_attempts=1):
+    @inturn.handler
+    async def pay(self) -> bool:
+        time.sleep(0.01)  # the other greenlets run meanwhile
+        await asyncio.sleep(0.01)
+        return asyncio.get_running_loop() is not None
+
+with inturn.App(Payout).open("store.db") as system:
+    for _ in range(2):
+        print(system.ask(Payout.pay("p")), asyncio._get_running_loop(), asyncio.run(asyncio.sleep(0, "own")))
+"""
+
+
+def test_under_gevent_plain_code_sees_no_event_loop(tmp_path):
+    ran = subprocess.run([sys.executable, "-c", UNDER_GEVENT], cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout == "True None own\n" * 2, ran.stderr

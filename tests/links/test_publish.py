@@ -301,7 +301,7 @@ async def waits(event):
         (lambda: FromBus("E", {}), "an event pattern"),
         (lambda: FromBus("E", {"source": {"shop"}}), "an event pattern"),
         (lambda: ToBus("E", "${Other}"), "name of an event bus"),
-        (lambda: ToFunction("E", waits), "no `async`"),
+        (lambda: ToFunction("E", lambda event: (yield)), "no `yield`"),
         (lambda: ToTopic("E", types=Bell), "a list of actor classes"),
         (lambda: App(Bell, links=[ToTopic("E", types=[Account])]), "not an actor type of this app"),
         (lambda: App(Bell, links=[ToTopic("E"), FromQueue("e")]), "two links are named"),

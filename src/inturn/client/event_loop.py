@@ -8,6 +8,7 @@ import asyncio
 import contextvars
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -41,7 +42,7 @@ class TaskRunner:
         def end(task: asyncio.Task[T]) -> None:
             del self._tasks[started]
             if task.cancelled():
-                started.set_exception(InturnError("its task was cancelled"))
+                started.set_exception(InturnError("its task was cancelled by other code in this process"))
             elif (error := task.exception()) is not None:
                 started.set_exception(error)
             else:
@@ -120,7 +121,32 @@ def of_this_process() -> TaskRunner:
     return _runners[pid]
 
 
+def _keep_to_this_greenlet() -> None:
+    """Under gevent this "thread" is a greenlet, and asyncio would show its running loop to all the others.
+
+    Django would then refuse their queries. So what asyncio keeps per thread is swapped at each switch.
+    """
+    if (greenlet := sys.modules.get("greenlet")) is None or (own := greenlet.getcurrent()).parent is None:
+        return
+    hidden = asyncio._get_running_loop(), sys.get_asyncgen_hooks()
+    asyncio._set_running_loop(None)
+
+    def on_switch(event: str, greenlets: tuple[object, object]) -> None:
+        nonlocal hidden
+        if own in greenlets:
+            (loop, hooks), hidden = hidden, (asyncio._get_running_loop(), sys.get_asyncgen_hooks())
+            asyncio._set_running_loop(loop)
+            sys.set_asyncgen_hooks(*hooks)
+        if earlier:
+            earlier(event, greenlets)
+
+    earlier = greenlet.settrace(on_switch)
+
+
 def _run(loop: asyncio.AbstractEventLoop) -> None:
+    # Rule: under gevent, other greenlets see no running event loop.
+    # Test: test_under_gevent_plain_code_sees_no_event_loop
+    _keep_to_this_greenlet()
     # A handler's own task can stop the loop, with `sys.exit()` or `loop.stop()`. The other turns must go on.
     while not loop.is_closed():
         try:

@@ -39,12 +39,6 @@ class Link:
             raise self._wrong(field, meaning)
         object.__setattr__(self, field, str.__str__(value))  # an enum would be formatted as its name
 
-    def _check_function(self, field: str) -> None:
-        function = getattr(self, field)
-        waits = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-        if waits or not callable(function):
-            raise self._wrong(field, "a plain function, with no `async`")
-
     def _wrong(self, field: str, meaning: str) -> DefinitionError:
         return DefinitionError(
             f"`{field}` of {type(self).__name__} must be {meaning}, not {getattr(self, field)!r:.200}"
@@ -59,8 +53,9 @@ class Source(Link):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.map is not None:
-            self._check_function("map")
+        waits = inspect.iscoroutinefunction(self.map) or inspect.isasyncgenfunction(self.map)
+        if self.map is not None and (waits or not callable(self.map)):
+            raise self._wrong("map", "a plain function, with no `async`")
 
 
 @dataclass(frozen=True)
@@ -215,7 +210,7 @@ class ToFunction(Target):
 
     Args:
         name: Up to 32 letters and digits. It is part of the link's resources and ids, so do not change it.
-        function: A plain function that takes an `Event`. If it raises, it is called again.
+        function: Takes an `Event`, and may be async. If it raises, it is called again.
         types: The actor classes whose events it sends. By default, all.
         refusals: Whether it also sends an event for each refusal.
 
@@ -230,6 +225,6 @@ class ToFunction(Target):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._check_function("function")
-        if inspect.isgeneratorfunction(self.function):
-            raise self._wrong("function", "a plain function, with no `yield`")
+        yields = inspect.isgeneratorfunction(self.function) or inspect.isasyncgenfunction(self.function)
+        if yields or not callable(self.function):
+            raise self._wrong("function", "a function with no `yield`")

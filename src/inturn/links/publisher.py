@@ -1,7 +1,10 @@
 """The actor that delivers events, and the function that adds an App's links to its catalog."""
 
+import contextvars
+import copy
+import inspect
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, cast
 
 from inturn.core import events, limits
 from inturn.core.actor import MOST_ATTEMPTS, Actor
@@ -18,7 +21,7 @@ Deliver = Callable[[Event, int], int | None]
 _CONFIRM_AFTER_SECONDS = 30
 
 
-def publisher(name: str, target: Deliver | None) -> type[Actor]:
+def publisher(name: str, target: Deliver | ToFunction | None) -> type[Actor]:
     """Make the actor type that delivers one link's events.
 
     `target` is None if the link's target does not exist on this engine, and events are then dropped.
@@ -32,6 +35,9 @@ def publisher(name: str, target: Deliver | None) -> type[Actor]:
 
         @handler(blocking=target is not None)
         def deliver(self, event: Event, put_at: Annotated[int, Added] = 0) -> None:
+            if isinstance(target, ToFunction):
+                _call(target, event, cast(Catalog, self.ctx._app))
+                return
             if target is None or not (unconfirmed := target(event, put_at)):
                 return
             try:
@@ -43,14 +49,32 @@ def publisher(name: str, target: Deliver | None) -> type[Actor]:
     return Publisher
 
 
-def _to_function(link: ToFunction) -> Deliver:
-    def deliver(event: Event, put_at: int) -> None:
-        try:
-            link.function(event)
-        except Refused as refused:  # a refusal is final and would lose the event; a failure is retried
-            raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+def _call(link: ToFunction, event: Event, catalog: Catalog) -> None:
+    """Return only when the listener has run to its end."""
+    try:
+        returned = link.function(event)
+        if inspect.isgenerator(returned) or inspect.isasyncgen(returned):
+            raise InturnError(f"the listener of {link.name} has a `yield`, so it did not run")
+        # Rule: what an async listener returns is awaited, or its event would count as delivered unheard.
+        # Test: test_an_async_listener_is_awaited
+        if inspect.isawaitable(returned) and not hasattr(returned, "get_loop"):  # a task runs by itself
 
-    return deliver
+            async def listen() -> None:
+                await returned
+
+            loop = catalog.event_loop()
+            if error := loop.wait(loop.start(loop.attempt(listen, None), contextvars.copy_context())):
+                raise error
+    except Refused as refused:  # a refusal is final and would lose the event; a failure is retried
+        raise InturnError(f"a listener cannot refuse an event: {refused}") from refused
+
+
+def disconnected(catalog: Catalog) -> Catalog:
+    """A copy of the catalog whose publishers call nothing."""
+    other = copy.copy(catalog)
+    silent = {outlet.publisher: publisher(outlet.publisher, None).__inturn__ for outlet in catalog.outlets}
+    other.types = catalog.types | silent
+    return other
 
 
 def install(links: Sequence[Link], catalog: Catalog) -> None:
@@ -67,7 +91,7 @@ def install(links: Sequence[Link], catalog: Catalog) -> None:
         raise DefinitionError(str(limits.LINKS.exceeded(len(links))))
     catalog.outlets = [_outlet(link, catalog) for link in links if isinstance(link, Target)]
     for outlet in catalog.outlets:
-        target = _to_function(outlet.link) if isinstance(outlet.link, ToFunction) else None
+        target = outlet.link if isinstance(outlet.link, ToFunction) else None
         catalog.add(publisher(outlet.publisher, target))
 
 

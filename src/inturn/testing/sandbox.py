@@ -213,11 +213,8 @@ class _VirtualEngine(SqliteStore):
             if turns.catalog.awaits(job.entry.message)
         }
         for job in jobs:
-            future = started.get(job.address)
-            result = (
-                future.result() if future else turns.take(job.record, job.entry.message, self.clock.now())
-            )
-            self._runner.job_finished(job, result)
+            future, turn = started.get(job.address), (job.record, job.entry.message, self.clock.now())
+            self._runner.job_finished(job, turns.finish(future, *turn) if future else turns.take(*turn))
 
 
 def _first_with_notes(errors: list[tuple[Envelope, BaseException]], requests: list[Request]) -> BaseException:

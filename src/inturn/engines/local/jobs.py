@@ -102,6 +102,7 @@ class Workers:
         self._awaiting: set[Future[TurnResult]] = set()
         self._blocking: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._threads = 0
+        self._is_stopping = False
 
     def launch(self, job: Job, running: Running) -> None:
         try:
@@ -120,6 +121,7 @@ class Workers:
 
     def stop(self) -> None:
         """Cancel the async handlers, which are reported once they have cleaned up. Threads end after their job."""
+        self._is_stopping = True
         for _ in range(self._threads):
             self._blocking.put(None)
         for started in self._awaiting.copy():
@@ -144,10 +146,10 @@ class Workers:
 
     def _ended(self, job: Job, started: Future[TurnResult]) -> None:
         self._awaiting.discard(started)
-        if started.exception() is None:
-            self._report(job, started.result())
-        else:
+        if self._is_stopping and started.exception():
             self._postpone(job, 0, "was interrupted, and will run again")
+        else:
+            self._report(job, self._turns.finish(started, job.record, job.entry.message, self._clock()))
 
     def _postpone(self, job: Job, delay: int, reason: str) -> None:
         """Report a job that could not run, for no fault of its message."""

@@ -22,7 +22,11 @@ def holder(annotation, given=None, **keywords):
     take.__annotations__ = {"value": annotation, "return": None}
     answer.__annotations__ = {"return": annotation}
     members = {function.__name__: handler(public=True)(function) for function in (take, answer, put)}
-    members |= {"__annotations__": {"values": list[annotation]}, "values": [], "seen": seen}
+    members |= {
+        "__annotations__": {"values": list[annotation], "seen": "ClassVar"},
+        "values": [],
+        "seen": seen,
+    }
     return type("Holder", (Actor,), members, **keywords)
 
 

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from inturn.core.checks import source
 from inturn.testing import Sandbox
 from tests.workflows.actors import Purse, app
 
@@ -12,3 +13,9 @@ def system():
     with Sandbox(app, raise_errors=False) as system:
         system.ask(Purse.add("a", Decimal(20)))
         yield system
+
+
+@pytest.fixture
+def without_source(monkeypatch):
+    """`App` refuses no mistake, as for code that was typed at a prompt. The run itself must then notice."""
+    monkeypatch.setattr(source, "_definition", lambda function: None)

@@ -77,6 +77,7 @@ def finish(path, body, key, *others):
 @pytest.mark.parametrize(
     ("body", "now"), [(other_arguments, "`ask Notes.add k` with other arguments"), (other_step, "`sleep`")]
 )
+@pytest.mark.usefixtures("without_source")
 def test_a_run_waits_for_code_that_takes_its_steps(path, body, now):
     start(path, old, "k")
     job, app = release(body)
@@ -153,6 +154,7 @@ class Orders(Actor):
     def put(self, order: Order) -> None: ...
 
 
+@pytest.mark.usefixtures("without_source")
 def test_a_replay_does_not_go_on_with_another_id_than_its_model_was_sent_with(inturn_sandbox):
     job, app = release(lambda self: self.ask(Orders.put("o", Order())), Orders)
     with pytest.raises(NotUnderstood, match="with other arguments"):

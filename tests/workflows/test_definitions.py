@@ -104,6 +104,7 @@ async def sets_a_kept_field(self):
     ],
 )
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.usefixtures("without_source")
 def test_a_body_that_cannot_be_replayed_fails_and_sends_nothing(body, text):
     class Bad(Workflow):
         approval = inturn.Signal(bool)
@@ -150,6 +151,7 @@ async def waits_for(self):
 
 @pytest.mark.parametrize("body", [swallows, starts_a_task, sets_a_timeout, opens_a_task_group, waits_for])
 @pytest.mark.parametrize("has_loop", [False, True])
+@pytest.mark.usefixtures("without_source")
 def test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs(body, has_loop):
     class Bad(Workflow):
         @workflow
@@ -169,6 +171,7 @@ def test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs(body, has_loop)
 
 
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+@pytest.mark.usefixtures("without_source")
 def test_an_own_method_must_be_awaited():
     class Helped(Workflow):
         async def note(self, name: str) -> int:

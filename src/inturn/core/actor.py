@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from inturn.core import limits
+from inturn.core.checks import check_class
 from inturn.core.context import Context, Delay
 from inturn.core.definitions import Definition, by_stored_name, check_callable, checked_name, defining_frame
 from inturn.core.errors import DefinitionError, InturnError
-from inturn.core.forgotten import check_calls
 from inturn.core.handlers import Handler, HandlerSpec, Message
 from inturn.core.records import ActorRecord, ThenOn
 from inturn.core.retry import MOST_ATTEMPTS as MOST_ATTEMPTS
@@ -52,6 +52,15 @@ class ActorSpec(msgspec.Struct, frozen=True):
     members: dict[Handler[..., Any], HandlerSpec]
     retain: int
     erasable: bool
+
+    @property
+    def added_arguments(self) -> dict[str, str]:
+        """The JSON of each `Added` argument's default, by "handler.argument". Waiting messages do not hold it."""
+        return {
+            f"{spec.name}.{name}": (spec.args.defaults[name] or b"").decode()
+            for spec in self.handlers.values()
+            for name in spec.args.added
+        }
 
     def instance(self, key: str, fields: dict[str, Any], halted: bool = False) -> Actor:
         """An instance that only shows a state. Its handlers cannot be called.
@@ -266,8 +275,9 @@ def checked_spec(cls: type[Actor]) -> ActorSpec:
         )
     cls._check_in_app()
     members = Definition(cls, Actor).members()
-    # A workflow watches the calls of its own methods as it runs, which finds more.
-    check_calls({name: one for name, (_, one) in members.items()}, on_self=not hasattr(cls, "_run_function"))
+    # Rule: a mistake that would lose a step in silence is refused before any turn.
+    # Test: test_a_message_that_is_built_and_dropped_is_refused
+    check_class(cls)
     handlers = {member: name for name, (_, member) in members.items() if isinstance(member, Handler)}
     for changed in handlers.keys() ^ cls.__inturn__.members.keys():
         raise DefinitionError(

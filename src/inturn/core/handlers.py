@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from inturn.core import limits
 from inturn.core.codec import Codec, masked
+from inturn.core.dropped import in_turn, refuse_if_dropped
 from inturn.core.errors import DefinitionError, InturnError
 from inturn.core.fields import Arguments
 from inturn.core.pending import Pending, reply_annotation
@@ -58,10 +59,10 @@ class HandlerOptions(Struct, frozen=True):
     timeout: float | None = None
 
 
-class Handler(Generic[P, R]):
+class Handler(Generic[P, R_co]):
     """On its class, builds a message. On an instance, is the plain method."""
 
-    def __init__(self, function: Callable[Concatenate[Any, P], R], options: HandlerOptions) -> None:
+    def __init__(self, function: Callable[Concatenate[Any, P], R_co], options: HandlerOptions) -> None:
         if not inspect.isfunction(function):
             raise DefinitionError(f"@handler goes on a plain method and takes keywords, not {function!r}")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -94,12 +95,12 @@ class Handler(Generic[P, R]):
 
     @overload
     def __get__(
-        self: Handler[P, Coroutine[Any, Any, T]], instance: None, owner: type
+        self: Handler[P, Coroutine[Any, Any, T | Pending]], instance: None, owner: type
     ) -> Callable[Concatenate[str, P], Message[T]]: ...
     @overload
-    def __get__(self, instance: None, owner: type) -> Callable[Concatenate[str, P], Message[R]]: ...
+    def __get__(self, instance: None, owner: type) -> Callable[Concatenate[str, P], Message[R_co]]: ...
     @overload
-    def __get__(self, instance: object, owner: type) -> Callable[P, R]: ...
+    def __get__(self, instance: object, owner: type) -> Callable[P, R_co]: ...
     def __get__(self, instance: Any, owner: type) -> Callable[..., Any]:
         if instance is None:
             try:
@@ -247,6 +248,10 @@ class HandlerSpec:
             data = arguments.dump(given)
             if len(data) > largest:
                 raise limits.MESSAGE.exceeded(len(data))
+            # Rule: a turn that builds a message and drops it fails, so a debit is not stored without its credit.
+            # Test: test_a_dropped_message_that_the_source_does_not_show_fails_its_turn
+            if in_turn.get():
+                refuse_if_dropped(title)
             return Message(type_name, key, name, data.decode(), len(data))
 
         return build

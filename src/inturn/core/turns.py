@@ -36,6 +36,7 @@ from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
+from inturn.core.dropped import in_turn
 from inturn.core.errors import InturnError, NotUnderstood, Refused, StoreError
 from inturn.core.events import Publishing
 from inturn.core.handlers import HandlerSpec
@@ -77,14 +78,13 @@ _LARGEST_REPLY = limits.REPLY.most
 _encode_quickly = msgpack.Encoder().encode  # it refuses what JSON refuses, and has nothing to escape
 _NO_TROUBLE = Trouble("")
 _EXACT = decimal.Context(prec=limits.DECIMAL_DIGITS, rounding=decimal.ROUND_HALF_EVEN)
-_in_turn = contextvars.ContextVar("inturn_in_turn", default=False)
 # Each turn runs in a copy of these, so that its decimal settings and context variables end with it.
 _TURN_VARIABLES = contextvars.Context()
-_TURN_VARIABLES.run(_in_turn.set, True)
+_TURN_VARIABLES.run(in_turn.set, True)
 
 
 def refuse_inside_a_turn() -> None:
-    if _in_turn.get():
+    if in_turn.get():
         raise InturnError(
             "a handler cannot use an open system: it must never wait for another actor. "
             "Use self.send(message), with then= to hear the outcome"
@@ -130,7 +130,7 @@ class Turns:
         if self._may_await and self.catalog.awaits(message):
             if make_durable:  # now, because the handler will run on another thread
                 make_durable()
-            return self.catalog.event_loop().wait(self.start(record, message, now))
+            return self.finish(self.start(record, message, now), record, message, now)
         return _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
 
     def start(self, record: ActorRecord, message: Envelope, now: int) -> Future[TurnResult]:
@@ -139,6 +139,17 @@ class Turns:
         The message must be durable, and `without_running` must have returned None for it.
         """
         return self.catalog.event_loop().start(self._run_async(record, message, now), _TURN_VARIABLES.copy())
+
+    def finish(
+        self, started: Future[TurnResult], record: ActorRecord, message: Envelope, now: int
+    ) -> TurnResult:
+        """Wait for a turn that `start` began. Not for one that its engine has interrupted in order to close."""
+        try:
+            return self.catalog.event_loop().wait(started)
+        # Rule: a turn that other code cancels has failed, so it does not run again without pause or limit.
+        # Test: test_a_cancelled_turn_is_a_failure[file]
+        except Exception as error:
+            return self._failed(record, message, now, error)
 
     def without_running(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:
         """What comes of `message` if its handler is not to run now; otherwise None."""

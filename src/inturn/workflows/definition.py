@@ -21,7 +21,6 @@ from inturn.core.handlers import HandlerSpec, Message, handler
 from inturn.core.outcomes import dump_refusal
 from inturn.core.pending import Pending
 from inturn.core.records import SECOND, ActorRecord, Json, as_datetime
-from inturn.core.values.annotations import written_annotations
 from inturn.workflows import journal as journals
 from inturn.workflows.journal import Batch, EarlySignal, Journal, RunStatus, Step, StepStatus
 from inturn.workflows.members import Signal, SignalReceiver
@@ -86,7 +85,6 @@ class Workflow(Actor, on_failure="halt"):
                 )
         super().__init_subclass__(**keywords)
         _check_handlers(cls)
-        _check_shared(cls)
 
     @classmethod
     def _check_in_app(cls) -> None:
@@ -488,17 +486,6 @@ class Workflow(Actor, on_failure="halt"):
 def _starts(cls: type[Workflow]) -> list[HandlerSpec]:
     handlers = dict.fromkeys(cls.__inturn__.handlers.values())
     return [each for each in handlers if hasattr(each.function, "starts_a_run")]
-
-
-def _check_shared(cls: type[Workflow]) -> None:
-    """An empty collection is there to be filled. Unless it is a field, all runs and replays would fill the same one."""
-    annotated = {name for base in cls.__mro__ for name in written_annotations(base)}
-    for name, value in vars(cls).items():
-        if isinstance(value, list | dict | set) and not (value or name in annotated or name.startswith("__")):
-            raise DefinitionError(
-                f"{cls.__name__}.{name} has no annotation, so all runs and their replays would share it. "
-                "Annotate it to make it a field, or as a ClassVar if it is never changed"
-            )
 
 
 def _check_handlers(cls: type[Workflow]) -> None:

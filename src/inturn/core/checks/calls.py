@@ -1,0 +1,87 @@
+"""Calls that do nothing: a message that is built and not sent, and a coroutine that is not awaited.
+
+Python at most warns of these, and the turn would commit as if the step had been taken.
+"""
+
+import ast
+import inspect
+
+from inturn.core.checks.source import Body, Reader, function_of, is_a, is_inturns, shown, starts_a_run
+from inturn.core.checks.workflows import step_of
+from inturn.core.dropped import NOT_SENT
+from inturn.core.handlers import Handler
+
+
+def check_calls(reader: Reader) -> None:
+    functions = {name: function for name, one in reader.members.items() if (function := function_of(one))}
+    made_async = {name for name, one in functions.items() if not is_inturns(one) and _needs_await(one)}
+    seen: set[tuple[Body, bool]] = set()
+    for name, function in functions.items():
+        # inturn's own methods are right, unless a subclass has made one that they call async.
+        if is_inturns(function) and made_async.isdisjoint(function.__code__.co_names):
+            continue
+        if body := reader.method(member := reader.members[name]):
+            # What a handler returns is its reply, which is neither sent nor awaited.
+            _check(body, is_a(member, Handler) and _returns_as_written(body, member), seen)
+
+
+def _check(body: Body, result_is_lost: bool, seen: set[tuple[Body, bool]]) -> None:
+    if (body, result_is_lost) in seen:
+        return
+    seen.add((body, result_is_lost))
+    for call in body.calls:
+        called = body.meaning(call.func)
+        is_awaited = isinstance(body.parents[call], ast.Await)
+        if body.builds_a_message(call):
+            if is_awaited or _is_lost(body, call, result_is_lost):
+                raise body.mistake(call, f"{shown(call)} {NOT_SENT}")
+        elif (_needs_await(called) or step_of(body, call)) and _is_lost(body, call, result_is_lost):
+            where = "" if isinstance(body.node, ast.AsyncFunctionDef) else ", in an `async def`"
+            raise body.mistake(
+                call, f"{shown(call)} is not awaited, so it would not run. Write `await` before it{where}"
+            )
+        elif helper := body.helper(call):
+            result = body.parents[call] if is_awaited and _needs_await(called) else call
+            _check(
+                helper, _returns_as_written(helper, called) and _is_lost(body, result, result_is_lost), seen
+            )
+
+
+def _needs_await(called: object) -> bool:
+    return starts_a_run(called) or inspect.iscoroutinefunction(function_of(called))
+
+
+def _returns_as_written(body: Body, called: object) -> bool:
+    """False if a decorator gets the result, or if the annotation says that a message is the reply."""
+    function = function_of(called)
+    function = getattr(function, "__wrapped__", None) if starts_a_run(function) else function
+    annotation = getattr(body.node, "returns", None)
+    is_reply = is_a(called, Handler) and annotation and "Message" in ast.unparse(annotation)
+    return function is body.function and not is_reply
+
+
+def _is_lost(
+    body: Body, node: ast.AST, result_is_lost: bool, variables: frozenset[str] = frozenset()
+) -> bool:
+    """Whether the value of this expression is dropped, or is only tested or compared."""
+    match parent := body.parents[node]:
+        case ast.Expr() | ast.UnaryOp() | ast.Compare(_, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE()]):
+            return True
+        case ast.Compare(_, _, [ast.Constant()]):
+            return True
+        case ast.If(test) | ast.While(test) | ast.Assert(test) | ast.IfExp(test) if node is test:
+            return True
+        case ast.BoolOp() | ast.IfExp() | ast.List() | ast.Tuple() | ast.ListComp() | ast.GeneratorExp():
+            return _is_lost(body, parent, result_is_lost, variables)
+        case ast.Return():
+            return result_is_lost and body.is_outermost(parent)
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if not name.startswith("_"):
+            if name in variables or not body.is_local(name):
+                return False
+            uses = [one for one in body.nodes if isinstance(one, ast.Name) and one.id == name]
+            return all(
+                _is_lost(body, use, result_is_lost, variables | {name})
+                for use in uses
+                if isinstance(use.ctx, ast.Load)
+            )
+    return False

@@ -146,9 +146,7 @@ class Turns:
         """Wait for a turn that `start` began. Not for one that its engine has interrupted in order to close."""
         try:
             return self.catalog.event_loop().wait(started)
-        # Rule: a turn that other code cancels has failed, so it does not run again without pause or limit.
-        # Test: test_a_cancelled_turn_is_a_failure[file]
-        except Exception as error:
+        except Exception as error:  # other code has cancelled it. As a failure, it cannot repeat without limit
             return self._failed(record, message, now, error)
 
     def without_running(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:

@@ -11,7 +11,7 @@ from typing import Annotated
 from inturn import InvalidValue, apps
 from inturn.apps.ledger import commands as ledger
 from inturn.apps.stock import commands as stock
-from inturn.cli import Call, Commands, Option, program, say
+from inturn.cli import Call, Commands, Option, Reload, program, run_with_reloading, say
 from inturn.deploy import commands as aws
 from inturn.toolkit import require_extra
 
@@ -25,8 +25,10 @@ def serve(
     host: Annotated[str, Option("ADDRESS", "Any but loopback needs $INTURN_TOKEN.")] = "127.0.0.1",
     port: Annotated[int, Option("PORT", "0 takes a free one.", min=0, max=65535)] = 8000,
     allow_host: Annotated[
-        list[str] | None, Option("NAME", "A name to answer to, as behind a proxy. Repeatable.")
+        list[str] | None,
+        Option("NAME", "A name to answer to, as behind a proxy. It needs $INTURN_TOKEN. Repeatable."),
     ] = None,
+    reload: Reload = False,
 ) -> None:
     """Serve the HTTP API and the inspector, and take turns.
 
@@ -46,8 +48,12 @@ def serve(
         )
     # Only the operator knows the names of a public address, and a page that borrows one lacks the token.
     hosts = allow_host or ([] if is_local else [guard.ANY_HOST])
+    guard.Access(token, hosts, False, os.environ.get("INTURN_READ_TOKEN", ""))  # a mistake makes no store
+    if reload:
+        run_with_reloading(call)
+        return
     listener = call.enter(server.listen(host, port))
-    uvicorn = server.server_for(create_app(call.open(), token=token, hosts=hosts))
+    uvicorn = server.server_for(create_app(call.open(one_shot=False), token=token, hosts=hosts))
     server.stop_on_signals(uvicorn)
     say(f"Serving {call.store} at {server.url_of(listener)}/ (Ctrl-C stops it)")
     sys.stdout.flush()
@@ -60,7 +66,7 @@ cli = program(
     groups={"ledger": ledger.commands, "stock": stock.commands},
     more=[http, aws.commands],
     default_app=apps.app,
-    stage=aws.store_and_app_of,
+    configured=aws.configured,
 )
 
 

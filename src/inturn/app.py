@@ -17,7 +17,6 @@ from inturn.core.awaiting import EventLoop
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
 from inturn.core.errors import InturnError, InvalidValue
-from inturn.core.harmless import harmlessly
 
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem
@@ -61,8 +60,8 @@ class App:
     def open(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> System:
         """Open a store. On AWS, turns run in the stack whatever `run` and `threads` say.
 
-        It logs a warning to the `inturn` logger if the store has types that this App lacks, or was last run
-        with links or subclasses that this App lacks.
+        The store records the types, links and subclasses that run it. To take turns, an App must have those links
+        and subclasses, and must not both lack a stored type and bring a new one. See `adopt`.
 
         Args:
             url: The path of a SQLite file, which is made if it is missing, or `aws://STACK`.
@@ -73,22 +72,13 @@ class App:
             The open store. Use it in a `with`, or call its `close`.
 
         Raises:
-            InvalidValue: `url` is neither a path nor a stack, or `threads` is below 1.
+            InvalidValue: `url` is neither a path nor a stack, `threads` is below 1, or the store's record
+                refuses this App. That never happens with `run=False`.
             StoreError: The store cannot be opened.
         """
         from inturn.client.system import System
 
-        engine = self._engine(os.fspath(url), run, threads)
-        harmlessly(self._warn_of_unknown_types, engine)
-        return System(engine, self._catalog)
-
-    def _warn_of_unknown_types(self, engine: Engine) -> None:
-        import logging
-
-        from inturn.client.system import unknown_types_notes
-
-        for note in unknown_types_notes(engine, self._catalog):
-            logging.getLogger("inturn").warning("%s", note)
+        return System(self._engine(os.fspath(url), run, threads), self._catalog)
 
     def open_async(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> AsyncSystem:
         """`open` for asyncio. The errors of `open` are raised when the result is awaited or entered.
@@ -108,6 +98,38 @@ class App:
         from inturn.client.asynchronous import AsyncSystem
 
         return AsyncSystem(lambda: self.open(url, run, threads=threads), self._catalog)
+
+    def adopt(self, url: str | os.PathLike[str]) -> list[str]:
+        """Let this App take a store's turns, although it has less than the App that ran it before.
+
+        Call it once, for a rollback, the removal of a link, subclass or type, or a second service. No data changes.
+
+        Args:
+            url: A store that exists.
+
+        Returns:
+            What was accepted, in words. It is empty if the store had nothing against this App.
+
+        Raises:
+            InvalidValue: There is no such store.
+            StoreError: The store cannot be written.
+        """
+        from inturn.core.turns import refuse_inside_a_turn
+
+        refuse_inside_a_turn()
+        if not (mover := mover_for(os.fspath(url))).exists():
+            raise InvalidValue(f"there is no store at {os.fspath(url)}")
+        return mover.adopt(self._catalog)
+
+    async def adopt_async(self, url: str | os.PathLike[str]) -> list[str]:
+        """`adopt` for asyncio, with the same result and errors.
+
+        Args:
+            url: A store that exists.
+        """
+        import asyncio
+
+        return await asyncio.to_thread(self.adopt, url)
 
     def _engine(self, url: str, run: bool, threads: int) -> Engine:
         if (stack := _stack_of(url)) is not None:
@@ -135,16 +157,16 @@ def catalog_of(app: App) -> Catalog:
     return app._catalog
 
 
-def as_default(app: App) -> App:
-    """A copy of an App, for a tool whose user named none. It refuses a file that a fuller App has run.
+def as_one_shot(app: App) -> App:
+    """A copy of an App, for a command that ends by itself. It never takes turns away from another process.
 
     Args:
-        app: The App that the tool falls back on.
+        app: The command's App.
     """
-    default = copy.copy(app)
-    default._catalog = copy.copy(app._catalog)
-    default._catalog.is_default = True
-    return default
+    one_shot = copy.copy(app)
+    one_shot._catalog = copy.copy(app._catalog)
+    one_shot._catalog.is_one_shot = True
+    return one_shot
 
 
 def back_up(url: str, target: str) -> None:

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from inturn.app import (
     App,
-    as_default,
+    as_one_shot,
     back_up,
     check_runs_here,
     is_part_of_store,
@@ -54,7 +54,7 @@ __all__ = [
     "Status",
     "activity",
     "actor_spec",
-    "as_default",
+    "as_one_shot",
     "ask",
     "back_up",
     "check_alive",

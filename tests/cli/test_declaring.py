@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from inturn import Actor, App, InvalidValue, StoreError, handler
-from inturn.cli import Argument, Call, Commands, Option, program
+from inturn.cli import Argument, Call, Commands, Configured, Option, program
 
 
 class Cart(Actor):
@@ -47,19 +47,22 @@ def run(tmp_path, monkeypatch, opened):
         call.answer({"items": items, "store": call.store}, f"{items} items.")
 
     cli = program(
-        "A shop.", groups={"carts": commands}, default_app=App(Cart), stage=lambda name: (f"{name}.db", None)
+        "A shop.",
+        groups={"carts": commands},
+        default_app=App(Cart),
+        configured=lambda name: Configured(name and f"{name}.db"),
     )
 
     def run(line, code=0):
         result = CliRunner().invoke(cli, line.split(), catch_exceptions=False)
         assert result.exit_code == code, result.output
-        return result.output
+        return result.stdout if "--json" in line else result.output
 
     return run
 
 
-def test_a_command_gets_its_store_its_stage_and_json_without_declaring_them(run):
-    assert run("carts put-in ann --boxes 2") == "24 items.\n"
+def test_a_command_gets_its_store_its_stage_and_json_without_declaring_them(run, tmp_path):
+    assert run("carts put-in ann --boxes 2") == f"Made a new store: {tmp_path / 'inturn.db'}\n24 items.\n"
     assert json.loads(run("carts put-in ann --json")) == {"items": 36, "store": "inturn.db"}
     assert json.loads(run("carts put-in ann --json --stage test")) == {"items": 12, "store": "test.db"}
     assert "items = 12" in run("state Cart ann --store test.db")

@@ -61,7 +61,7 @@ def test_every_command_with_a_store_or_a_stack_takes_a_stage():
         ("ledger deposit alice 5 --stage books", "aws://books", "Account"),
         ("status --store aws://other --stage prod", "aws://other", "Cart"),
         ("status --stage prod --app inturn.apps:app", "aws://shop-prod", "Account"),
-        ("status", "aws://from-the-variable", "Account"),
+        ("status", "aws://from-the-variable", "Cart"),
     ],
 )
 def test_a_stage_gives_the_store_and_the_app(run, monkeypatch, line, store, first_type):

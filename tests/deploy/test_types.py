@@ -14,13 +14,11 @@ def test_an_update_keeps_the_types_that_the_stack_had():
     assert release.template["Outputs"]["Types"] == {"Value": "Old Subject"}
 
 
-def test_open_and_status_name_a_stored_type_that_the_app_lacks(deploy, caplog, eventually):  # noqa: F811
+def test_status_names_a_stored_type_that_the_app_lacks(deploy, eventually):  # noqa: F811
     url = deploy("tests.promises.actors:app").url
     with app.open(url) as system:
         system.ask(Notes.add("of test_types", "1"))
-    assert "this App lacks" not in caplog.text
+        assert "this App lacks" not in str(system.status().notes)
     without = inturn.App(*(actor for actor in app.actors if actor is not Notes))
     with without.open(url) as system:
         eventually(lambda: "this App lacks: Notes." in system.status().notes[-1])
-    without.open(url).close()
-    assert "this App lacks: Notes." in caplog.text

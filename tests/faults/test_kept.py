@@ -13,6 +13,7 @@ import pytest
 import inturn
 from inturn import StoreError
 from inturn.core.ids import digest
+from inturn.engines.local.succession import try_lock
 from inturn.engines.sqlite import database, files
 from inturn.toolkit import back_up
 from tests.faults.conftest import output
@@ -85,7 +86,9 @@ def test_reading_the_lock_files_does_not_free_the_types(app, path, python):
     with app.open(path):
         read_every_file(path)
         lock = Path(f"{path}-locks", digest("Notes"))
-        other = python(f"from inturn.engines.sqlite.files import try_lock; print(try_lock({str(lock)!r}))")
+        other = python(
+            f"from inturn.engines.local.succession import try_lock; print(try_lock({str(lock)!r}))"
+        )
         assert output(other) == "None\n"
 
 
@@ -150,7 +153,7 @@ def test_a_forked_child_does_not_keep_the_locks_of_a_parent_that_died(app, path,
     """)
     assert parent.stdout.readline() == "forked\n"
     parent.wait()
-    assert files.try_lock(f"{path}-locks/{digest('Notes')}")
+    assert try_lock(f"{path}-locks/{digest('Notes')}")
     assert not elsewhere(path, "PRAGMA locking_mode=EXCLUSIVE", "BEGIN IMMEDIATE")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from inturn import StoreError
+from inturn import App, StoreError
 from inturn.core.formats import FORMAT
 from inturn.engines.sqlite import schema
 from inturn.moving import check_store, export_store
@@ -19,7 +19,7 @@ from tests.faults.conftest import output
 
 FROZEN = Path(__file__).parents[1] / "compatibility"
 OPENINGS = {
-    "run": lambda path: app.open(path).close(),
+    "run": lambda path: App().open(path).close(),
     "send only": lambda path: app.open(path, run=False).close(),
     "backup": lambda path: back_up(path, f"{path}.backup"),
     "export": lambda path: export_store(path, f"{path}.archive"),

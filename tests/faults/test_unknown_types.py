@@ -1,4 +1,4 @@
-"""A renamed class reads as new keys, so `open` and `status` say which stored types the App lacks."""
+"""A renamed class reads as new keys, so `status` says which stored types the App lacks."""
 
 import inturn
 from inturn import Actor, handler
@@ -20,14 +20,13 @@ class Same(Purse, name="Purse"):
     pass
 
 
-def test_open_and_status_name_the_types_that_the_app_lacks(path, caplog):
+def test_status_names_the_types_that_the_app_lacks(path):
     with inturn.App(Purse).open(path) as system:
         system.ask(Purse.add("a"))
-    with inturn.App(Wallet).open(path) as system:
+    with inturn.App(Wallet).open(path, run=False) as system:
         (note,) = system.status().notes
     assert "that this App lacks: Purse. Use the App that has them or, if a class was renamed" in note
     assert note in Commands(path)("status", app=None).stdout
-    assert caplog.messages == [note]  # from the `open` above, and not again from the command
 
 
 def test_a_type_that_has_only_waiting_messages_counts(path):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from inturn import System
 from inturn.core.records import SECOND
-from inturn.engines.aws.dynamodb import identity
+from inturn.engines.aws.dynamodb import app_record, identity
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.sqs import wire
 from inturn.testing import Faults
@@ -28,7 +28,7 @@ class Director(Caller):
 class Stage:
     """The referee watches here too, so a broken promise fails a test at the commit that breaks it.
 
-    Unless `is_new`, the table has its identity already, so a script need not count the commit that writes it.
+    Unless `is_new`, the table has its identity and its record already, so a script need not count their commits.
     """
 
     def __init__(self, app=actors.app, *, is_new=False, table="table"):
@@ -42,6 +42,7 @@ class Stage:
         self.table = Table(self.world, cloud.settings.table)
         if not is_new:
             identity.set_once(self.world, self.table, identity.default(cloud.settings))
+            app_record.adopt(self.world, self.table, cloud.catalog, {})
         self._scripts, self._held = {}, {}
         self._attempt, cloud.network.attempt = cloud.network.attempt, self._scripted
         cloud.network._split = lambda things: (things[:1], things[1:])  # a partial failure hits the first

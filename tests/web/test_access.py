@@ -57,7 +57,7 @@ def test_other_sites_and_hosts_are_refused(client, system):
 
 
 def test_a_named_host_is_answered_also_behind_a_proxy(system):
-    with serving(create_app(system, hosts=["ops.example"])) as client:
+    with serving(create_app(system, hosts=["ops.example"], own_auth=True)) as client:
         assert add(client, Host="ops.example:8443", Origin="https://ops.example:8443").status_code == 200
         assert add(client, Origin="https://ops.example").status_code == 200
         assert add(client, Origin="https://ops.example:8443").status_code == 403
@@ -75,6 +75,34 @@ def test_a_caller_on_another_machine_needs_a_token_or_the_apps_own_check(system,
 
     with serving(from_afar) as client:
         assert add(client, **TOKEN).status_code == status
+
+
+def test_a_public_name_needs_a_token_or_own_auth(system, tmp_path):
+    with pytest.raises(InvalidValue, match=r"ops\.example needs a token"):
+        create_app(system, hosts=["localhost:3000", "ops.example"])
+    create_app(system, hosts=["localhost:3000", "testserver"])
+    create_app(system, hosts=["ops.example"], token="s3cret")
+    store = tmp_path / "never.db"
+    result = CliRunner().invoke(cli, ["serve", "--store", str(store), "--allow-host", "ops.example"])
+    assert (result.exit_code, "INTURN_TOKEN" in result.output, store.exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "status"), [({}, 403), ({"own_auth": True}, 200), ({"token": "s3cret"}, 200)]
+)
+def test_any_sign_of_a_proxy_needs_a_token_or_own_auth(system, options, status):
+    inner, sign = create_app(system, **options), {}
+
+    async def with_sign(scope, receive, send):
+        await inner(scope | sign, receive, send)
+
+    with serving(with_sign) as client:
+        for name in ("Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via", "CF-Ray"):
+            assert add(client, **TOKEN, **{name: "127.0.0.1"}).status_code == status, name
+        for each in ({"http_version": "1.0"}, {"server": ("/run/shop.sock", None), "client": None}):
+            sign.clear()
+            sign.update(each)
+            assert add(client, **TOKEN).status_code == status, each
 
 
 @pytest.mark.parametrize("options", [{"hosts": ["*"]}, {"hosts": ["https://ops.example"]}, {"token": "é"}])
@@ -130,4 +158,7 @@ def test_serve_answers_and_stops_cleanly(tmp_path, monkeypatch, stop):
                 assert answer.json()["reply"] == "3"
         finally:
             process.send_signal(stop)
-        assert (process.communicate()[1], process.returncode) == ("", 0)
+        assert (process.communicate()[1], process.returncode) == (
+            f"Made a new store: {tmp_path / 'inturn.db'}\n",
+            0,
+        )

@@ -10,14 +10,16 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import Parameter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 import typer
 from typer.core import TyperCommand
 
 from inturn import App, InvalidValue
-from inturn.cli.output import print_json, say
-from inturn.toolkit import as_default, is_path, load_app
+from inturn.cli.finding import DEFAULT_STORE, Configured, import_from
+from inturn.cli.output import note, print_json, say
+from inturn.toolkit import as_one_shot, is_path, load_app
 
 if TYPE_CHECKING:
     from inturn import System
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., None])
 
-DEFAULT_STORE = "inturn.db"
 STORE_VARIABLE = "INTURN_STORE"
 
 
@@ -70,8 +71,17 @@ class Option(Argument):
 
 
 STAGE = Option("NAME", "Use this stage of inturn.toml.")
-_STORE = Option("URL", "A SQLite file or aws://STACK.", envvar=STORE_VARIABLE)
-APP = Option("MODULE:APP", "Your own App, such as shop.actors:app.", show_default="ledger and stock")
+_STORE = Option(
+    "URL",
+    "A SQLite file or aws://STACK.",
+    envvar=STORE_VARIABLE,
+    show_default=f"that of inturn.toml, else {DEFAULT_STORE}",
+)
+APP = Option(
+    "MODULE:APP",
+    "Your own App, such as shop.actors:app.",
+    show_default="that of inturn.toml, else ledger and stock",
+)
 
 Type = Annotated[str, Argument("TYPE", "The actor type.")]
 Key = Annotated[str, Argument("KEY", "Which actor of that type.")]
@@ -82,7 +92,7 @@ class Defaults(NamedTuple):
     """What the whole program knows, and a command does not. See `program`."""
 
     app: App
-    stage: Callable[[str], tuple[str, str | None]]
+    configured: Callable[[str | None], Configured]
 
 
 @dataclass
@@ -91,25 +101,36 @@ class Call:
 
     Attributes:
         store: The store's URL.
-        app_name: What `--app` or the stage gives, if anything.
+        app_name: What `--app` or inturn.toml gives, if anything.
         as_json: Whether `--json` was given.
+        folder: The project's folder, which is that of inturn.toml or the current one.
     """
 
     store: str
     app_name: str | None
     as_json: bool
+    folder: Path
+    _is_implied: tuple[bool, bool]  # whether a command with no flags has this store, and this App
     _default_app: App
     _stack: ExitStack
 
     @cached_property
     def app(self) -> App:
-        return as_default(self._default_app) if self.app_name is None else load_app(self.app_name)
+        return self._default_app if self.app_name is None else load_app(self.app_name)
 
-    def open(self, *, run: bool = True, create: bool = True, **options: Any) -> System:
-        """Open the store. Check the input first, so that a mistake makes no file."""
-        if not create and is_path(self.store) and not os.path.lexists(self.store):
+    def open(self, *, run: bool = True, create: bool = True, one_shot: bool = True, **options: Any) -> System:
+        """Open the store. Check the input first, so that a mistake makes no file.
+
+        A command that goes on until it is stopped is not `one_shot`: it takes the turns from older code.
+        """
+        is_missing = is_path(self.store) and not os.path.lexists(self.store)
+        if is_missing and not create:
             raise InvalidValue(f"there is no store at {self.store}. Name yours with --store or $INTURN_STORE")
-        return self.enter(self.app.open(self.store, run=run, **options))
+        app = as_one_shot(self.app) if one_shot else self.app
+        system = self.enter(app.open(self.store, run=run, **options))
+        if is_missing:
+            note(f"Made a new store: {os.path.abspath(self.store)}")
+        return system
 
     def read(self) -> System:
         """Open the store without taking turns or making a file."""
@@ -129,11 +150,12 @@ class Call:
 
     def hint(self, command: str, *arguments: str) -> str:
         """A next command for the same store and app, ready to paste."""
-        return hint(self.store, self.app_name, command, *arguments)
+        store, app = self._is_implied
+        return hint(None if store else self.store, None if app else self.app_name, command, *arguments)
 
 
-def hint(store: str, app: str | None, command: str, *arguments: str) -> str:
-    options = [] if store == os.environ.get(STORE_VARIABLE, DEFAULT_STORE) else ["--store", store]
+def hint(store: str | None, app: str | None, command: str, *arguments: str) -> str:
+    options = ["--store", store] if store else []
     options += ["--app", app] if app else []
     if any(argument.startswith("-") for argument in arguments):
         return f"inturn {command} {shlex.join([*options, '--', *arguments])}"
@@ -176,7 +198,7 @@ class Commands:
             ]
             shared = [
                 *([Option(None, json, None, bool, flags=["--json"]).named("as_json", False)] if json else []),
-                _STORE.named("store", DEFAULT_STORE),
+                _STORE.named("store", None),
                 *([APP.named("app", None)] if app else []),
                 STAGE.named("stage", None),
             ]
@@ -204,17 +226,24 @@ def _runner(function: Callable[..., None], own: list[Parameter], shared: list[Pa
                 values[name] = parse(values[name])
         if shared is None:
             return function(**values)
-        defaults: Defaults = _context.obj
-        store, app, stage = values.pop("store"), values.pop("app", None), values.pop("stage")
-        if stage is not None:
-            its_store, its_app = defaults.stage(stage)
-            # A flag wins over a stage, but a stage that was typed wins over $INTURN_STORE.
-            source = _context.get_parameter_source("store")
-            store = store if source and source.name == "COMMANDLINE" else its_store
-            app = its_app if app is None and "app" in _context.params else app
         with ExitStack() as stack:
-            return function(Call(store, app, values.pop("as_json", False), defaults.app, stack), **values)
+            flags = {each.name: values.pop(each.name) for each in shared}
+            return function(_call(_context, flags, stack), **values)
 
     run.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in declared}
     return run
+
+
+def _call(context: typer.Context, flags: dict[str, Any], stack: ExitStack) -> Call:
+    """A flag wins over a stage, that over $INTURN_STORE, and that over the top of inturn.toml."""
+    defaults: Defaults = context.obj
+    store, app, stage = flags["store"], flags.get("app"), flags["stage"]
+    configured, source = defaults.configured(stage), context.get_parameter_source("store")
+    is_typed = bool(source and source.name == "COMMANDLINE")
+    if not is_typed and (store is None or stage is not None):
+        store = configured.default_store()
+    is_implied = not is_typed and stage is None, app is None and stage is None
+    if app is None and "app" in flags and (app := configured.app):
+        import_from(configured.folder)
+    return Call(store, app, flags.get("as_json", False), configured.folder, is_implied, defaults.app, stack)

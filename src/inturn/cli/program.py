@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 from inturn import App
 from inturn.cli import dead_letters, moving, operating, reading, running, sending
 from inturn.cli.declaring import Commands, Defaults
+from inturn.cli.finding import Configured
 from inturn.cli.output import reported
 
 
@@ -24,7 +25,7 @@ def program(
     groups: Mapping[str, Commands],
     more: Iterable[Commands] = (),
     default_app: App,
-    stage: Callable[[str], tuple[str, str | None]],
+    configured: Callable[[str | None], Configured],
 ) -> typer.Typer:
     """The program. Call the result to run it.
 
@@ -33,7 +34,7 @@ def program(
         groups: Commands that go under a name, as in `inturn ledger deposit`.
         more: Commands that go beside those for any App.
         default_app: The App for a command without `--app`.
-        stage: Gives the store's URL and the App's name, if any, for the value of `--stage`.
+        configured: Gives the project's settings, for the value of `--stage` or for None.
     """
     # Without Rich markup, brackets in help and in the arguments that a usage error repeats stay as typed.
     cli = typer.Typer(
@@ -47,7 +48,7 @@ def program(
         context_settings={
             "help_option_names": ["-h", "--help"],
             "max_content_width": 110,
-            "obj": Defaults(default_app, stage),
+            "obj": Defaults(default_app, configured),
         },
     )
     for name, commands in groups.items():

@@ -38,8 +38,8 @@ class Catalog:
     ) -> None:
         self.types: dict[str, ActorSpec] = {}
         self.outlets: list[Outlet] = []
-        #: True for the built-in App of a command that was given none, which may not be what the user meant.
-        self.is_default = False
+        #: True in a command that ends by itself. It takes only the turns that no other process wants.
+        self.is_one_shot = False
         for cls in actors:
             self.add(cls)
         self.event_loop = event_loop

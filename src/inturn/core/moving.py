@@ -10,6 +10,8 @@ from typing import Literal, Protocol
 from msgspec import Struct
 from msgspec.structs import replace
 
+from inturn.core.adoption import Record
+from inturn.core.catalog import Catalog
 from inturn.core.errors import StoreError
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 
@@ -22,6 +24,7 @@ class Origin(Struct, frozen=True):
 
     identity: str  # every idempotency key is derived from it
     last_number: int = 0  # no id of the form `inturn:N` that it has ever given out has a higher N
+    record: Record = {}  # of the Apps that run it. It is empty in an archive of format 2
 
 
 class ActorLine(Struct, tag="actor", tag_field="line", forbid_unknown_fields=True, gc=False):
@@ -169,6 +172,10 @@ class Mover(ABC):
     def check_can_seal(self) -> None:
         """Raise what sealing it would raise now, as far as that can be told without a change."""
         return
+
+    @abstractmethod
+    def adopt(self, catalog: Catalog) -> list[str]:
+        """Store what `adoption.adopt` makes of the store's record, in one step. Return what it accepted."""
 
     @abstractmethod
     def is_empty(self) -> bool:

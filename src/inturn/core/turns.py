@@ -146,7 +146,9 @@ class Turns:
         """Wait for a turn that `start` began. Not for one that its engine has interrupted in order to close."""
         try:
             return self.catalog.event_loop().wait(started)
-        except Exception as error:  # other code has cancelled it. As a failure, it cannot repeat without limit
+        except (
+            Exception
+        ) as error:  # other code has cancelled it. As a failure, it cannot repeat without limit
             return self._failed(record, message, now, error)
 
     def without_running(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:

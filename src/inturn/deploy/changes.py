@@ -41,6 +41,11 @@ def tags_of(template: Fragment) -> dict[str, Any]:
     return {tag["Key"]: tag["Value"] for tag in tags}
 
 
+def types_of(template: Fragment) -> list[str]:
+    """The actor types of its App, with those of the publishers. Format 1 did not record them."""
+    return list(_at(template, f"Metadata.{_METADATA}.Actors") or ())
+
+
 def is_protected(template: Fragment) -> bool:
     return bool(_at(template, "Resources.Table.Properties.DeletionProtectionEnabled"))
 

@@ -14,7 +14,20 @@ from typing import Annotated, Any
 import typer
 
 from inturn.app import AWS_SCHEME, catalog_of, load_app, require_extra
-from inturn.cli import APP, STAGE, Commands, Option, as_text, fail, note, print_json, say, until_signal
+from inturn.cli import (
+    APP,
+    STAGE,
+    Commands,
+    Configured,
+    Option,
+    as_text,
+    fail,
+    import_from,
+    note,
+    print_json,
+    say,
+    until_signal,
+)
 from inturn.deploy.config import FILE, as_options, merged, read_config
 from inturn.deploy.options import BadOption, DeployOptions
 
@@ -68,10 +81,10 @@ Stack = Annotated[str | None, Option("NAME", "The CloudFormation stack.")]
 Yes = Annotated[bool, Option(None, "Do not ask.")]
 
 
-def store_and_app_of(stage: str) -> tuple[str, str | None]:
-    """What `--stage` means for a command on a store."""
+def configured(stage: str | None) -> Configured:
+    """What inturn.toml says for a command on a store."""
     config = read_config()
-    return AWS_SCHEME + config.stack_of(stage), config.values(stage).get("app")
+    return Configured(config.store_of(stage), config.values(stage).get("app"), config.folder)
 
 
 @commands.add(parameters=_FLAGS.values())
@@ -98,7 +111,12 @@ def template(
 
 
 @commands.add(parameters=[*_FLAGS.values(), _TABLE])
-def deploy(stack: Stack = None, stage: Stage = None, yes: Yes = False, **flags: Any) -> None:
+def deploy(
+    stack: Stack = None,
+    stage: Stage = None,
+    yes: Yes = False,
+    **flags: Any,
+) -> None:
     """Create or update a stack in your AWS account. Shows the changes and asks first.
 
     Every flag can also be a key of inturn.toml, which has more options too.
@@ -229,7 +247,7 @@ def worker(
     from inturn.engines.aws.world import World
 
     name, world = _named(stack, stage), World()
-    app = app or (stage and store_and_app_of(stage)[1])
+    app = app or (stage and _values(stage, {}).get("app"))
     settings = find_stack(world, name)
     catalog = catalog_of(load_app(app or settings.app))
     if app and app != settings.app:
@@ -250,7 +268,10 @@ def _named(stack: str | None, stage: str | None) -> str:
 def _values(stage: str | None, flags: dict[str, Any]) -> dict[str, Any]:
     """The file's keys, with the flags that were typed over them."""
     typed = {name.replace("_", "-"): value for name, value in flags.items() if value is not None}
-    return merged(read_config().values(stage), typed)
+    config = read_config()
+    if "app" not in typed:
+        import_from(config.folder)
+    return merged(config.values(stage), typed)
 
 
 def _say(line: str) -> None:

@@ -1,6 +1,7 @@
-"""`inturn.toml`: the flags of `deploy` as keys, at the top of the file or in a stage."""
+"""`inturn.toml`: the store and the App of every command, and the flags of `deploy`, at its top or in a stage."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from typing import Any
 
 import msgspec
 
+from inturn.app import AWS_SCHEME, is_path
+from inturn.cli import find_upwards
 from inturn.deploy.options import BadOption, DeployOptions, Vpc, WarmThroughput
 
 FILE = Path("inturn.toml")
@@ -32,7 +35,7 @@ _TABLE = (dict[str, str | int], 'a table such as { NAME = "text" }')
 
 # Each key, with the type of its value and that type in words.
 KEYS: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(["stack", "app", "arch", "alarm-topic", "requirements", "table"], _TEXT),
+    **dict.fromkeys(["store", "stack", "app", "arch", "alarm-topic", "requirements", "table"], _TEXT),
     **dict.fromkeys(["permissions-boundary", "kms-key", "role-arn", "customize"], _TEXT),
     **dict.fromkeys(["max-concurrency", "batch-size", "timeout", "memory", "log-retention"], _NUMBER),
     **dict.fromkeys(["yes", "workers-only", "protect"], _SWITCH),
@@ -53,16 +56,23 @@ class Config:
 
     top: Values
     stages: dict[str, Values]
+    folder: Path = Path()  # where it is, from the current one
 
     def values(self, stage: str | None) -> Values:
         """The keys at the top, with those of a stage over them."""
         if stage is None:
             return self.top
-        if not FILE.exists():
-            raise BadOption(f"--stage {stage} needs an {FILE}, and there is none in {Path.cwd()}.")
+        if not (self.folder / FILE).exists():
+            raise BadOption(f"--stage {stage} needs an {FILE}, and there is none in {Path.cwd()} or above.")
         if stage not in self.stages:
             raise BadOption(f"{FILE} has no stage {stage!r}. It has {', '.join(self.stages) or 'none'}.")
         return merged(self.top, self.stages[stage])
+
+    def store_of(self, stage: str | None) -> str | None:
+        """A stage means its stack, unless it has a `store` of its own."""
+        self.values(stage)  # refuses a stage that is unknown
+        store: str | None = (self.top if stage is None else self.stages[stage]).get("store")
+        return store or (None if stage is None else AWS_SCHEME + self.stack_of(stage))
 
     def stack_of(self, stage: str | None, given: str | None = None) -> str:
         """The stack that `--stack` gives, else the one in the file."""
@@ -75,20 +85,38 @@ class Config:
 
 
 def read_config() -> Config:
-    """Read the file in the current folder. Without one, there are no keys and no stages."""
-    try:
-        top = tomllib.loads(FILE.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
+    """Read the file in the current folder or above. Without one, there are no keys and no stages."""
+    if (path := find_upwards(FILE.name)) is None:
         return Config({}, {})
+    try:
+        top = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        raise BadOption(f"{FILE} is not valid TOML in UTF-8: {error}") from None
+        raise BadOption(f"{path} is not valid TOML in UTF-8: {error}") from None
     stages = top.pop("stages", {})
     if not (isinstance(stages, dict) and all(isinstance(stage, dict) for stage in stages.values())):
         raise BadOption(f"{FILE}: each stage is a table with a name, such as [stages.prod].")
     return Config(
-        _checked(top, str(FILE)),
-        {name: _checked(stage, f"{FILE}, stage {name}") for name, stage in stages.items()},
+        _from(path.parent, _checked(top, str(path))),
+        {
+            name: _from(path.parent, _checked(stage, f"{path}, stage {name}"))
+            for name, stage in stages.items()
+        },
+        path.parent,
     )
+
+
+def _from(folder: Path, values: Values) -> Values:
+    """The file's paths start at its folder. These start at the current one."""
+
+    def place(path: str) -> str:
+        return str(folder / os.path.expanduser(path))
+
+    paths: Values = {
+        key: place(values[key]) for key in ("store", "requirements") if is_path(values.get(key, ""))
+    }
+    if "include" in values:
+        paths["include"] = tuple(map(place, values["include"]))
+    return values | paths
 
 
 def merged(below: Values, above: Values) -> Values:
@@ -98,8 +126,10 @@ def merged(below: Values, above: Values) -> Values:
 
 
 def as_options(values: Mapping[str, Any]) -> DeployOptions:
-    """From keys and flags. `stack` and `yes` say where and how to deploy, so they are not options."""
-    fields = {key.replace("-", "_"): value for key, value in values.items() if key not in ("stack", "yes")}
+    """From keys and flags. `store`, `stack` and `yes` say where and how to deploy, so they are not options."""
+    fields = {
+        key.replace("-", "_"): value for key, value in values.items() if key not in ("store", "stack", "yes")
+    }
     fields["policies"] = tuple(fields.pop("policy", ()))
     fields["include"] = tuple(map(Path, fields.get("include", ())))
     if "requirements" in fields:
@@ -117,7 +147,7 @@ def _checked(table: Values, place: str) -> Values:
             values[key] = _plain(key, msgspec.convert(value, kind))
         except msgspec.ValidationError as error:
             raise BadOption(f"{place}: {key} takes {in_words}. {error}") from None
-    for name in values.get("env", {}).keys() & (KEYS.keys() - {"app", "stack", "table"}):
+    for name in values.get("env", {}).keys() & (KEYS.keys() - {"app", "store", "stack", "table"}):
         # In TOML, a key below the line [stages.prod.env] belongs to that table and not to the stage.
         raise BadOption(f"{place}: {name} is inside env. Move it above the line that starts that table.")
     return values

@@ -30,6 +30,7 @@ class Release:
             if isinstance(options.http, str):
                 _callable("http", options.http)
         self._folders, self._links = list(file_vocabularies(app.actors)), app.links
+        self.catalog = catalog_of(app)
         self._prunes = any(spec.retain for spec in catalog_of(app).types.values())
         self._versions = {name: spec.state.version for name, spec in catalog_of(app).types.items()}
         self._customize = _callable("customize", options.customize) if options.customize else None

@@ -15,9 +15,11 @@ from typing import BinaryIO
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from inturn.core import limits
+from inturn.core import adoption, limits
 from inturn.core.errors import InvalidValue
+from inturn.core.events import PUBLISHERS
 from inturn.core.formats import FORMAT
 from inturn.core.ids import INTERNAL
 from inturn.core.moving import ActorLine, DelayedLine, Line, Origin, Progress, ReceiptLine, WaitingLine
@@ -99,6 +101,9 @@ class Archive:
         # It is told last, because a cut or a wrong digest is the more likely cause.
         if problem or Counts(**counted) != self.counts:
             raise self._altered(problem or "its counts are wrong")
+        if not self.origin.record:
+            record = adoption.from_data(order.types, lambda *pair: pair in order.published)
+            self.origin = replace(self.origin, record=record)
 
     def lines(self, step: str) -> Iterator[Line]:
         for data in self._read(step):
@@ -168,6 +173,9 @@ class _Order:
         self._last_number = origin.last_number
         self._address = ("", "")
         self._turn = self._turns = 0
+        # For `adoption.from_data`: the types, and each publisher with each type whose events it has.
+        self.types: set[str] = set()
+        self.published: set[tuple[str, str]] = set()
 
     def check(self, line: Line) -> None:
         if isinstance(line, ActorLine):
@@ -196,3 +204,7 @@ class _Order:
         limits.NAME.check_text(address[0])
         limits.KEY.check_text(address[1])
         self._address, self._turn, self._turns = address, 0, turns
+        if is_publisher := address[0].startswith(PUBLISHERS):
+            self.published.add((address[0], address[1].partition("/")[0]))
+        if is_first or is_publisher:
+            self.types.add(address[0])

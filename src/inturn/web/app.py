@@ -40,8 +40,9 @@ def create_app(
     Args:
         system: The store, which the caller opens and closes. An `AsyncSystem` may be opened later, before the
             first request.
-        token: The bearer token, by default `$INTURN_TOKEN`. Without any token, only this machine may call.
-        hosts: The names that it answers to beside loopback's, or `"*"`.
+        token: The bearer token, by default `$INTURN_TOKEN`. Without any token, only this machine may call,
+            and not through a proxy.
+        hosts: The names that it answers to beside loopback's, or `"*"`. They need a token or `own_auth`.
         own_auth: The surrounding app checks callers, so other machines need no token.
         read_token: A bearer token that may only read, by default `$INTURN_READ_TOKEN`.
 
@@ -49,7 +50,7 @@ def create_app(
         An ASGI app.
 
     Raises:
-        InvalidValue: A token or a host is malformed, the tokens are equal, or `"*"` has nothing to guard it.
+        InvalidValue: A token or a host is malformed, the tokens are equal, or `hosts` has nothing to guard it.
     """
     token = os.environ.get("INTURN_TOKEN", "") if token is None else token
     read_token = os.environ.get("INTURN_READ_TOKEN", "") if read_token is None else read_token

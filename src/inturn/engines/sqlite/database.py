@@ -26,7 +26,7 @@ from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.formats import FORMAT
 from inturn.engines.local.logs import log
 from inturn.engines.sqlite import limits, schema
-from inturn.engines.sqlite.files import StoreFiles, StoreGone
+from inturn.engines.sqlite.files import StoreFiles, StoreGone, make_private
 
 _WAIT_FOR_READERS_MS = 3000
 IN_MEMORY = ":memory:"
@@ -210,6 +210,8 @@ def _open(path: str) -> tuple[Connection, int]:
         raise _not_a_store(path)
     with as_store_errors(path):
         files = None if path == IN_MEMORY else StoreFiles(path)
+        if files:
+            make_private(path)
         db = sqlite3.connect(
             path,
             timeout=0,
@@ -248,7 +250,7 @@ def backup(path: str, target: str, finish: Callable[[sqlite3.Connection], None])
         as_store_errors(target),
         tempfile.TemporaryDirectory(prefix=".inturn-", dir=Path(target).parent) as folder,
     ):
-        partial = os.path.join(folder, "partial.db")
+        make_private(partial := os.path.join(folder, "partial.db"))
         with closing(sqlite3.connect(partial, isolation_level=None)) as copy:
             source.execute(f"PRAGMA busy_timeout={limits.BUSY_WAIT * 1000}")
             source.backup(copy)
@@ -329,6 +331,15 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
         yield
     finally:
         db.rollback()
+
+
+def checkpoint(db: sqlite3.Connection) -> bool:
+    """Copy the WAL's commits into the store's own file, without waiting. Returns whether that was all of them."""
+    try:
+        is_blocked, written, copied = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+    except (sqlite3.Error, OSError):  # the next write reports what is wrong
+        return False
+    return not is_blocked and written == copied
 
 
 def is_busy(error: sqlite3.Error) -> bool:

@@ -19,10 +19,10 @@ import time
 from contextlib import ExitStack, closing, suppress
 from os import getpid
 from pathlib import Path
-from typing import Protocol
 
 from inturn.core.errors import StoreError
 from inturn.core.ids import digest
+from inturn.engines.local.succession import Lock, try_lock
 from inturn.engines.sqlite import limits
 
 if sys.platform != "win32":
@@ -43,27 +43,6 @@ Inodes = tuple[int, ...]
 
 class StoreGone(StoreError):
     """This process can never use the open store again. Opening it once more may work."""
-
-
-class Lock(Protocol):
-    def release(self) -> None: ...
-
-
-def try_lock(path: str) -> Lock | None:
-    """Lock a file of its own, which is made if it is missing. None if another has the lock.
-
-    Reading the file does not unlock it. A forked child does not hold it, and neither does a process that has died.
-    """
-    import filelock  # only now, since that takes 30 ms and a process that only sends needs no such lock
-
-    lock = filelock.FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
-    try:
-        # Rule: only one process at a time runs a type.
-        # Test: test_a_type_has_one_owner_at_a_time
-        lock.acquire()
-    except filelock.Timeout:
-        return None
-    return lock
 
 
 class StoreFiles:
@@ -134,7 +113,7 @@ class StoreFiles:
         """Take the write lock without waiting. Returns False if another connection has it."""
         if self._held:  # SQLite itself refuses a file that cannot be written, with a clearer error
             return not self._held[0].is_writable or self._held[0].lock(_WRITER_BYTE)
-        self._writer = try_lock(os.path.join(lock_folder(self._real), "writer"))
+        self._writer = try_lock(os.path.join(make_lock_folder(self._real), "writer"))
         return self._writer is not None
 
     def unlock_for_writing(self) -> None:
@@ -183,7 +162,7 @@ class StoreFiles:
                 f"{self._name} is a hard link, and the store's latest commits may be kept under its other name. "
                 "Open it by the name that it was run with, or remove the other link"
             )
-        os.makedirs(lock_folder(self._real), exist_ok=True)  # so that this name is known once the WAL is gone
+        make_lock_folder(self._real)  # so that this name is known once the WAL is gone
 
     def _wait_for_others(self) -> None:
         deadline = time.monotonic() + limits.WAIT_FOR_OTHERS
@@ -217,6 +196,22 @@ class StoreFiles:
 
 def lock_folder(real_path: str) -> str:
     return f"{real_path}-locks"
+
+
+def make_lock_folder(real_path: str) -> str:
+    """It is open to those who may write the store."""
+    if not os.path.isdir(folder := lock_folder(real_path)):
+        writers = os.stat(real_path).st_mode & 0o022
+        os.makedirs(folder, 0o700 | writers << 1 | writers | writers >> 1, exist_ok=True)
+    return folder
+
+
+def make_private(path: str) -> None:
+    """Make a file that only its owner may use, if it is missing. SQLite gives the side files the same mode."""
+    with suppress(OSError):  # it exists, or SQLite will say why it cannot be made
+        # Rule: a new store or backup has mode 600, since it holds every argument as text.
+        # Test: test_only_the_owner_may_read_a_store_its_side_files_and_its_copies
+        os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
 def _inode(path: str) -> int:

@@ -43,6 +43,7 @@ WATCHER_POLLS = 0.003, 0.05  # the shortest and the longest. They find what no c
 # A process with callers who wait tells the runners at intervals of the first, and they remember it for the second.
 LISTEN_EVERY, LISTEN_FOR = 0.25, 5.0
 TAKEOVER_EVERY, UNKNOWN_TYPES_EVERY, RETRY_AFTER_ERROR = 0.25, 60.0, 0.5
+CHECKPOINT_AFTER = 1.0  # with no commit
 LONG_CYCLE, PAUSE_AFTER_LONG_CYCLE = 0.02, 0.002
 
 BUSY_WAIT = 300  # for a locked file

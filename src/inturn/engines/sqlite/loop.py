@@ -59,6 +59,7 @@ class Loop:
         self._another_process_waits = self._failing = False
         self._next_ask_for_lock = self._next_takeover = 0.0
         self._next_unknown_types = time.monotonic() + limits.UNKNOWN_TYPES_EVERY
+        self._checkpoint_at = time.monotonic() + limits.CHECKPOINT_AFTER
         self._turns_until = math.inf  # until the store closes
         self._finishes = False  # whether it is closing, and not in a hurry
         self._late_jobs: set[int] = set()  # the seqs of those that were launched meanwhile
@@ -73,12 +74,12 @@ class Loop:
             self._workers = Workers(turns, clock, self._report)
             self._runner = Runner(
                 db, turns, clock, self._launch, threads,
-                check_ownership=self._ownership.check, others_wait=self._others_wait,
+                check_ownership=self._check_ownership, others_wait=self._others_wait,
             )  # fmt: skip
             self.watcher = FileWatcher(path, self._ownership.token, self._wake_for_another, self.check_alive)
             undo.callback(self.watcher.close)
             if run:
-                self._ownership.check_at_open()
+                self._ownership.enter()
             self._take_over_unless_locked()
             self._thread.start()
             undo.pop_all()
@@ -163,11 +164,19 @@ class Loop:
             # Rule: a store that is closing starts no turn and no job after its time for that.
             # Test: test_a_close_launches_no_job_that_it_abandons
             runner.takes_turns = began < self._turns_until
+            runner.takes_turns &= not self._ownership.must_yield
             ran = self._try_cycle(pending)
             poll = limits.SHORTEST_POLL if ran else min(poll * 1.5, limits.LONGEST_POLL)
             now, is_idle = time.monotonic(), not (ran or runner.running)
             if is_closing and self._inbox.empty() and (is_idle or self._failing or now >= self._deadline()):
                 break
+            if ran:
+                self._checkpoint_at = now + limits.CHECKPOINT_AFTER
+            # Rule: an idle store's own file has every commit, so that a plain copy of it is not silently old.
+            # Test: test_an_idle_stores_own_file_has_every_commit[True]
+            elif now >= self._checkpoint_at:
+                is_whole = database.checkpoint(self._db)
+                self._checkpoint_at = math.inf if is_whole else now + limits.CHECKPOINT_AFTER
             if ran and (self._another_process_waits or not pending) and now - began > limits.LONG_CYCLE:
                 time.sleep(limits.PAUSE_AFTER_LONG_CYCLE)  # a gap for other processes to write in
         # Stop the async handlers before another process can take their turns, and commit that they did not crash.
@@ -181,7 +190,7 @@ class Loop:
         if self.is_stopping:
             return poll if self._runner.running else 0
         if not self._wanted:
-            return None
+            return None if self._checkpoint_at == math.inf else max(self._checkpoint_at - time.monotonic(), 0)
         if self._failing:
             return limits.RETRY_AFTER_ERROR
         return max(min(poll, (self._runner.next_time() - self._clock()) / SECOND), 0)
@@ -211,7 +220,9 @@ class Loop:
         try:
             if self._wanted and time.monotonic() >= self._next_takeover and not self.is_stopping:
                 self._take_over()
-            has_served = bool(pending or self._runner.types) and operations.serve_due(self._runner)
+            has_served = bool(pending or self._runner.types) and operations.serve_due(
+                self._runner, self._ownership.is_run_by_another
+            )
             if not (pending or has_served or self._has_work()):
                 return False
             # Rule: callers get their answers only after the commit.
@@ -251,6 +262,11 @@ class Loop:
 
     # Other processes
 
+    def _check_ownership(self) -> None:
+        self._ownership.check()
+        if self._ownership.must_yield:
+            self._runner.takes_turns, self._next_takeover = False, 0
+
     def _wake_runners(self, types: Collection[str] | None) -> None:
         with suppress(sqlite3.Error):  # they also poll
             self.watcher.wakeups.tell_runners(self._queries.runner_tokens(types), WORK)
@@ -274,7 +290,7 @@ class Loop:
             self._next_takeover = 0
 
     def _take_over(self) -> None:
-        """Take the app's types that no other process owns.
+        """Take the app's types that no other process owns, or give them up to another App.
 
         Once a minute, also take the types that have waiting messages, no owner, and no class in this app. They
         are kept only until the next call. Core treats their messages as not understood, so that after an hour
@@ -283,14 +299,25 @@ class Loop:
         now, stored = time.monotonic(), []
         self._next_takeover = now + limits.TAKEOVER_EVERY
         self._db.check_files()  # so that an idle process notices too, and lets others open the store
-        unknown = [type for type in self._ownership.types if type not in self._wanted]
-        self._ownership.release(unknown)
+        allowed = self._ownership.allowed()
+        # Rule: a process gives up its types only once its jobs have ended, or the next owner would repeat them.
+        # Test: test_a_turn_under_way_ends_first_and_runs_once
+        if self._ownership.must_yield and self._runner.running:
+            return
+        given_up = [
+            type for type in self._ownership.types if self._ownership.must_yield or type not in allowed
+        ]
+        try:
+            self._ownership.release(given_up)
+        finally:
+            if given_up:
+                self._runner.reset(self._ownership.types)
         if self._wanted and now >= self._next_unknown_types:
             self._next_unknown_types = now + limits.UNKNOWN_TYPES_EVERY
             with database.snapshot(self._db):
-                stored = self._queries.types_with("mailbox")
-        gained, owner_crashed = self._ownership.acquire(self._wanted, also=stored)
-        if gained or unknown:
+                stored = [type for type in self._queries.types_with("mailbox") if type not in self._wanted]
+        gained, owner_crashed = self._ownership.acquire(allowed, also=stored)
+        if gained:
             self._runner.reset(self._ownership.types)
         # Rule: a process that takes over from one that crashed records the starts of its next turns.
         # Test: test_a_start_is_committed_before_its_turn_only_after_a_crash[crash]
@@ -302,6 +329,7 @@ class Loop:
             self._ownership.release(self._ownership.types)
         except (sqlite3.Error, OSError, StoreError) as error:
             log(logging.WARNING, "%s", database.explain(error, self._path))
+        self._ownership.leave()
 
     # Failures
 
@@ -334,7 +362,13 @@ class Loop:
     def _die(self, error: BaseException) -> None:
         """End as a crash would: the types stay in `runners`, so their next owner looks for a message at fault."""
         self._died_of = error
-        for step in (self._workers.stop, self._db.close, self._on_death, self.watcher.close):
+        for step in (
+            self._workers.stop,
+            self._db.close,
+            self._on_death,
+            self.watcher.close,
+            self._ownership.leave,
+        ):
             harmlessly(step)
         harmlessly(self._ownership.unlock, self._ownership.types)
         self._fail(self._in_hand, error)

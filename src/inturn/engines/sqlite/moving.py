@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
-from inturn.core import moving
+from inturn.core import adoption, moving
+from inturn.core.catalog import Catalog
 from inturn.core.moving import Fact, Mark, MarkChange, Mover, Origin, Source, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
-from inturn.engines.sqlite import database, importing, rows
+from inturn.engines.sqlite import app_record, database, importing, rows
 from inturn.engines.sqlite.commit import Commit
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import MOVED, WAITING
@@ -53,6 +54,14 @@ class FileMover(Mover):
         with self._connected() as db:  # this explains a folder that is missing
             return read_mark(db)
 
+    def adopt(self, catalog: Catalog) -> list[str]:
+        with self._connected() as db:
+            database.execute_when_unlocked(db, "BEGIN IMMEDIATE")
+            record, accepted = adoption.adopt(app_record.read(db), catalog, app_record.has_data(db))
+            app_record.write(db, record)
+            db.execute("COMMIT")
+        return accepted
+
     def is_empty(self) -> bool:
         if not self.exists():
             return True
@@ -84,6 +93,9 @@ class FileMover(Mover):
             if Queries(db).last_seq():  # another import was quicker
                 raise moving.not_empty(self.url)
             importing.insert(db, source.origin)
+            # Rule: an imported file takes its source's record of the App.
+            # Test: test_a_copy_an_archive_and_a_backup_keep_the_record
+            app_record.write(db, source.origin.record)
             write_mark(db, replace(mark, stage="open"))
             db.execute("COMMIT")
 
@@ -109,7 +121,7 @@ class FileMover(Mover):
                 for page in _pages(db, sql):
                     for receipt in queries.receipts_at(page):
                         add(kind(receipt.message))
-            return Survey(Origin(database.store_id(db), queries.last_seq()))
+            return Survey(Origin(database.store_id(db), queries.last_seq(), app_record.read(db)))
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:
         return set()  # what `read` gives is of one moment

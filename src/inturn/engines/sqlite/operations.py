@@ -76,7 +76,7 @@ class FileRequest(Request):
     def give_up(self) -> Result | str:
         return self._take() or (
             "nothing was changed. A handler of it is still running, or the process that runs "
-            f"{self.operation.type} is stuck, or has crashed and must be started again"
+            f"{self.operation.type} is stuck"
         )
 
     def _take(self) -> Result | None:
@@ -109,12 +109,13 @@ def revive(commit: Commit, queries: Queries, operation: Operation, catalog: Cata
 # The runner's side
 
 
-def serve_due(runner: Runner) -> bool:
+def serve_due(runner: Runner, is_run_by_another: Callable[[str], bool] = lambda _: False) -> bool:
     """Serve the requests that this process can, in a cycle of their own. Returns whether there were any."""
-    if not _due(runner):
+    if not _due(runner, is_run_by_another):
         return False
     runner.begin_cycle_without_turns()
-    due = _due(runner)  # again under the write lock, since a caller may have taken its request back
+    # Again under the write lock, since a caller may have taken its request back.
+    due = _due(runner, is_run_by_another)
     for place, request in due:
         _serve(runner, place, request)
     runner.end_cycle()
@@ -124,7 +125,7 @@ def serve_due(runner: Runner) -> bool:
     return True
 
 
-def _due(runner: Runner) -> list[tuple[Place, Stored]]:
+def _due(runner: Runner, is_run_by_another: Callable[[str], bool]) -> list[tuple[Place, Stored]]:
     rows = execute_when_unlocked(
         runner.db, "SELECT at, id, request FROM operations WHERE answer=''"
     ).fetchall()
@@ -136,8 +137,7 @@ def _due(runner: Runner) -> list[tuple[Place, Stored]]:
         # Test: test_a_pause_waits_for_a_running_job
         if (type, key) in runner.running and (type, key) not in (job.address for job, _ in runner.finished):
             continue
-        is_run = execute_when_unlocked(runner.db, "SELECT 1 FROM runners WHERE type=?", type).fetchall()
-        if type in runner.types or (type in runner.turns.catalog.types and not is_run):
+        if type in runner.types or (type in runner.turns.catalog.types and not is_run_by_another(type)):
             found.append(((at, id), request))
     return found
 

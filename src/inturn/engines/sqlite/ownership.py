@@ -4,8 +4,8 @@ A type belongs to the process that holds its lock: an empty file in a folder bes
 system unlocks if the process dies. The `runners` table also records each owner, for two reasons: a row that is left
 over tells the next owner that the last one crashed, and each transaction can check that its process is still the owner.
 
-Two things make a turn differ with no error: a link that is missing, whose events are then never published, and a
-base class in place of a subclass with rules of its own. The `settings` table records both for each type.
+A process gives its types up when the store's record bars it from some (`core.adoption`), or when newer code has
+opened the store (`engines.local.succession`).
 """
 
 import logging
@@ -13,36 +13,19 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterable
 
-import msgspec
-from msgspec import Struct
-
+from inturn.core import adoption
 from inturn.core.catalog import Catalog
-from inturn.core.codec import encode
-from inturn.core.errors import InvalidValue, StoreError
-from inturn.core.events import PUBLISHERS
+from inturn.core.errors import StoreError
 from inturn.core.ids import digest
 from inturn.engines.local.logs import log
+from inturn.engines.local.succession import Lock, Succession, try_lock
+from inturn.engines.sqlite import app_record
 from inturn.engines.sqlite.database import execute_when_unlocked, snapshot
-from inturn.engines.sqlite.files import Lock, lock_folder, try_lock
-from inturn.engines.sqlite.queries import Queries
+from inturn.engines.sqlite.files import lock_folder, make_lock_folder
 
 
 class OwnershipLost(StoreError):
     """Another process has taken a type from this one. That can happen only if the lock file was deleted."""
-
-
-class Setup(Struct, frozen=True):
-    """How one type is run. Both lists are empty for a built-in class with no links."""
-
-    classes: tuple[str, ...] = ()  # its class and that one's bases, without inturn's own
-    links: tuple[str, ...] = ()  # the names of the links that get its events
-
-    def beyond(self, other: "Setup") -> list[str]:
-        """What this has and `other` lacks, in words. A class that was only moved or renamed does not count."""
-        more = [f"the link {link!r}" for link in self.links if link not in other.links]
-        if set(other.classes) < set(self.classes):
-            more.append(f"the class {next(name for name in self.classes if name not in other.classes)}")
-        return more
 
 
 class Ownership:
@@ -60,14 +43,85 @@ class Ownership:
         #: The types that this process owns, with their locks.
         self.types: dict[str, Lock] = {}
         self._set_locks: dict[str, Lock] = {}  # held only together with some type
-        self._left_to_others: set[str] = set()  # this process must never run these, though its App has them
+        self._succession: Succession | None = None  # None if this process takes no turns
+        self._is_recorded = self._is_superseded = False
+        self._barred: dict[str, str] = {}
+        self._record_text: str | None = None  # what `_barred` was made from
+        self._data_version = -1
+        #: Whether it must start no more turns, and give up its types once those under way have ended.
+        self.must_yield = False
+
+    def enter(self) -> None:
+        """Become one of those that take turns. Raises InvalidValue if the store's record refuses this App."""
+        with snapshot(self._db):
+            record, has_data = app_record.read(self._db), app_record.has_data(self._db)
+            self._barred = adoption.barred(record, self._catalog, has_data)
+            text = app_record.stored_text(self._db)
+        # A one-shot command can leave the turns to the right App, if that is running.
+        if not (
+            self._barred and self._catalog.is_one_shot and all(map(self.is_run_by_another, self._barred))
+        ):
+            self._is_recorded = (
+                adoption.dump(adoption.admit(record, self._catalog, has_data, self._path)) == text
+            )
+        self._succession = Succession(make_lock_folder(os.path.realpath(self._path)), self._catalog)
+
+    def leave(self) -> None:
+        if self._succession:
+            self._succession.leave()
+
+    def allowed(self) -> list[str]:
+        """The App's types that this process may run now."""
+        if self._succession is None:
+            return []
+        if not (self._is_recorded or self._catalog.is_one_shot):
+            self._record_app(self._catalog.types)
+        with snapshot(self._db):
+            self._look_around()
+        return (
+            [] if self._is_superseded else [type for type in self._catalog.types if type not in self._barred]
+        )
+
+    def _record_app(self, types: Collection[str]) -> None:
+        db = self._db
+        try:
+            execute_when_unlocked(db, "BEGIN IMMEDIATE")
+            record = app_record.read(db)
+            ours = adoption.with_app(record, self._catalog)
+            after = record | {type: setup for type, setup in ours.items() if type in types}
+            # The record may have grown since `enter`.
+            is_barred = adoption.barred(record, self._catalog, app_record.has_data(db))
+            if not is_barred and adoption.dump(after) != app_record.stored_text(db):
+                app_record.write(db, after)
+            db.execute("COMMIT")
+            self._is_recorded = not self._catalog.is_one_shot  # which may get more types later
+        finally:
+            db.rollback()
+
+    def _look_around(self) -> None:
+        """Inside a transaction: learn whether a fuller App or newer code has come."""
+        if (text := app_record.stored_text(self._db)) != self._record_text:
+            barred = adoption.barred(app_record.read(self._db), self._catalog, app_record.has_data(self._db))
+            if barred and barred != self._barred:
+                told = "this process takes no more turns of %s, and only sends. %s"
+                log(logging.ERROR, told, ", ".join(barred), adoption.explain(self._path, barred))
+                self.leave()  # so that no process waits for this one
+            self._record_text, self._barred = text, barred
+        is_superseded = bool(self._succession and self._succession.is_superseded())
+        if is_superseded and self.types and not self._is_superseded:
+            log(logging.WARNING, "other code has opened %s, and takes its turns while it is open", self._path)
+        self._is_superseded = is_superseded
+        # Rule: a process that is running yields to a fuller App, and to newer code.
+        # Test: test_a_running_app_goes_on_only_as_a_sender
+        # Test: test_the_last_code_to_open_takes_the_turns_until_it_closes
+        if self.types and (is_superseded or self._barred.keys() & self.types):
+            self.must_yield = True
 
     def acquire(self, types: Collection[str], also: Iterable[str] = ()) -> tuple[list[str], bool]:
-        """Take those of the App's `types` that are free, and those of `also`, which need not be the App's.
+        """Take those of the `allowed` types that are free, and those of `also`, which are not the App's.
 
         Returns those taken, and whether the last owner of any of them crashed.
         """
-        types = [type for type in types if type not in self._left_to_others]
         whole_set = " ".join(["all of", *sorted(types)])  # no type has a space in its name
         locked: list[str] = []
         gained: list[str] = []
@@ -77,34 +131,41 @@ class Ownership:
             if not (types and (whole_set in self._set_locks or self._lock(whole_set, self._set_locks))):
                 return [], False
             for type in (*types, *also):
-                if (
-                    type not in self.types
-                    and type not in self._left_to_others
-                    and self._lock(type, self.types)
-                ):
+                if type not in self.types and self._lock(type, self.types):
                     locked.append(type)
             if not locked:
                 return [], False
+            if (
+                not self._is_recorded
+            ):  # a one-shot command: only now, or it could bar the process that runs the store
+                self._record_app(locked)
             execute_when_unlocked(self._db, "BEGIN IMMEDIATE")
-            admitted = [*filter(self._admit, locked)]
-            died = any(
-                type in admitted for (type,) in self._db.execute("SELECT type FROM runners").fetchall()
-            )
+            died = any(type in locked for (type,) in self._db.execute("SELECT type FROM runners").fetchall())
             self._db.executemany(
-                "REPLACE INTO runners VALUES (?, ?)", [(type, self.token) for type in admitted]
+                "REPLACE INTO runners VALUES (?, ?)", [(type, self.token) for type in locked]
             )
             self._db.execute("COMMIT")
-            gained = admitted
+            gained, self._data_version = locked, -1
             return gained, died
         finally:
             self.unlock(type for type in locked if type not in gained)
             self._db.rollback()
 
     def check(self) -> None:
-        """Inside a write transaction: raise OwnershipLost unless this process still owns all its types."""
+        """Inside a write transaction: raise OwnershipLost unless this process still owns all its types.
+
+        It also brings `must_yield` up to date.
+        """
         sql = "SELECT count(*) FROM runners WHERE token=?"
         if self.types and self._db.execute(sql, (self.token,)).fetchone()[0] < len(self.types):
             raise OwnershipLost(f"another process took over this one's actors; was {self._folder} deleted?")
+        # This number changes only when another connection has written, as a newcomer does before it expects a turn.
+        if (
+            self.types
+            and (version := self._db.execute("PRAGMA data_version").fetchone()[0]) != self._data_version
+        ):
+            self._data_version = version
+            self._look_around()
 
     def release(self, types: Collection[str]) -> None:
         """Give types up, so that the next owner does not take it for a crash."""
@@ -121,91 +182,25 @@ class Ownership:
             self.types.pop(type).release()
         while self._set_locks and not self.types:
             self._set_locks.popitem()[1].release()
+        self.must_yield &= bool(self.types)
 
     def _lock(self, name: str, held: dict[str, Lock]) -> bool:
         if lock := try_lock(os.path.join(self._folder, digest(name))):
             held[name] = lock
         return lock is not None
 
-    def _is_run_by_another(self, type: str) -> bool:
-        """Inside a transaction: whether a living process has recorded that it owns a type. This one must not."""
-        if not self._db.execute("SELECT 1 FROM runners WHERE type=?", (type,)).fetchall():
+    def is_run_by_another(self, type: str) -> bool:
+        """Whether a living process owns a type that this one does not. If not, a write transaction may change it."""
+        if not execute_when_unlocked(
+            self._db, "SELECT 1 FROM runners WHERE type=? AND token<>''", type
+        ).fetchall():
             return False
-        if is_free := self._lock(type, self.types):
-            self.unlock([type])
-        return not is_free
-
-    # What each type was last run with
-
-    def check_at_open(self) -> None:
-        """Refuse to stand in for a fuller App, and warn if another process is running this App's types with less."""
-        with snapshot(self._db):
-            for type in self._catalog.types:
-                last, ours = self._recorded(type), self._ours(type)
-                # Rule: a command with no --app takes no turns of a type that was last run with more than it has.
-                # Test: test_a_command_without_the_app_is_refused_and_stores_nothing
-                if self._catalog.is_default and (lacking := last.beyond(ours)):
-                    self._left_to_others.add(type)
-                    if not self._is_run_by_another(type):
-                        raise InvalidValue(self._name_the_app(type, lacking))
-                elif (lacking := ours.beyond(last)) and self._is_run_by_another(type):
-                    text = (
-                        "%s in %s is being run by another process, without %s. Restart that one with this App"
-                    )
-                    log(logging.WARNING, text, type, self._path, " and ".join(lacking))
-
-    def _admit(self, type: str) -> bool:
-        """Inside the transaction that takes a type over: whether to run it. If so, it is recorded."""
-        if type not in self._catalog.types:
-            return True  # no handler of it will run
-        last, ours = self._recorded(type), self._ours(type)
-        if lacking := last.beyond(ours):
-            if self._catalog.is_default:
-                self._left_to_others.add(type)
-                log(logging.WARNING, "%s", self._name_the_app(type, lacking))
-                return False
-            text = "%s in %s was last run with %s, which this App lacks. Its turns go on without that"
-            log(logging.WARNING, text, type, self._path, " and ".join(lacking))
-        if ours != last:
-            self._db.execute("REPLACE INTO settings VALUES (?, ?)", (_setting(type), encode(ours).decode()))
-        return True
-
-    def _name_the_app(self, type: str, lacking: list[str]) -> str:
-        return (
-            f"{type} in {self._path} was last run with {' and '.join(lacking)}, which the built-in App lacks. "
-            "Name your App with --app MODULE:APP or, to go on without that, pass --app inturn.apps:app"
-        )
-
-    def _ours(self, type: str) -> Setup:
-        classes = (
-            f"{cls.__module__}.{cls.__qualname__}"
-            for cls in self._catalog.types[type].cls.__mro__
-            if cls.__module__.partition(".")[0] not in ("inturn", "builtins", "typing")
-        )
-        return Setup(tuple(classes), _links(outlet.publisher for outlet in self._catalog.outlets_of(type)))
-
-    def _recorded(self, type: str) -> Setup:
-        row = self._db.execute("SELECT value FROM settings WHERE name=?", (_setting(type),)).fetchone()
-        if row:
-            return msgspec.json.decode(row[0], type=Setup)
-        # Format 1 recorded nothing, but its publishers show which links have had events of this type.
-        return Setup(links=_links(name for name in self._publishers() if self._has_source(name, type)))
-
-    def _publishers(self) -> set[str]:
-        queries = Queries(self._db)
-        stored = {*queries.types_with("actors"), *queries.types_with("mailbox")}
-        return {name for name in stored if name.startswith(PUBLISHERS)}
-
-    def _has_source(self, publisher: str, type: str) -> bool:
-        keys = f"{type}/", f"{type}0"  # a publisher's keys are "TYPE/KEY", and "0" follows "/"
-        sql = "SELECT 1 FROM {} WHERE type=? AND key>=? AND key<? LIMIT 1"
-        tables = ("actors", "mailbox")
-        return any(self._db.execute(sql.format(table), (publisher, *keys)).fetchall() for table in tables)
-
-
-def _setting(type: str) -> str:
-    return f"last run of {type}"
-
-
-def _links(publishers: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(publisher.removeprefix(PUBLISHERS) for publisher in publishers))
+        if (lock := try_lock(os.path.join(self._folder, digest(type)))) is None:
+            return True
+        lock.release()
+        # The row stays, to tell the next owner of the crash.
+        # Rule: an owner that only seems dead, because its lock file was deleted, loses the type.
+        # Test: test_an_operation_is_not_overwritten_by_an_owner_whose_lock_file_was_deleted
+        if self._db.in_transaction:
+            self._db.execute("UPDATE runners SET token='' WHERE type=?", (type,))
+        return False

@@ -320,12 +320,16 @@ class Queries:
 
     def has_runnable_messages(self) -> bool:
         """Whether any message waits that is not blocked by a halted or paused actor."""
+        # It steps from key to key in the index, so that a blocked key costs the same however much waits for it.
         sql = (
-            "SELECT EXISTS (SELECT 1 FROM mailbox AS m WHERE NOT EXISTS (SELECT 1 FROM actors AS a "
-            "WHERE a.type = m.type AND a.key = m.key AND (held = 3 OR (held = 2 AND NOT front))) "
-            f"AND NOT (SELECT {_IS_CANCELLED} FROM log AS l WHERE l.seq = m.seq))"
+            "WITH RECURSIVE keys(name) AS (SELECT min(key) FROM mailbox WHERE type=?1 UNION ALL "
+            "SELECT (SELECT min(key) FROM mailbox WHERE type=?1 AND key>name) FROM keys WHERE name IS NOT NULL) "
+            "SELECT EXISTS (SELECT 1 FROM keys CROSS JOIN mailbox AS m ON m.type=?1 AND m.key=name AND m.front >= "
+            # The least `front` that can run: 1 at a halted key, and none at a paused one.
+            "ifnull((SELECT max(held - 1, 0) FROM actors AS a WHERE a.type=?1 AND a.key=name), 0) "
+            f"WHERE NOT (SELECT {_IS_CANCELLED} FROM log AS l WHERE l.seq = m.seq))"
         )
-        return bool(self._one(sql))
+        return any(self._one(sql, type) for type in self.types_with("mailbox"))
 
     def all_is_settled(self) -> bool:
         any_in = (f"EXISTS (SELECT 1 FROM {table})" for table in ("mailbox", "dead", "deferred"))

@@ -63,7 +63,8 @@ class Runner:
         clock: The store's time.
         launch: Is given each job. Whoever runs the job reports the result with `job_finished`.
         threads: The most blocking jobs that may run at once.
-        check_ownership: Is called each time the write lock is taken, and raises to stop the cycle.
+        check_ownership: Is called each time the write lock is taken, and raises to stop the cycle. It may also
+            clear `takes_turns`.
         others_wait: Whether a caller, a finished job or another process waits for the cycle to end.
     """
 
@@ -85,7 +86,7 @@ class Runner:
         self.finished: list[tuple[Job, TurnResult]] = []
         #: How many more turns have their start recorded even if they do not block. Above 0 after a crash.
         self.starts_to_record = 0
-        #: False once a store that is closing only stores new messages and the results of its jobs.
+        #: False once a process that is closing or yielding only stores new messages and the results of its jobs.
         self.takes_turns = True
         self._changed_rows: list[int] = []
         self._for_others: dict[str, Envelope] = {}
@@ -199,6 +200,7 @@ class Runner:
             self._commit()
             self._begin()
             self._committed_early = True
+            self._is_full |= not self.takes_turns
         except BaseException as error:
             # Rule: a failed early commit fails the whole cycle, even if the handler catches the error.
             # Test: test_a_handler_cannot_hide_a_failed_early_commit

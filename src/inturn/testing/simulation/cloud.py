@@ -9,12 +9,13 @@ from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
+from inturn.core import adoption
 from inturn.core.catalog import Catalog
 from inturn.core.records import SECOND, ActorRecord, Envelope
 from inturn.engines.aws import redrive, settings
 from inturn.engines.aws.consumer import unreadable
 from inturn.engines.aws.consumer.groups import Consumer
-from inturn.engines.aws.dynamodb import items, table
+from inturn.engines.aws.dynamodb import app_record, items, table
 from inturn.engines.aws.relay import Relay
 from inturn.engines.aws.sqs.sender import Sender
 from inturn.engines.aws.world import World
@@ -36,6 +37,7 @@ R = TypeVar("R")
 
 # After any exception, the consumer returns its messages to the queue. A fault can cause only these.
 _EXPECTED_ERRORS = (
+    "Barred",
     *("ThrottlingException", "InternalServerError", "InternalError", "ReadTimeoutError", "UnprocessedKeys"),
     *("TransactionCanceledException", "ThrottlingError", "Stale", "NewerFormat"),
 )
@@ -91,6 +93,13 @@ class Cloud:
             schedule_group="simulated",
             scheduler_role_arn="arn:aws:iam::000000000000:role/scheduler",
         )
+        if previous and adoption.barred(adoption.with_app({}, previous), catalog, lambda _: True):
+            loop.after(self.deployed_at - loop.now + settings.ACTOR_TIMEOUT_SECONDS * SECOND, self._adopt)
+
+    def _adopt(self) -> None:
+        """As `deploy --adopt` does, once the last Lambda of the previous code has ended."""
+        world = SimulatedWorld(self, "observer")
+        app_record.adopt(world, table.Table(world, self.settings.table), self.catalog, {})
 
     @property
     def is_quiet(self) -> bool:

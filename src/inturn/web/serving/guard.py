@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 from collections.abc import Awaitable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,11 @@ ANY_HOST = "*"
 
 READ_ONLY = "inturn.read_only"
 """The key of the scope that is true if the caller has the read-only token."""
+
+_TEST_CLIENTS_HOST = "testserver"  # of the test clients of Starlette and Django
+_PROXY_HEADER = re.compile(
+    rb"forwarded|^via$|(real|client|connecting)-?ip$|^(x-(original|envoy|amzn?)|cf|tailscale)-"
+)
 
 _HEADERS = [
     (
@@ -68,6 +74,17 @@ def _first(scope: Scope, name: bytes) -> str | None:
     return values[0].decode("latin-1") if values else None
 
 
+def _sign_of_a_proxy(scope: Scope) -> str:
+    for name, _ in scope["headers"]:
+        if _PROXY_HEADER.search(name):
+            return f"the header {name.decode('latin-1')}"
+    if scope.get("http_version") == "1.0":  # with its defaults nginx adds no header, but speaks this
+        return "HTTP/1.0"
+    return (
+        "a Unix socket" if (server := scope.get("server")) and server[1] is None and "/" in server[0] else ""
+    )
+
+
 def _bears(scope: Scope, token: bytes) -> bool:
     scheme, _, given = (_first(scope, b"authorization") or "").partition(" ")
     is_right = hmac.compare_digest(given.strip().encode("latin-1"), token)
@@ -91,8 +108,12 @@ class Access:
             if not _name(host):
                 raise InvalidValue(f"a host is a name such as ops.example.com, with no scheme, not {host!r}")
         self._names = set(map(_name, self._hosts))
-        if ANY_HOST in self._hosts and not (self.has_token or own_auth):
-            raise InvalidValue("answering to any host needs a token: set INTURN_TOKEN")
+        public = sorted(name for name in self._names if not (is_loopback(name) or name == _TEST_CLIENTS_HOST))
+        # Rule: a public name needs a token, since a proxy on this machine would pass for a local caller.
+        # Test: test_a_public_name_needs_a_token_or_own_auth
+        if public and not (self.has_token or own_auth):
+            name = "any host" if ANY_HOST in public else public[0]
+            raise InvalidValue(f"answering to {name} needs a token: set INTURN_TOKEN to a long secret")
 
     def check_site(self, scope: Scope) -> None:
         """Keep out other sites' pages, also those whose name was pointed at this machine."""
@@ -125,8 +146,15 @@ class Access:
                     "send this server's token as `Authorization: Bearer TOKEN`",
                     {"WWW-Authenticate": "Bearer"},
                 )
-        elif not self._own_auth and (peer := request.scope.get("client")) and _is_remote(peer[0]):
-            raise HTTPException(403, "with no token, only this machine may call. Set INTURN_TOKEN")
+        elif not self._own_auth:
+            if (peer := request.scope.get("client")) and _is_remote(peer[0]):
+                raise HTTPException(403, "with no token, only this machine may call. Set INTURN_TOKEN")
+            # Rule: with no token, a request that came through a proxy is refused.
+            # Test: test_any_sign_of_a_proxy_needs_a_token_or_own_auth
+            if sign := _sign_of_a_proxy(request.scope):
+                raise HTTPException(
+                    403, f"{sign} suggests a proxy, and callers then need a token. Set INTURN_TOKEN"
+                )
 
 
 class Guard:

@@ -13,6 +13,7 @@ from inturn.core.records import SECOND
 from inturn.engines.aws.consumer import pruning, unreadable
 from inturn.engines.aws.consumer.delivery import Arrival, Delivery
 from inturn.engines.aws.consumer.session import BatchContext, OnError
+from inturn.engines.aws.dynamodb.app_record import Admission
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
 from inturn.engines.aws.dynamodb.table import Stale, Table
 from inturn.engines.aws.settings import Settings
@@ -49,6 +50,7 @@ class Consumer:
         self._catalog = catalog
         self._on_error = on_error
         self._identity = CachedIdentity(world, settings)
+        self.admission = Admission(world, catalog, f"aws://{settings.stack}")
 
     def start_pruning(self) -> None:
         pruning.start(self._world, Sender(self._world, self._settings), self._catalog)
@@ -68,6 +70,7 @@ class Consumer:
             Sender(world, settings),
             self._catalog,
             self._identity,
+            self.admission,
             self._on_error,
             Telemetry(world, settings.stack),
             # No turn starts in the second half of the time-out, so every turn has at least half of it.

@@ -20,6 +20,7 @@ from inturn.core.errors import InturnError
 from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
 from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.dynamodb.app_record import Admission
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
 from inturn.engines.aws.dynamodb.listing import Listing
@@ -40,6 +41,7 @@ class BatchContext(Struct, frozen=True):
     sender: Sender
     catalog: Catalog
     identity: CachedIdentity
+    admission: Admission
     on_error: OnError | None
     telemetry: Telemetry
     stop_at: int  # no turn starts after this time
@@ -82,7 +84,12 @@ class ActorSession:
     def read(self, keys: Iterable[Key]) -> dict[Key, Item]:
         """Read the actor again, and these items in the same call. Return those that exist."""
         own = items.actor_key(self.type, self.key)
-        found = self.context.identity.read_with(self.context.table, [own, *keys])
+        table, admission = self.context.table, self.context.admission
+        of_record = admission.keys_to_read()
+        found = self.context.identity.read_with(table, [own, *keys, *of_record])
+        if of_record:
+            admission.learn(table, found)
+        admission.check(self.type)
         self.actor = items.load_actor(found[own]) if own in found else ActorItem(self.type, self.key)
         return found
 

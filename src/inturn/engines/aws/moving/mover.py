@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from inturn.core import moving
+from inturn.core.catalog import Catalog
 from inturn.core.errors import StoreError
 from inturn.core.moving import (
     ActorLine,
@@ -21,7 +22,7 @@ from inturn.core.moving import (
     WaitingLine,
 )
 from inturn.core.records import NEW_ACTOR, SECOND, Envelope, Ref
-from inturn.engines.aws.dynamodb import identity, items, move_mark
+from inturn.engines.aws.dynamodb import app_record, identity, items, move_mark
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.lookup import find_outputs
 from inturn.engines.aws.moving import writing
@@ -64,10 +65,14 @@ class StackMover(Mover):
     def mark(self) -> Mark:
         return move_mark.read(self._table)
 
+    def adopt(self, catalog: Catalog) -> list[str]:
+        return app_record.adopt(self._world, self._table, catalog, {})
+
     def is_empty(self) -> bool:
         settings = self._settings
         # An identity counts too: a Lambda that has read it would go on using it.
-        if any(items.Key.of(item) != move_mark.KEY for page in self._table.scan(2) for item in page):
+        no_data = move_mark.KEY, app_record.KEY
+        if any(items.Key.of(item) not in no_data for page in self._table.scan(3) for item in page):
             return False
         urls = settings.mailbox_url, settings.delay_url, settings.mailbox_dead_url, settings.delay_dead_url
         return not (any(map(self._queues.count, urls)) or any(self._queues.scheduled()))
@@ -165,6 +170,7 @@ class StackMover(Mover):
             # Rule: a stack remembers the numbers in the ids that it imported, for the file that it moves to next.
             # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
             mark.origin.last_number if mark.origin else 0,
+            app_record.read(self._table),
         )
         stalled = [address for address in reader.runnable if address not in changed]
         return Survey(origin, is_quiet, changed, stalled, hidden, dues)
@@ -204,6 +210,9 @@ class StackMover(Mover):
         # Rule: an imported stack takes the identity of its source, before its first delivery.
         # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
         identity.set_once(self._world, self._table, source.origin.identity)
+        # Rule: an imported stack takes its source's record of the App, before its first delivery.
+        # Test: test_a_stack_keeps_the_record_of_its_source_and_passes_it_on
+        app_record.change(self._world, self._table, lambda _: source.origin.record)
         left = islice(writing.items_of(source.lines("Importing")), mark.items_done, None)
         while page := list(islice(left, ITEMS_AT_ONCE)):
             self._table.put_all(page)

@@ -1,0 +1,90 @@
+"""Of one machine's processes with the same types and other code, the last to open takes the turns.
+
+Otherwise the parent process of a reloader, or an old cell of a notebook, would go on running old handlers.
+Each process holds a locked file in a folder, named after its place in line, its code and itself. The operating system
+unlocks the file if the process dies. A one-shot command has no file, so it comes before all the others.
+"""
+
+import os
+from contextlib import suppress
+from typing import Protocol
+
+from inturn.core import fingerprints
+from inturn.core.catalog import Catalog
+from inturn.core.events import PUBLISHERS
+from inturn.core.ids import digest
+
+
+class Lock(Protocol):
+    def release(self) -> None: ...
+
+
+def try_lock(path: str) -> Lock | None:
+    """Lock a file of its own, which is made if it is missing. None if another has the lock.
+
+    Reading the file does not unlock it. A forked child does not hold it, and neither does a process that has died.
+    """
+    import filelock  # only now, since that takes 30 ms and a process that only sends needs no such lock
+
+    lock = filelock.FileLock(path, blocking=False, thread_local=False, fallback_to_soft=False)
+    try:
+        # Rule: only one process at a time runs a type.
+        # Test: test_a_type_has_one_owner_at_a_time
+        lock.acquire()
+    except filelock.Timeout:
+        return None
+    return lock
+
+
+class Succession:
+    """One process's place in line. `folder` belongs to one store, and must be writable only by its users."""
+
+    def __init__(self, folder: str, catalog: Catalog) -> None:
+        types = sorted(type for type in catalog.types if not type.startswith(PUBLISHERS))
+        self._folder, self._prefix = folder, f"code-{digest(*types)[:16]}-"
+        self._code = fingerprints.of_app(catalog)
+        self._name = ""
+        self._lock: Lock | None = None
+        os.makedirs(folder, 0o700, exist_ok=True)
+        # Rule: a one-shot command does not get in line, and so never takes over.
+        # Test: test_a_one_shot_command_never_takes_over
+        if catalog.is_one_shot:
+            return
+        # Another process may find the new file before it is locked, and remove it as a dead one's.
+        while not (self._lock and os.path.exists(self._path(self._name))):
+            self.leave()
+            last = next((name.split("-")[2] for name in self._names()), 0)
+            self._name = f"{self._prefix}{int(last) + 1:012}-{self._code}-{os.urandom(8).hex()}"
+            self._lock = try_lock(self._path(self._name))
+
+    def is_superseded(self) -> bool:
+        """Whether the last to open, of the processes that are still there, has other code than this one."""
+        for name in self._names():
+            if name <= self._name:
+                break
+            if (lock := try_lock(self._path(name))) is None:
+                return name.split("-")[3] != self._code
+            self._remove(name, lock)
+        return False
+
+    def leave(self) -> None:
+        if lock := self._lock:
+            self._lock = None
+            self._remove(self._name, lock)
+
+    def _names(self) -> list[str]:
+        """The last in line comes first."""
+        try:
+            return sorted(
+                (name for name in os.listdir(self._folder) if name.startswith(self._prefix)), reverse=True
+            )
+        except FileNotFoundError:
+            return []
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+    def _remove(self, name: str, lock: Lock) -> None:
+        with suppress(OSError):  # Windows removes no open file. There, releasing the lock does it
+            os.remove(self._path(name))
+        lock.release()

@@ -1,0 +1,126 @@
+"""Which App a store's record lets take which turns, and which code counts as the same."""
+
+import pytest
+
+from inturn import Actor, App, Refused, apps
+from inturn.core import adoption, fingerprints
+from inturn.core.adoption import Setup
+from inturn.links import ToFunction
+
+
+def capped(name, most):
+    space = {"Refused": Refused, "Base": apps.Account}
+    exec(
+        f"class {name}(Base, name='Account'):\n"
+        f"    def check_debit(self, amount, now):\n        if amount > {most}: raise Refused('cap')",
+        space | {"__name__": __name__},
+        space,
+    )
+    return space[name]
+
+
+def plain(name, /, **keywords):
+    return type(name, (Actor,), {"__module__": __name__}, **keywords)
+
+
+A, B, B2, C, D = map(plain, ["A", "B", "B2", "C", "D"])
+Capped = capped("Capped", 500)
+AUDIT = ToFunction("audit", print)
+
+
+def run(*apps, record=None):
+    for app in apps:
+        record = adoption.admit(record or {}, app._catalog, lambda _: True, "store")
+    return record
+
+
+def adopt(record, app):
+    return adoption.adopt(record, app._catalog, lambda _: True)[0]
+
+
+def barred(record, app, has_data=lambda _: True):
+    return sorted(adoption.barred(adoption.load(adoption.dump(record)), app._catalog, has_data))
+
+
+def test_an_app_with_less_is_barred():
+    class Stricter(Capped, name="Account"):
+        pass
+
+    for before, after in [
+        (App(Capped), App(apps.Account)),
+        (App(Capped), App(capped("Lenient", 5000))),
+        (App(capped("Account", 500)), App(apps.Account)),
+        (App(Stricter), App(Capped)),
+        (App(apps.Account, links=[AUDIT]), App(apps.Account)),
+        (App(apps.Account, links=[AUDIT]), App(apps.Account, links=[ToFunction("other", print)])),
+        (
+            App(apps.Account, A, links=[AUDIT]),
+            App(apps.Account, A, links=[ToFunction("audit", print, types=[A])]),
+        ),
+    ]:
+        assert barred(record := run(before), after) == ["Account"]
+        assert barred(adopt(record, after), after) == []
+
+
+def test_an_ordinary_change_of_code_is_not_barred():
+    for before, after in [
+        (App(apps.Account), App(Capped, A, links=[AUDIT])),
+        (App(Capped), App(capped("Capped", 900))),
+        (App(Capped), App(capped("Renamed", 500))),
+        (App(A), App(plain("Renamed", name="A"))),
+        (App(A, B), App(A)),
+    ]:
+        assert barred(run(before), after) == []
+
+
+def test_a_new_type_is_barred_only_while_a_stored_one_is_missing():
+    record = run(App(A, B))
+    assert barred(record, App(A, B2)) == ["B2"]
+    assert barred(run(App(A), record=record), App(A, B2)) == ["B2"]  # also in two steps
+    assert barred(record, App(A, B2), has_data=lambda type: type != "B") == []
+
+
+def test_a_second_service_is_adopted_once_and_hides_no_rename_in_the_first():
+    record = adopt(run(App(A, B)), App(A, C))
+    assert barred(record, App(A, B)) == barred(record, App(A, C, D)) == []
+    assert barred(record, App(A, B2)) == ["B2"]
+    assert barred(record, App(A, D)) == ["D"]
+
+
+def test_a_record_of_format_2_bars_only_a_base_of_its_class():
+    record = {"Account": Setup(classes=("__main__.Capped",)), "A": Setup(classes=("shop.Old",))}
+    assert barred(record, App(apps.Account, A)) == ["Account"]
+    assert barred(record, App(Capped, A)) == []
+
+
+SOURCE = """
+import inturn
+PRICES, FEE, seen = {"tea": 10}, 1, []
+def tax(): return 2
+class Shop(inturn.Actor):
+    count: int = 3
+    @inturn.handler
+    def quote(self, item: str) -> int:
+        return len(seen) + PRICES[item] + FEE + tax() + self.extra + (item in {"a", "b", "c"})
+    @property
+    def extra(self): return 4
+class Run(inturn.Workflow):
+    @inturn.workflow
+    async def run(self) -> int: return 5
+app = inturn.App(Shop, Run)
+"""
+
+
+def code_of(source):
+    exec(source, space := {"__name__": __name__})
+    return fingerprints.of_app(space["app"]._catalog)
+
+
+@pytest.mark.parametrize("part", ['"tea": 10', "}, 1", "return 2", "return 4", "return 5", " + FEE"])
+def test_an_edit_that_a_handler_can_reach_is_other_code(part):
+    edited = " - FEE" if "FEE" in part else f"{part}0"
+    assert code_of(SOURCE.replace(part, edited)) != code_of(SOURCE)
+
+
+def test_comments_and_what_a_program_collects_are_the_same_code():
+    assert code_of(f"# new\n\n{SOURCE}seen.append(1)") == code_of(SOURCE)

@@ -11,6 +11,7 @@ from inturn.core.records import ReceiptRecord
 
 #: Ids that engines make start with this, so that no caller can take one first.
 INTERNAL = "inturn:"
+_new_hash = hashlib.blake2b(digest_size=16).copy  # every send needs one, and a copy is quicker to make
 
 
 def check_id(id: str) -> None:
@@ -51,4 +52,6 @@ def name_sends(receipt: ReceiptRecord) -> None:
 
 def digest(*parts: str | int | tuple[str | int, ...]) -> str:
     """32 hex digits that stand for `parts`."""
-    return hashlib.blake2b(encode(parts), digest_size=16).hexdigest()
+    hash = _new_hash()
+    hash.update(encode(parts))
+    return hash.hexdigest()

@@ -47,8 +47,12 @@ async def call(exchange: Exchange, _: NoQuery) -> Response:
         try:
             asked = await toolkit.ask(exchange.awaitable, message, id, wait)
         except Timeout as timeout:
-            # A 202 promises that the message is durable.
-            if timeout.unconfirmed:
+            # A 202 promises that the message is durable. And nobody may read its receipt now, so one that the
+            # store cannot see yet is sent again as a plain send, which leaves a dead letter if its id is another's.
+            if (
+                timeout.unconfirmed
+                or not await exchange.awaitable.ticket(message.type, message.key, id).receipt()
+            ):
                 await _store(exchange, message, id, _CONFIRM_AFTER_WAIT_SECONDS)
             return _accepted(exchange, id, str(timeout))
     except (DeadLettered, IdConflict, StoreError) as error:

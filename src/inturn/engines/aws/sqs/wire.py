@@ -156,5 +156,5 @@ def _check_message(message: Envelope) -> None:
     if not all(0 <= number < _YEAR_9999 for number in numbers):
         raise ValueError("a time or a count is out of range")
     rest = (message.timer, message.cause, message.trace, message.outcome and message.outcome.of)
-    if len(encode(rest)) > 16 * limits.KB:
-        raise ValueError("a message's cause, timer or trace is too long")
+    if len(encode((rest, message.origin, message.conflict))) > 16 * limits.KB:
+        raise ValueError("a message's cause, timer, trace or origin is too long")

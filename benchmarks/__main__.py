@@ -23,6 +23,7 @@ EACH_ROUND = {
     "apply": (OURS, "embedded 200000 --measure apply"),
     "dbos": (THEIRS, "peers.with_dbos 100"),
     "workflows": (OURS, "embedded 500 --measure workflows"),
+    "gather": (OURS, "gather 1000"),
     "empty": (OURS, "served 30000 --measure empty"),
     "http": (OURS, "served 15000 --measure ledger"),
     "restate": (THEIRS, "peers.with_restate 4000"),
@@ -61,6 +62,7 @@ ROWS = [
         ("restate", "workflows"),
     ),
     ("Workflows, one caller, per second", ("workflows", RATE), "DBOS", ("dbos", RATE)),
+    ("A workflow's `gather` of 1,000, CPU ms", ("gather", "whole_ms"), "One of 100", ("gather", "tenth_ms")),
     (
         "An `ask` through another process, mean ms",
         ("other process", "other_ms"),

@@ -49,7 +49,11 @@ async def guarded(self):
 
 
 async def bare(self):
-    self.changed("greeting")
+    self.changed("greeting", retiring=True)
+    await unguarded(self)
+
+
+async def unguarded(self):
     await other_arguments(self)
     await old(self)
 
@@ -109,10 +113,13 @@ def test_a_function_that_now_ends_before_its_last_step_does_not_end_the_run(intu
     assert system.state(Job, "k").status == "running"
 
 
-def test_changed_keeps_old_runs_on_the_old_path_and_its_if_can_be_removed_later(path):
+def test_changed_keeps_old_runs_on_the_old_path_and_can_be_removed_later(path):
     start(path, old, "before")
     start(path, guarded, "after")
     start(path, guarded, "later")
+    start(path, bare, "rolled back")
+    start(path, bare, "last")
+    assert finish(path, guarded, "rolled back") == finish(path, unguarded, "last") == ["new", "old", "end"]
     assert finish(path, guarded, "before") == ["old", "end"]
     assert finish(path, guarded, "after") == finish(path, bare, "later") == ["new", "old", "end"]
 

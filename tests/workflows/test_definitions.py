@@ -22,6 +22,7 @@ RUN = "@workflow\nasync def run(self) -> None: pass\n"
         ("Workflow", RUN + "@handler\ndef poke(self) -> None: pass", "give it a Signal"),
         ("Workflow", RUN + "cancel = Signal(bool)", "name of Workflow's"),
         ("Workflow", RUN + "journal: list[str] = []", "name of Workflow's"),
+        ("Workflow", RUN + "async def _start(self): pass", "name of Workflow's"),
         ("Workflow", RUN + "odd = Signal(object())", "odd"),
         ("Workflow", RUN + "paid = []", "Bad.paid has no annotation"),
         ("Workflow", "go = Signal(bool)", "no @workflow function"),

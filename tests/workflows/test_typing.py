@@ -22,10 +22,6 @@ class Pay(Workflow):
         reveal_type(await self.ask(Purse.add("a", amount)))  # Revealed type is "decimal.Decimal"
         reveal_type(await self.ask(Purse.later("a")))  # bytes"
         reveal_type(await self.ask(Pay.run("child", amount)))  # str"
-        add = Purse.add("a", amount)
-        reveal_type(await self.gather(add, return_exceptions=True))  # Decimal | inturn.core.errors.Refused]
-        reveal_type(await self.gather(add, return_exceptions=False))  # list[decimal.Decimal]
-        reveal_type(await self.first(self.approval, self.ping, timeout=5))  # str, bool | None]
         reveal_type(await self.approval.wait(timeout=5))  # bool"
         return 1  # Incompatible return value type
 

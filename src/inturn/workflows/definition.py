@@ -35,7 +35,7 @@ U = TypeVar("U")
 _HOPS_PER_CHAIN = limits.HOPS.most // 5
 # A loop that waits this long for a reply or a signal is no runaway loop.
 _AS_GOOD_AS_A_SLEEP = 10 * SECOND
-# Overriding one of these would break the replay.
+# Overriding one of these would break the replay. A class may use the other public names for itself.
 _RESERVED = ("ask", "gather", "sleep", "now", "restart", "changed", "cancel", "journal", "waiting_for")
 
 
@@ -78,7 +78,8 @@ class Workflow(Actor, on_failure="halt"):
             raise DefinitionError(
                 f"{cls.__name__} is a workflow, so it halts on a failure; remove on_failure="
             )
-        for name in _RESERVED:
+        own = (name for name in vars(Workflow) if name.startswith("_") and not name.endswith("__"))
+        for name in (*_RESERVED, *own):
             if name in vars(cls) or name in inspect.get_annotations(cls):
                 raise DefinitionError(
                     f"{cls.__name__}.{name} uses a name of Workflow's; call it something else"
@@ -303,13 +304,14 @@ class Workflow(Actor, on_failure="halt"):
         message = _starts(type(self))[0].build(self.key, *args, **kwargs)
         return self._replay.restart(message._args)
 
-    def changed(self, name: str) -> bool:
+    def changed(self, name: str, *, retiring: bool = False) -> bool:
         """Choose between old and new code, in order to change the function while runs are under way.
 
         Keep the call until the runs that have made it have ended: code without it takes no turn of theirs.
 
         Args:
             name: Any text that names this change.
+            retiring: For a call whose `if` is gone. The runs that make it so do not need it, and it can go later.
 
         Returns:
             False for a run that had already passed this point under the old code, and otherwise True.
@@ -320,7 +322,7 @@ class Workflow(Actor, on_failure="halt"):
                 await self.ask(Fraud.check(buyer))
             ```
         """
-        return self._replay.changed(limits.NAME.check_text(name))
+        return self._replay.changed(limits.NAME.check_text(name), retiring)
 
     @property
     def _replay(self) -> Replay:
@@ -416,11 +418,11 @@ class Workflow(Actor, on_failure="halt"):
             journal.restarts = 0
         # Rule: a signal that was sent after a wait's time-out does not end that wait, even if it passes the timer.
         # Test: test_a_signal_that_is_sent_after_the_time_out_does_not_win
-        while (step := self._wait_for(name)) and 0 < step.due < signal.sent_at:
+        while (step := journal.open_wait(name)) and 0 < step.due < signal.sent_at:
             self._end_step(step, "timed_out")
         if journal.has_ended:
             raise Refused("already_ended")
-        step, used = self._wait_for(name), journals.size(vars(self))
+        step, used = journal.open_wait(name), journals.size(vars(self))
         if not step and len(journal.signals) >= journals.EARLY_SIGNALS.most:
             raise Refused("too_many_signals", limit=journals.EARLY_SIGNALS.most)
         # Rule: a signal is refused unless the run has room to handle it.
@@ -436,12 +438,6 @@ class Workflow(Actor, on_failure="halt"):
             self._end_step(step, "done", signal.value)
         else:
             journal.signals.append(signal)
-
-    def _wait_for(self, signal: str) -> Step | None:
-        return next(
-            (step for step in self.journal.steps[-1:] if step.status == "open" and step.waits_for(signal)),
-            None,
-        )
 
     @property
     def _stored_bytes(self) -> int:

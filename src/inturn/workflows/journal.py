@@ -27,7 +27,7 @@ SHORT_REPLY_BYTES, _MEMBER_BYTES = 16, 32
 # What each early signal leaves free for the steps that will handle it.
 _STEPS_PER_SIGNAL_BYTES = 512
 
-# change: the function asked `self.changed` here.  changed: the same in format 2, which code may pass without asking.
+# change: the function asked `self.changed` here.  changed: the same, but code may pass it without asking.
 Kind = Literal["ask", "send", "publish", "sleep", "signal", "change", "changed"]
 # planned: it is yet to be sent.  open: it waits.
 # cancelled, full: it raised Cancelled or LimitExceeded, and nothing was sent for it.
@@ -119,6 +119,12 @@ class Journal(Struct, omit_defaults=True):
 
     def open_steps(self) -> list[Step]:
         return [step for step in self.steps if step.status == "open"]
+
+    def open_wait(self, signal: str) -> Step | None:
+        """The step that waits for this signal now."""
+        return next(
+            (step for step in self.steps[-1:] if step.status == "open" and step.waits_for(signal)), None
+        )
 
     def describe_wait(self) -> str:
         """What the run waits for, in words."""

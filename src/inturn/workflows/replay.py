@@ -229,13 +229,15 @@ class Replay:
                 step.status = "done"
         self._raise_for(step)
 
-    def changed(self, name: str) -> bool:
+    def changed(self, name: str, retiring: bool) -> bool:
         """True for a run that comes here for the first time, and for one that did so under the new code."""
         if name not in self._changes and not self.driver.is_stopped:
             rest = self._journal.steps[self._position :]
             marks = [mark.name for mark in takewhile(lambda step: step.kind in ("change", "changed"), rest)]
             if name not in marks and len(marks) == len(rest):  # no step has been taken beyond this point
-                self._journal.steps.append(Step("change", name, "done", self._time))
+                self._journal.steps.append(
+                    Step("changed" if retiring else "change", name, "done", self._time)
+                )
                 marks.append(name)
             self._changes[name] = name in marks
         return self._changes.get(name, True)

@@ -228,7 +228,7 @@ class Simulation:
     ) -> None:
         spec = self._cloud.catalog.types.get(address[0])
         if spec and spec.cls in always:
-            actor = spec.instance(address[1], spec.state.load(record)[0])
+            actor = spec.instance(address[1], spec.state.load(record)[0], bool(record.halted))
             try:
                 holds = always[spec.cls](actor)
             except AssertionError as error:

@@ -141,7 +141,7 @@ def test_a_lost_timer_does_not_hide_a_callers_delayed_message_from_an_export(sta
     assert copying.export(stack.mover, str(archive), True, silent).delayed == 2  # a sealed one is waited for
     assert "from a caller" in archive.read_text()
     stack.losing = False
-    copying.unseal(stack.mover)
+    copying.unseal(stack.mover, silent)
     assert stack.check(repair=True) == [("lost", "a")]
     assert sorted(stack.lines("a")) == ["from a caller", "set", "set rang"]
 
@@ -166,7 +166,7 @@ def test_a_killed_import_into_a_stack_is_finished_only_by_its_own_archive(stack,
     with pytest.raises(StoreError, match="a part of another archive"):
         copying.import_(target.mover, earlier, silent)
     with pytest.raises(StoreError, match="has not finished"):
-        copying.unseal(target.mover)
+        copying.unseal(target.mover, silent)
     stack.wait(6000)  # the timer leaves the Scheduler, and the archive stays the same
     assert copying.copy(stack.mover, target.mover, silent) == copying.copy(stack.mover, target.mover, silent)
     target.wait(6000)

@@ -107,6 +107,7 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     items_done: int = 0  # how many of the items that it gives are certainly written
     stopped: tuple[str, ...] = ()  # what the engine has switched off, and must switch on again
     is_backup: bool = False  # it is sealed since it is a backup, whose original may still be in use
+    needs_repair: bool = False  # it was restored without its queues, so what they held must be sent again
 
     @property
     def is_importing(self) -> bool:
@@ -129,10 +130,9 @@ class MarkChange(Struct, frozen=True):
             return replace(mark, stage="sealed")
         if self.stage == "importing":
             return mark if mark.is_importing else Mark("importing")
-        is_backup = mark.is_backup and self.stage == "sealed"
-        return replace(
-            mark, stage=self.stage, copied_to=self.copied_to, is_copied=self.is_copied, is_backup=is_backup
-        )
+        if self.stage == "open":
+            mark = replace(mark, is_backup=False, needs_repair=False)
+        return replace(mark, stage=self.stage, copied_to=self.copied_to, is_copied=self.is_copied)
 
 
 def of_backup(mark: Mark) -> Mark:

@@ -110,9 +110,9 @@ def unseal_store(url: _Place) -> bool:
 
     Raises:
         InvalidValue: There is no such store.
-        StoreError: An import into it has not finished.
+        StoreError: An import into it has not finished, or it is a table that was restored to the middle of a commit.
     """
-    return copying.unseal(_existing(url))
+    return copying.unseal(_existing(url), _silent)
 
 
 def check_store(

@@ -256,6 +256,20 @@ def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> 
         comparison.report.notes.append(f"This App lacks {', '.join(lacking)}, whose states were not loaded.")
 
 
+def repair_restored(mover: Mover, progress: Progress) -> None:
+    """Send again what the queues of a restored store held. It is sealed, so nothing takes a turn meanwhile."""
+    with inventory_of(mover, progress) as inventory:
+        comparison = Comparison(inventory, mover)
+        # Rule: a store that was restored to the middle of a commit is not opened.
+        # Test: test_a_table_that_was_restored_to_the_middle_of_a_commit_stays_sealed
+        if problem := comparison.fatal:
+            raise StoreError(
+                f"{mover.url} stays sealed. {problem.type} {problem.key!r}: {problem.text}. `inturn check` lists "
+                "all such keys. Restore it to a few seconds earlier, or see the runbook in docs/moving.md"
+            )
+        _report_owed(inventory, comparison, mover, repair=True)
+
+
 def _report_owed(inventory: Inventory, comparison: Comparison, mover: Mover, repair: bool) -> None:
     survey, report, unseen = inventory.survey, comparison.report, 0
     last_arrival, record = lru_cache(1024)(inventory.last_arrival), lru_cache(64)(inventory.record)

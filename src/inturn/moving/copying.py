@@ -11,7 +11,7 @@ from inturn.app import is_part_of_store
 from inturn.core.errors import InturnError, InvalidValue, StoreError
 from inturn.core.moving import Mark, MarkChange, Mover, Progress, not_empty, refusal
 from inturn.moving import archive
-from inturn.moving.checking import Comparison, Problem
+from inturn.moving.checking import Comparison, Problem, repair_restored
 from inturn.moving.inventory import inventory_of
 
 
@@ -178,12 +178,16 @@ def _mark_of_source(source: Mover, target: Mover) -> Mark:
     return mark
 
 
-def unseal(store: Mover) -> bool:
+def unseal(store: Mover, progress: Progress) -> bool:
     mark = store.mark()
     # Rule: a store that is half imported cannot be unsealed.
     # Test: test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again
     if mark.is_importing and mark.digest:
         raise refusal(store.url, mark)
+    # Rule: what the queues of a restored store held is sent again before it opens.
+    # Test: test_after_a_restore_each_call_is_paid_once
+    if mark.needs_repair:
+        repair_restored(store, progress)
     if mark.stage != "open":
         store.set_mark(MarkChange("open"))
     return mark.stage != "open"

@@ -66,10 +66,11 @@ class Commit:
         self._outcomes: list[OutcomeRecord] = []  # of deferred messages
         self._to_remove: list[int] = []  # from the mailbox
 
-    def accept(self, messages: Sequence[Envelope], seqs: list[int]) -> list[LogEntry]:
+    def accept(self, messages: Sequence[Envelope], seqs: list[int], repeats: list[int]) -> list[LogEntry]:
         """Give seqs to the messages that are new, and return those.
 
-        Appends to `seqs` the seq of every message. For a repeated id, that is the seq of its first message.
+        Appends to `seqs` the seq of every message. For a repeated id, that is the seq of its first message, and
+        its place in `seqs` is appended to `repeats`.
         """
         names, hashes = rows.identities(messages)
         # Rule: an id that is in the file is not accepted again.
@@ -89,6 +90,8 @@ class Commit:
                 else:
                     message.id = f"{INTERNAL}{seq}"
                 seq += 1
+            else:
+                repeats.append(len(seqs) - 1)
         self.next_seq = seq
         return entries
 

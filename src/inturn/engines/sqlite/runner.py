@@ -351,17 +351,31 @@ class Runner:
         for are_asks, group in groupby(requests, _wants_receipts):
             if are_asks:  # accepted together, so that many small asks share one lookup of their ids
                 parts = [request.messages for request in group if isinstance(request, Submission)]
-                receipts = iter(self._ask([*chain(*parts)])[1])
+                seqs, new = self._ask(messages := [*chain(*parts)])
+                receipts = iter(self._with_conflicts(new, messages, seqs))
                 responses += [[*islice(receipts, len(part))] for part in parts]
                 continue
             for request in group:
                 if isinstance(request, Waves):
                     responses.append(self._run_waves(request.waves))
                 else:
-                    self._accept(request.messages, run=request.eager)
-                    no_receipt: list[ReceiptRecord | None] = [None]
-                    responses.append(no_receipt * len(request.messages))
+                    seqs = self._accept(request.messages, run=request.eager)
+                    responses.append(self._with_conflicts([None] * len(seqs), request.messages, seqs))
         return responses
+
+    def _with_conflicts(
+        self, receipts: list[ReceiptRecord | None], messages: Sequence[Envelope], seqs: list[int]
+    ) -> list[ReceiptRecord | None]:
+        """After `_accept`: add the first message's receipt for each repeated id that comes with other content."""
+        # Rule: a caller learns that its message was dropped for another's id.
+        # Test: test_a_message_under_the_id_of_another_is_not_dropped_in_silence[embedded]
+        if calls := [(at, seqs[at], messages[at].handler, messages[at].args) for at in self._repeats]:
+            self.write()
+            differing = self.queries.with_other_calls(calls)
+            found = self.queries.latest([seqs[at] for at in differing]) if differing else {}
+            for at in differing:
+                receipts[at] = found[seqs[at]][1]
+        return receipts
 
     def _run_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
         """Run as many waves in this cycle as possible. The caller submits the others again later."""
@@ -403,10 +417,13 @@ class Runner:
         """
         self._deferred.clear()
         seqs: list[int] = []
+        self._repeats: list[int] = []  # the places of the messages whose ids are known
         for at in range(0, len(messages), limits.MESSAGES_PER_QUEUE):
             self._raise_commit_error()
             self.commit.write_some()
-            for entry in self.commit.accept(messages[at : at + limits.MESSAGES_PER_QUEUE], seqs):
+            for entry in self.commit.accept(
+                messages[at : at + limits.MESSAGES_PER_QUEUE], seqs, self._repeats
+            ):
                 if run or entry.message.due:
                     self._place(entry, entry.message.due != 0)
                 else:

@@ -1,5 +1,6 @@
 """Publishing, on the embedded engine."""
 
+import asyncio
 import copy
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 from inturn import Actor, App, DefinitionError, InvalidValue, LimitExceeded, Refused, handler
 from inturn.apps import Account, Order, Product
 from inturn.links import FromBus, FromQueue, FromTopic, ToBus, ToFunction, ToTopic
-from inturn.testing import Sandbox
+from inturn.testing import Faults, Sandbox, Simulation
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Listener:
 def listening(*actors, raise_errors=True, **options):
     listener = Listener()
     app = App(*actors, links=[ToFunction("Ear", listener, **options)])
-    return Sandbox(app, raise_errors=raise_errors), listener
+    return Sandbox(app, raise_errors=raise_errors, links=True), listener
 
 
 def test_an_event_tells_where_it_is_from():
@@ -126,7 +127,9 @@ def test_topics_and_buses_are_passed_over_on_a_file():
 def test_an_outage_holds_up_neither_the_source_nor_another_link(trouble):
     down, up = Listener(), Listener()
     down.trouble = trouble
-    system = Sandbox(App(Bell, links=[ToFunction("Down", down), ToFunction("Up", up)]), raise_errors=False)
+    system = Sandbox(
+        App(Bell, links=[ToFunction("Down", down), ToFunction("Up", up)]), raise_errors=False, links=True
+    )
     start = system.now
     system.send(Bell.ring("b", 2)).settled()
     assert [answer.status for answer in system.run_waves([[("id", Bell.ring("b"))]])] == ["done"]
@@ -312,3 +315,52 @@ async def waits(event):
 def test_a_wrong_declaration_says_the_mend(declare, text):
     with pytest.raises(DefinitionError, match=text):
         declare()
+
+
+@pytest.mark.parametrize("simulated", [False, True])
+def test_an_async_listener_is_awaited(simulated):
+    tried, heard = [], []
+
+    async def hear(event):
+        await asyncio.sleep(0)
+        tried.append(event.id)
+        if len(tried) == 1:
+            raise Refused("not_yet")
+        heard.append(event.id)
+
+    class Hearing:
+        async def __call__(self, event):
+            await hear(event)
+
+    listeners = {"Plain": hear, "Object": Hearing(), "Lambda": lambda event: hear(event)}
+    app = App(Bell, links=[ToFunction(name, listener) for name, listener in listeners.items()])
+    if simulated:
+        Simulation(app, seed=1, faults=Faults(most=0)).run(lambda system: system.ask(Bell.ring("b")))
+    else:
+        with Sandbox(app, raise_errors=False, links=True) as system:
+            system.ask(Bell.ring("b"))
+            system.advance(60)
+    assert (len(tried), len(heard), len(set(heard))) == (4, 3, 1)
+
+
+def test_a_sandbox_keeps_events_and_calls_no_link_unless_asked():
+    class Shy(Actor):
+        @handler
+        def speak(self, takes_it_back: bool) -> None:
+            self.ctx.publish({"back": takes_it_back})
+            if takes_it_back:
+                raise Refused("never_mind")
+
+    def speak(app, **options):
+        with Sandbox(app, **options) as system:
+            system.send_all([Shy.speak("s", True), Shy.speak("s", False)])
+            assert [(each.name, each.key, each.data) for each in system.events] == [
+                ("speak", "s", {"back": False})
+            ]
+            return system.events
+
+    app = App(Shy, links=[ToFunction("Mail", (mailed := []).append)])
+    speak(App(Shy))
+    speak(app)
+    assert mailed == []
+    assert speak(app, links=True) == mailed

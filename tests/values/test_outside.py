@@ -97,17 +97,15 @@ def test_links_validate_what_comes_in_and_mask_what_goes_out():
     assert message == Till.pay("k", Payment(**PAYMENT))
     turn = Publishing("store", Envelope("Till", "k", "pay", message._args, 1, "m"), "origin", 1, 1)
     outlets = [Outlet("out", frozenset(["Till"]), True, None)]
-    event = json.loads(turn.published(outlets, Payment(**PAYMENT), None, is_step=False)[1][0].args)["event"]
+    event = json.loads(turn.published(Payment(**PAYMENT), None, is_step=False)[1])["event"]
     assert (event["name"], event["data"]) == ("Payment", SHOWN)
     assert "4242-4242" not in turn.refused(outlets, '{"code":"no"}')[0].args
     stored = catalog_of(app).dump_reply("Till", "pay", Payment(**PAYMENT))
     assert json.loads(catalog_of(app).shown_reply("Till", "pay", stored)) == SHOWN
-    event = json.loads(
-        turn.published(outlets, {1: test_rule.Text("a")}, test_rule.Word.HI, is_step=False)[1][0].args
-    )["event"]
+    event = json.loads(turn.published({1: test_rule.Text("a")}, test_rule.Word.HI, is_step=False)[1])["event"]
     assert (event["name"], event["data"]) == ("hello", {"1": "a"})
     with pytest.raises(InvalidValue, match="would replace another"):
-        turn.published(outlets, {1: 1, "1": 2}, None, is_step=False)
+        turn.published({1: 1, "1": 2}, None, is_step=False)
 
 
 def document_of(cls):

@@ -203,7 +203,7 @@ def test_uuid_and_random_are_the_same_in_every_replay_and_new_in_each_run_round_
     drawn = []
     for _ in range(2):
         heard = []
-        with Sandbox(App(Voucher, Notes, links=[ToFunction("Feed", heard.append)])) as system:
+        with Sandbox(App(Voucher, Notes, links=[ToFunction("Feed", heard.append)]), links=True) as system:
             system.send_all(("id", Voucher.run(key, 1)) for key in "ab")
             system.advance(5)
             notes = system.state(Notes, "n").notes
@@ -215,7 +215,9 @@ def test_uuid_and_random_are_the_same_in_every_replay_and_new_in_each_run_round_
 
 def test_the_event_of_a_refused_run_has_the_arguments_that_started_it():
     heard = []
-    with Sandbox(App(Voucher, Notes, links=[ToFunction("Feed", heard.append, refusals=True)])) as system:
+    with Sandbox(
+        App(Voucher, Notes, links=[ToFunction("Feed", heard.append, refusals=True)]), links=True
+    ) as system:
         system.send(Voucher.run("v", 2))
         system.advance(5)
     assert heard[-1].data == {"code": "sold_out", "details": {}, "args": {"rounds": 2}}

@@ -38,6 +38,8 @@ class Catalog:
     ) -> None:
         self.types: dict[str, ActorSpec] = {}
         self.outlets: list[Outlet] = []
+        #: Whether each turn keeps its events for a sandbox, also those that no outlet takes.
+        self.keeps_events = False
         #: True in a command that ends by itself. It takes only the turns that no other process wants.
         self.is_one_shot = False
         for cls in actors:
@@ -50,7 +52,7 @@ class Catalog:
     ) -> "Catalog":
         """This catalog with other resources or on another event loop. None keeps what the app has."""
         is_async = self.has_async_handlers or inspect.iscoroutinefunction(self.built.factory)
-        if resources is None and not (event_loop and is_async):
+        if resources is None and not (event_loop and (is_async or self.outlets)):  # a listener may be async
             return self
         other = copy.copy(self)
         other.event_loop = event_loop or self.event_loop

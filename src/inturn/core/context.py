@@ -62,6 +62,7 @@ class AppServices(Protocol):
     """What a turn needs of its app. `Catalog` provides it."""
 
     outlets: list[Outlet]
+    keeps_events: bool
 
     def outlets_of(self, type: str) -> list[Outlet]: ...
     def resources(self) -> Any: ...
@@ -87,6 +88,7 @@ class Context(Struct, eq=False):
     _sent_bytes: int = 0
     _deleted: bool = False
     _published: tuple[str, ...] = ()  # the names of its events
+    _events: tuple[Json, ...] = ()  # the events themselves, if the app keeps them
     _deferred: bool = False
     _resolved: tuple[OutcomeRecord, ...] = ()
 
@@ -289,12 +291,16 @@ class Context(Struct, eq=False):
 
     def _publish(self, event: object, name: str | None, step: str = "") -> None:
         """`step` is the origin of the workflow's step that publishes, if one does."""
-        if not (self._app.outlets and (outlets := self._app.outlets_of(self._message.type))):
+        app = self._app
+        outlets = app.outlets and app.outlets_of(self._message.type)
+        if not (outlets or app.keeps_events):
             return
         turn = self._publishing(self._message, step or origins.origin_of(self._message))
-        name, sends = turn.published(outlets, event, name, is_step=bool(step))
-        self._add_all(sends)
+        name, args = turn.published(event, name, is_step=bool(step))
+        self._add_all(turn.sends(outlets, args))
         self._published += (name,)
+        if app.keeps_events:
+            self._events += (args.decode(),)
 
     def _publishing(self, message: Envelope, origin: str) -> Publishing:
         return Publishing(self._store_id, message, origin, self._record.turns + 1, self._now, self._published)

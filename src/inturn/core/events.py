@@ -84,10 +84,8 @@ class Publishing(Struct, frozen=True):
     now: int
     earlier: Sequence[str] = ()
 
-    def published(
-        self, outlets: Sequence[Outlet], event: object, name: str | None, *, is_step: bool
-    ) -> tuple[str, list[Envelope]]:
-        """The event's name, and its sends. A workflow's step has an origin of its own, and only this event."""
+    def published(self, event: object, name: str | None, *, is_step: bool) -> tuple[str, bytes]:
+        """The event's name, and what `sends` takes. A workflow's step has an origin of its own, and only this event."""
         if members(event) is None:
             raise InvalidValue(
                 f"an event is a dataclass, a Pydantic model, a msgspec Struct or a dict, not {event!r:.80}"
@@ -105,7 +103,7 @@ class Publishing(Struct, frozen=True):
             raise InvalidValue(f"event {name} has no JSON form: {error}") from None
         args = self._args(name := plain(name), data, 0 if is_step else self.earlier.count(name))
         limits.MESSAGE.check(len(args))
-        return name, self._sends(outlets, args)
+        return name, args
 
     def refused(self, outlets: Sequence[Outlet], refusal: Json) -> list[Envelope]:
         if not (outlets := [outlet for outlet in outlets if outlet.refusals]):
@@ -119,10 +117,10 @@ class Publishing(Struct, frozen=True):
             }
             args = self._args(REFUSED, brief | whole)
             if len(args) <= LARGEST_REFUSAL:
-                return self._sends(outlets, args)
+                return self.sends(outlets, args)
         except (InvalidValue, msgspec.DecodeError):  # nested too deeply, or a number out of range
             pass
-        return self._sends(outlets, self._args(REFUSED, brief))
+        return self.sends(outlets, self._args(REFUSED, brief))
 
     def _args(self, name: str, data: Any, number: int = 0) -> bytes:
         """`number` tells apart the events that have the same origin and name."""
@@ -141,7 +139,7 @@ class Publishing(Struct, frozen=True):
         )
         return _dump(_Arguments(event))
 
-    def _sends(self, outlets: Sequence[Outlet], args: bytes) -> list[Envelope]:
+    def sends(self, outlets: Sequence[Outlet], args: bytes) -> list[Envelope]:
         """One send for each outlet. They do not count as hops, since a publisher sends to no other actor."""
         type, key = self.message.type, self.message.key
         source = f"{type}/{key}"

@@ -15,6 +15,7 @@ from inturn.client.ticket import Ticket
 from inturn.client.waiting import Deadline
 from inturn.core.context import Delay
 from inturn.core.endings import Ending
+from inturn.core.events import Event
 from inturn.core.handlers import Message
 from inturn.core.records import ReceiptRecord
 from inturn.core.turns import refuse_inside_a_turn
@@ -33,6 +34,7 @@ class AsyncSandbox(AsyncSystem):
         start: The time on the clock at first.
         raise_errors: Whether a handler's exception is raised to the test.
         resources: A factory that takes the place of the app's, in this sandbox only. It may be an `async def`.
+        links: Whether the app's `ToFunction` listeners are called. Either way, `events` has what was published.
 
     Raises:
         InvalidValue: `start` has no time zone.
@@ -50,8 +52,9 @@ class AsyncSandbox(AsyncSystem):
         start: datetime = START,
         raise_errors: bool = True,
         resources: Callable[[], Any] | None = None,
+        links: bool = False,
     ) -> None:
-        self._sandbox = Sandbox(app, start=start, raise_errors=raise_errors, resources=resources)
+        self._sandbox = Sandbox(app, start=start, raise_errors=raise_errors, resources=resources, links=links)
         # One thread, so that concurrent sends run in the order of their calls, the same in every run.
         self._thread = ThreadPoolExecutor(1, "inturn-sandbox")
         super().__init__(self._sandbox)
@@ -60,6 +63,11 @@ class AsyncSandbox(AsyncSystem):
     def sync(self) -> Sandbox:
         """The same sandbox with blocking calls."""
         return self._sandbox
+
+    @property
+    def events(self) -> list[Event]:
+        """What committed turns have given to `ctx.publish`, oldest first, even if the app has no link."""
+        return self._sandbox.events
 
     @documented_as(Sandbox.advance)
     async def advance(self, by: Delay) -> None:

@@ -1,5 +1,6 @@
 """The SQLite engine in memory, with a virtual clock."""
 
+import copy
 import math
 import threading
 import time
@@ -8,23 +9,28 @@ from concurrent.futures import Future
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+import msgspec
+
 from inturn.app import App
 from inturn.client.system import System
 from inturn.client.ticket import Ticket
+from inturn.core.actor import ActorSpec
 from inturn.core.catalog import Catalog
 from inturn.core.clock import Clock
-from inturn.core.context import Delay, due_time
+from inturn.core.context import Context, Delay, due_time
 from inturn.core.engine import WaveStart
 from inturn.core.errors import InvalidValue
-from inturn.core.handlers import Message
+from inturn.core.events import Event
+from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.harmless import harmlessly
-from inturn.core.records import SECOND, Envelope, ReceiptRecord
+from inturn.core.records import SECOND, ActorRecord, Envelope, Json, ReceiptRecord, TurnResult
 from inturn.core.turns import Turns, refuse_inside_a_turn
 from inturn.core.watching import InlineWatcher
 from inturn.engines.local.jobs import Job
 from inturn.engines.sqlite import database, operations
 from inturn.engines.sqlite.runner import Request, Runner, Submission, Waves
 from inturn.engines.sqlite.store import SqliteStore
+from inturn.links.publisher import disconnected
 
 R = TypeVar("R")
 
@@ -33,6 +39,8 @@ START = datetime(2030, 1, 1, tzinfo=UTC)
 # task uses the sandbox. Timers may recur for ever, so it also gives up after this many moves of the clock.
 _QUIET_SECONDS = 1.0
 _MOST_MOVES = 20_000
+
+_load_delivery = msgspec.json.Decoder(dict[str, Event]).decode
 
 
 class Sandbox(System):
@@ -52,6 +60,7 @@ class Sandbox(System):
         start: The time on the clock at first.
         raise_errors: Whether a handler's exception is raised to the test.
         resources: A factory that takes the place of the app's, in this sandbox only. It may be an `async def`.
+        links: Whether the app's `ToFunction` listeners are called. Either way, `events` has what was published.
 
     Raises:
         InvalidValue: `start` has no time zone.
@@ -69,13 +78,25 @@ class Sandbox(System):
         start: datetime = START,
         raise_errors: bool = True,
         resources: Callable[[], Any] | None = None,
+        links: bool = False,
     ) -> None:
         if start.tzinfo is None:
             raise InvalidValue("`start` needs a time zone, such as datetime(2030, 1, 1, tzinfo=UTC)")
-        catalog = app._catalog.for_a_test(resources)
+        catalog = copy.copy(app._catalog.for_a_test(resources))
+        catalog.keeps_events = True
+        # Rule: a test calls no real listener, such as one that sends mail, unless it asks to.
+        # Test: test_a_sandbox_keeps_events_and_calls_no_link_unless_asked
+        if not links:
+            catalog = disconnected(catalog)
         engine = _VirtualEngine(catalog, round(start.timestamp() * SECOND), raise_errors)
-        self._clock = engine.clock
+        self._clock, self._published = engine.clock, engine._turns.published
         super().__init__(engine, catalog)
+
+    @property
+    def events(self) -> list[Event]:
+        """What committed turns have given to `ctx.publish`, oldest first, even if the app has no link."""
+        with self._clock.running:
+            return [_load_delivery(args)["event"] for events in self._published.values() for args in events]
 
     def advance(self, by: Delay) -> None:
         """Move the clock, and run each timer and retry on the way at its own time.
@@ -143,6 +164,26 @@ class _VirtualClock(Clock):
             self._run_due()
 
 
+class _TurnsWithEvents(Turns):
+    """Keeps the events of each turn that ends well. A sandbox has no crashes, so each of those is committed."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.published: dict[tuple[str, str, int], Sequence[Json]] = {}  # by type, key and earlier turns
+
+    def _returned(
+        self, spec: ActorSpec, handler: HandlerSpec, ctx: Context, unknown: Any, reply: object
+    ) -> TurnResult:
+        result = super()._returned(spec, handler, ctx, unknown, reply)
+        if ctx._events:
+            self.published[ctx._message.type, ctx._message.key, ctx._record.turns] = ctx._events
+        return result
+
+    def _failed(self, record: ActorRecord, message: Envelope, now: int, error: BaseException) -> TurnResult:
+        self.published.pop((message.type, message.key, record.turns), None)  # it returned after its time-out
+        return super()._failed(record, message, now, error)
+
+
 class _VirtualEngine(SqliteStore):
     """Does the work of the SQLite engine's loop and worker threads on the caller's thread."""
 
@@ -158,7 +199,9 @@ class _VirtualEngine(SqliteStore):
             start, lambda: self._runner.next_time(), lambda: self._run([])
         )
         self.watcher = InlineWatcher(self.receipts)
-        self._turns = Turns(catalog, database.store_id(db), lambda *pair: self._errors.append(pair))
+        self._turns = _TurnsWithEvents(
+            catalog, database.store_id(db), lambda *pair: self._errors.append(pair)
+        )
         self._runner = Runner(db, self._turns, self.clock.now, self._jobs.append, threads=1)
         self._runner.reset(catalog.types)
 

@@ -108,5 +108,11 @@ class Signup(Workflow):
         return await self.go.wait(timeout=600)
 
 
-ACTORS = Person, Clerk, Gate, Signup
+class Survey(Workflow):
+    @workflow
+    async def run(self, person: str) -> int:
+        return len(await self.ask(Person.request(person, "x")))
+
+
+ACTORS = Person, Clerk, Gate, Signup, Survey
 app = App(*ACTORS)

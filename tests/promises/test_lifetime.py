@@ -14,7 +14,7 @@ from inturn import DeadLettered, Erased, InvalidValue, Refused, Timeout
 from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.testing import Faults, Simulation
 from tests.promises.deferring import Desk
-from tests.promises.lifetime import Clerk, Gate, Person, Signup, app
+from tests.promises.lifetime import Clerk, Gate, Person, Signup, Survey, app
 
 SECRET = "planted-4711"
 DAY = 86400
@@ -279,9 +279,10 @@ def test_a_running_workflow_refuses_the_erase(on):
 def test_an_ended_run_keeps_no_copy_of_an_erased_key(on):
     @on
     def _(store):
-        store.system.ask(Person.note("a", SECRET))
-        store.system.send_all([Signup.go("w", "on"), Signup.run("w", "a", "x")])
+        run = store.system.send(Survey.run("w", "a"))
         store.wait()
+        store.system.send(Person.answer("a", SECRET))
+        assert run.result() == len(SECRET)
         store.system.erase(Person, "a")
         assert not store.has(SECRET)
 

@@ -13,10 +13,22 @@ from inturn.workflows import journal
 from tests.workflows.actors import Long, Loop, Notes, Purse
 
 
-def test_a_run_of_a_thousand_awaits(system):
-    """That is also twice the limit on hops."""
-    ticket = system.send(Long.run("a-key-of-the-length-of-a-uuid-4-text", asks=1000, reply=36))
-    assert ticket.receipt().reply == 1000
+def test_a_run_of_a_thousand_awaits():
+    """That is also twice the limit on hops, which the handler that it asks must not meet."""
+
+    class Relay(Actor):
+        @handler
+        def relay(self) -> str:
+            self.send(Notes.echo(self.key, 0))
+            return self.key
+
+    class Thousand(Workflow):
+        @workflow
+        async def run(self) -> int:
+            return len([await self.ask(Relay.relay(self.key)) for _ in range(1000)])
+
+    with Sandbox(App(Thousand, Relay, Notes), raise_errors=False) as system:
+        assert system.send(Thousand.run("a-key-of-the-length-of-a-uuid-4-text")).receipt().reply == 1000
 
 
 def test_more_sends_than_one_turn_may_make(system):

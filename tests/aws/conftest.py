@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from inturn.engines.aws.dynamodb import identity, table
+from inturn.engines.aws.dynamodb import app_record, identity, table
 from inturn.engines.aws.settings import Settings
 from inturn.engines.aws.world import World
 from tests.aws import actors
@@ -44,8 +44,9 @@ def staged(real_world):
         scheduler_role_arn="arn:aws:iam::000000000000:role/scheduler",
         **urls,
     )
-    # As on any stack that has had a delivery. Otherwise the first commit of each test would be this one.
+    # As on any stack that has had a delivery. Otherwise the first commits of each test would be these.
     identity.set_once(real_world, table.Table(real_world, name), identity.default(settings))
+    app_record.adopt(real_world, table.Table(real_world, name), actors.app._catalog, {})
     yield Stage(real_world, settings)
     dynamodb.delete_table(TableName=name)
     real_world.client("scheduler").delete_schedule_group(Name=name)

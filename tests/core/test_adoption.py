@@ -1,8 +1,10 @@
 """Which App a store's record lets take which turns, and which code counts as the same."""
 
+from typing import Annotated
+
 import pytest
 
-from inturn import Actor, App, Refused, apps
+from inturn import Actor, Added, App, Refused, apps, handler
 from inturn.core import adoption, fingerprints
 from inturn.core.adoption import Setup
 from inturn.links import ToFunction
@@ -71,6 +73,20 @@ def test_an_ordinary_change_of_code_is_not_barred():
         (App(A, B), App(A)),
     ]:
         assert barred(run(before), after) == []
+
+
+def test_another_default_of_an_added_argument_is_barred():
+    def with_fee(default):
+        class A(Actor):
+            @handler
+            def pay(self, fee: Annotated[int, Added] = default) -> None:
+                pass
+
+        return App(A)
+
+    record = run(with_fee(0), App(A), with_fee(0), App(A))  # a rollback to code without it is fine
+    assert barred(record, with_fee(5)) == ["A"]
+    assert barred(adopt(record, with_fee(5)), with_fee(5)) == []
 
 
 def test_a_new_type_is_barred_only_while_a_stored_one_is_missing():

@@ -95,7 +95,7 @@ def test_a_flag_wins_over_a_stage_and_a_stage_over_the_top(run):
 
 def test_every_flag_of_deploy_is_a_key():
     flags = {parameter.opts[0] for parameter in get_command(cli).commands["deploy"].params}
-    assert {flag.removeprefix("--") for flag in flags} - KEYS.keys() == {"stage"}
+    assert {flag.removeprefix("--") for flag in flags} - KEYS.keys() == {"stage", "adopt"}
 
 
 def test_a_file_as_people_type_it_gives_the_same_template(run):

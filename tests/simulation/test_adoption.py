@@ -1,5 +1,6 @@
 """On a stack, the table's record keeps code with less from taking turns, however that code was deployed."""
 
+import threading
 from decimal import Decimal
 
 import pytest
@@ -8,6 +9,7 @@ from inturn import InvalidValue
 from inturn.apps import Account
 from inturn.apps import app as built_in
 from inturn.engines.aws.dynamodb import app_record
+from inturn.engines.aws.worker import Worker
 from inturn.moving import copying, export_store, import_store
 from inturn.testing import Simulation
 from tests.faults.test_adoption import DEPOSIT, capped, run_once
@@ -27,6 +29,12 @@ def test_code_with_less_takes_no_turn_until_it_is_adopted():
     assert "Capped" in app_record.adopt(stage.world, stage.table, built_in._catalog, {})[0]
     stage.settle()
     assert ticket.result() == 0
+
+
+def test_a_worker_with_less_is_refused():
+    stage = Stage(capped)
+    with pytest.raises(InvalidValue, match="Capped"):
+        Worker(stage.world, stage.cloud.settings, built_in._catalog).run(threading.Event())
 
 
 def test_the_first_delivery_records_the_app():

@@ -1,8 +1,10 @@
 """A store's record of the Apps that run it, and which App may take which turns.
 
-Three mistakes would change a turn with no error. Without a link, its events are never published. Without a subclass,
-its rules are not applied. And a renamed class reads every key as new, so that old ids run again. An App that adds
-to the record is recorded as it starts. Only `adopt` takes something out.
+Some mistakes would change a turn with no error. Without a link, its events are never published. Without a subclass,
+its rules are not applied. A renamed class reads every key as new, so that old ids run again. And another default
+of an `Added` argument changes the messages that wait.
+
+An App that adds to the record is recorded as it starts. Only `adopt` takes something out.
 """
 
 from collections import Counter
@@ -18,6 +20,7 @@ from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
 from inturn.core.events import PUBLISHERS
+from inturn.core.ids import digest
 
 _LACKS_A_TYPE = "this App lacks the stored"
 
@@ -34,6 +37,8 @@ class Setup(Struct, frozen=True, omit_defaults=True):
 
     links: tuple[str, ...] = ()  # the names of the links that get its events
     subclasses: tuple[Subclass, ...] = ()
+    #: A digest of the default of each `Added` argument, by "handler.argument".
+    defaults: dict[str, str] = {}
     #: The stored types that its App lacked when this type was adopted. It is not one of them under a new name.
     apart_from: tuple[str, ...] = ()
     #: Only in format 2, in place of `subclasses`: the class and all its bases but inturn's own, with their modules.
@@ -80,6 +85,15 @@ def barred(record: Record, catalog: Catalog, has_data: HasData) -> dict[str, str
         # Test: test_an_app_with_less_is_barred
         if lacking:
             reasons[type] = f"{type} is run with {' and '.join(lacking)}, which this App lacks"
+        changed = [
+            name for name, value in ours.defaults.items() if recorded.defaults.get(name, value) != value
+        ]
+        # Rule: nor does an App in which an `Added` argument has another default, which waiting messages do not hold.
+        # Test: test_another_default_of_an_added_argument_is_barred
+        if changed and not lacking:
+            reasons[type] = (
+                f"{type} is run with another default of the Added argument {' and '.join(changed)}"
+            )
     new = _new_types(record, catalog)
     # Rule: an App that lacks a stored type takes no turn of a new one, which may be that type renamed.
     # Test: test_a_new_type_is_barred_only_while_a_stored_one_is_missing
@@ -131,14 +145,19 @@ def with_app(record: Record, catalog: Catalog) -> Record:
     """The record with the App's types as the App runs them."""
     after = dict(record)
     for type, ours in _setups(catalog).items():
-        apart = tuple(name for name in record.get(type, ours).apart_from if name not in catalog.types)
-        after[type] = replace(ours, apart_from=apart)
+        before = record.get(type, ours)
+        apart = tuple(name for name in before.apart_from if name not in catalog.types)
+        after[type] = replace(ours, defaults=before.defaults | ours.defaults, apart_from=apart)
     return after
 
 
 def _setups(catalog: Catalog) -> Record:
     return {
-        type: Setup(_links(outlet.publisher for outlet in catalog.outlets_of(type)), _subclasses(spec.cls))
+        type: Setup(
+            _links(outlet.publisher for outlet in catalog.outlets_of(type)),
+            _subclasses(spec.cls),
+            {name: digest(value) for name, value in spec.added_arguments.items()},
+        )
         for type, spec in catalog.types.items()
         if not type.startswith(PUBLISHERS)
     }

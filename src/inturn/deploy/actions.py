@@ -6,6 +6,7 @@ from pathlib import Path
 
 from inturn.deploy import changes, removal, seals
 from inturn.deploy.account import Account
+from inturn.deploy.adopting import Adoption
 from inturn.deploy.options import BUILT_IN_APP, BadOption, DeployError, DeployOptions
 from inturn.deploy.parts import Fragment
 from inturn.deploy.release import Release
@@ -22,7 +23,13 @@ Agree = Callable[[str], bool]
 
 
 def deploy(
-    name: str, options: DeployOptions, *, say: Say, agree: Agree, app_is_given: bool = True
+    name: str,
+    options: DeployOptions,
+    *,
+    say: Say,
+    agree: Agree,
+    app_is_given: bool = True,
+    adopt: bool = False,
 ) -> dict[str, str]:
     """Create or update a stack, in the account and region of the standard AWS settings.
 
@@ -32,6 +39,7 @@ def deploy(
         say: Gets each line of the plan and of the progress.
         agree: Gets a question after the plan, and returns whether to go on.
         app_is_given: False if `options.app` is only the default, which then may not replace another App.
+        adopt: Accept an App that the store's record would refuse.
 
     Returns:
         The stack's outputs.
@@ -59,6 +67,7 @@ def deploy(
         old = stack.template(live) if live else {}
         table_name = live.parameters["ExistingTable"] if live else options.table or ""
         steps = ExistingTable(account, table_name).steps(options) if table_name else []
+        adoption = Adoption(release.catalog, live.outputs["Table"] if live else table_name, old)
         release.check_quota(account.free_concurrency(), account.region)
         if table_name and not live:
             is_sealed, warnings = seals.about_table(name, table_name)
@@ -75,7 +84,7 @@ def deploy(
         others = live.tags.items() - changes.tags_of(old).items() if live else ()
         plan = stack.plan(found, release.template, parameters, dict(sorted(others)) | options.tags)
         protect = _new_protection(live, old, options)
-        if not (plan or steps or protect is not None):
+        if not (plan or steps or adoption.needed or protect is not None):
             _warn(warnings + on_emulator, say)
             say("Nothing to change.")
             return live.outputs if live else {}
@@ -94,7 +103,10 @@ def deploy(
                 say(f"The table {table_name}: {step.description}")
             if protect is not None:
                 say(f"Termination protection: {'off -> on' if protect else 'on -> off'}")
+            for reason in adoption.needed:
+                say(f"{'Adopting' if adopt else 'Needs --adopt'}: {reason}.")
             _warn(warnings, say)
+            adoption.check(adopt)
             if not agree("Deploy?"):
                 raise DeployError("Nothing was deployed. To deploy without being asked, give --yes.")
             if live:  # it may have been sealed while the question was open
@@ -107,6 +119,8 @@ def deploy(
             raise
         if plan:
             _show(stack.execute(plan), say)
+        if adoption.needed:
+            adoption.accept(name)
         if protect is not None:
             stack.set_protection(protect)
         _warn(on_emulator, say)  # after the stack's many events, so that it is seen

@@ -115,6 +115,7 @@ def deploy(
     stack: Stack = None,
     stage: Stage = None,
     yes: Yes = False,
+    adopt: Annotated[bool, Option(None, "Accept an App that lacks a stored type, link or subclass.")] = False,
     **flags: Any,
 ) -> None:
     """Create or update a stack in your AWS account. Shows the changes and asks first.
@@ -133,7 +134,9 @@ def deploy(
             "or the deploy would drop that stage's settings."
         )
     agree = _asker(yes or values.get("yes", False))
-    outputs = actions.deploy(name, as_options(values), say=_say, agree=agree, app_is_given="app" in values)
+    outputs = actions.deploy(
+        name, as_options(values), say=_say, agree=agree, app_is_given="app" in values, adopt=adopt
+    )
     say(f"Store:          aws://{name}")
     for output, value in sorted(outputs.items()):
         if label := {"Bucket": "Bucket", "HttpUrl": "HTTP", "Dashboard": "Dashboard"}.get(output):

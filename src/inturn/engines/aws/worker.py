@@ -4,8 +4,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from inturn.core import adoption
 from inturn.core.catalog import Catalog
 from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb import app_record
+from inturn.engines.aws.dynamodb.listing import Listing
+from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.errors import AwsError
 from inturn.engines.aws.relay import Relay
 from inturn.engines.aws.settings import Settings, visibility_seconds
@@ -25,12 +29,19 @@ class Worker:
     def __init__(self, world: World, settings: Settings, catalog: Catalog) -> None:
         self._world = world
         self._settings = settings
+        self._catalog = catalog
         self._consumer = Consumer(world, settings, catalog)
         self._relay = Relay(world, settings)
 
     def run(self, stop: threading.Event) -> None:
-        """Work until `stop` is set and the current batches are finished. Raises if the first poll fails."""
+        """Work until `stop` is set and the current batches are finished.
+
+        It raises if the table's record refuses this App, or if the first poll fails.
+        """
         settings = self._settings
+        table = Table(self._world, settings.table)
+        has_data = Listing(self._world, table).has_actors
+        adoption.admit(app_record.read(table), self._catalog, has_data, f"aws://{settings.stack}")
         queues: dict[str, Callable[[LambdaEvent], BatchResponse]] = {
             settings.mailbox_url: lambda event: self._consumer.handle(event, settings.timeout),
             settings.delay_url: self._relay.handle,

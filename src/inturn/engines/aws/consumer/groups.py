@@ -50,7 +50,7 @@ class Consumer:
         self._catalog = catalog
         self._on_error = on_error
         self._identity = CachedIdentity(world, settings)
-        self.admission = Admission(world, catalog, f"aws://{settings.stack}")
+        self._admission = Admission(world, catalog, f"aws://{settings.stack}")
 
     def start_pruning(self) -> None:
         pruning.start(self._world, Sender(self._world, self._settings), self._catalog)
@@ -70,7 +70,7 @@ class Consumer:
             Sender(world, settings),
             self._catalog,
             self._identity,
-            self.admission,
+            self._admission,
             self._on_error,
             Telemetry(world, settings.stack),
             # No turn starts in the second half of the time-out, so every turn has at least half of it.

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem, AsyncTicket
     from inturn.client.system import System
     from inturn.client.ticket import Ticket
-    from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
+    from inturn.client.views import ActorStatus, Answer, Found, Receipt, Sent, StoreStatus
     from inturn.workflows.definition import Workflow
     from inturn.workflows.members import Signal, workflow
     from inturn.workflows.replay import Cancelled
@@ -42,6 +42,7 @@ else:
         "Answer": "client.views",
         "AsyncSystem": "client.asynchronous",
         "AsyncTicket": "client.asynchronous",
+        "Found": "client.views",
         "Receipt": "client.views",
         "Sent": "client.views",
         "StoreStatus": "client.views",
@@ -74,6 +75,7 @@ __all__ = [
     "DefinitionError",
     "Erased",
     "FailureRecord",
+    "Found",
     "IdConflict",
     "InturnError",
     "InvalidValue",

@@ -6,7 +6,7 @@ A program that only uses its own actors needs nothing from here.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,8 @@ from inturn.core import limits, tracing
 from inturn.core.actor import Actor, ActorSpec
 from inturn.core.clock import DEFAULT_TIMEOUT, checked_timeout
 from inturn.core.codec import encode, masked, shown_fields
-from inturn.core.errors import Refused
+from inturn.core.errors import InvalidValue, Refused
+from inturn.core.finding import Query, field_of
 from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.ids import INTERNAL
 from inturn.core.receipts import Receipt
@@ -40,6 +41,7 @@ from inturn.core.values.schemas import Schemas
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem
     from inturn.client.system import System
+    from inturn.client.views import ActorStatus, Found
 
 __all__ = [
     "DEFAULT_TIMEOUT",
@@ -63,6 +65,7 @@ __all__ = [
     "close_in_a_hurry",
     "count_halted",
     "encode",
+    "find",
     "handler_spec",
     "is_idle",
     "is_part_of_store",
@@ -207,6 +210,48 @@ def stored_state(system: System, type: str, key: str) -> dict[str, Any]:
         key: The actor's key.
     """
     return dict(json.loads(masked((system._engine.actor(type, key) or NEW_ACTOR).state) or "{}"))
+
+
+def find(
+    system: System,
+    type: str,
+    where: Iterable[str] = (),
+    *,
+    order_by: str | None = None,
+    start: str | None = None,
+    stop: str | None = None,
+    limit: int | None = None,
+    after: str | None = None,
+) -> Iterator[tuple[Found[Actor], ActorStatus]]:
+    """Call `System.find` with values that were typed as text, and describe each key that it finds.
+
+    A value is read as its field's type. `null` is None, and a time without a zone is in UTC.
+
+    Args:
+        system: The open store.
+        type: The type's stored name.
+        where: Texts of the form `FIELD=VALUE`.
+        order_by, start, stop, limit, after: As for `System.find`.
+
+    Raises:
+        InvalidValue: As from `System.find`; or a field is given twice, or is a property that may show a secret.
+    """
+    from inturn.client import finding
+    from inturn.client.system import actor_status
+
+    spec, engine, catalog = actor_spec(system, type), system._engine, system._catalog
+    values: dict[str, Any] = {}
+    for name, is_pair, text in (each.partition("=") for each in where):
+        if not is_pair or name in values:
+            raise InvalidValue(f"`where` takes FIELD=VALUE, once for each field; see {name!r:.80}")
+        values[name] = field_of(spec, name, hides_secrets=True).parse(text)
+    order = field_of(spec, (order_by or "key").removeprefix("-"), hides_secrets=True)
+    low, high = (None if text is None else order.parse(text) for text in (start, stop))
+    query = Query(spec, values, order_by, low, high, limit, after)
+    return (
+        (finding.as_found(query, match), actor_status(engine, catalog, type, match.key, match.record))
+        for match in finding.matches(engine, catalog, query)
+    )
 
 
 def count_halted(system: System) -> int:

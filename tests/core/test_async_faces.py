@@ -41,7 +41,7 @@ def test_every_call_has_an_async_face(method, face):
     assert face is not None, "add a line for it in client/asynchronous.py"
     assert parameters(face) == parameters(method)
     assert face.__doc__ == method.__doc__ is not None
-    gives_iterator = "Iterator[" in str(inspect.signature(method).return_annotation)
+    gives_iterator = str(inspect.signature(method).return_annotation).startswith(("Iterator[", "Generator["))
     is_awaited = not gives_iterator and method is not System.ticket  # that one does not touch the store
     assert inspect.iscoroutinefunction(face) == is_awaited
 

@@ -13,6 +13,7 @@ import inturn
 from inturn import Actor, Refused, handler
 from tests.promises.awaiting import Waiter
 from tests.promises.deferring import Desk
+from tests.promises.findable import Purchase
 
 
 class Account(Actor):
@@ -190,5 +191,14 @@ class Fragile(Account, max_attempts=1):
 
 
 app = inturn.App(
-    Account, Notes, Patient, Halting, Basket, Fragile, Desk, Waiter, resources=lambda: {"answer": 42}
+    Account,
+    Notes,
+    Patient,
+    Halting,
+    Basket,
+    Fragile,
+    Desk,
+    Waiter,
+    Purchase,
+    resources=lambda: {"answer": 42},
 )

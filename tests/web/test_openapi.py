@@ -46,7 +46,8 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(tmp_path,
         quickly = settings(max_examples=6, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
         for result in schema.get_all_operations():
             operation = result.ok()
-            if operation.path_parameters or operation.query:
+            # A stream of events has no end, and `test_finding.py` reads one.
+            if (operation.path_parameters or operation.query) and not operation.path.startswith("/watch/"):
                 quickly(given(operation.as_strategy(generation_mode=mode))(check))()
             if operation.method == "get":  # chance would not find a message that exists
                 known = {"path_parameters": {"type": "Account", "key": "a"}, "query": {"id": "t"}}

@@ -1,4 +1,4 @@
-"""The commands that only read: state, history, status, trace, keys and states."""
+"""The commands that only read: state, history, status, trace, keys, states and find."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
-from inturn import InvalidValue
+from inturn import InvalidValue, toolkit
 from inturn.cli import show
 from inturn.cli.declaring import Call, Commands, Id, Key, Option, Type
 from inturn.cli.output import Format, as_text, note, print_json, print_rows, say
@@ -175,6 +175,37 @@ def states(call: Call, type: Type, prefix: Prefix = "") -> None:
     else:
         for actor in found:
             say(f"{actor.key!r}: {show.as_json(_fields(system, actor))}")
+
+
+@commands.add(json="Print a JSON array.")
+def find(
+    call: Call,
+    type: Type,
+    where: Annotated[
+        list[str] | None, Option("FIELD=VALUE", "Only where the field has this value. Repeatable.")
+    ] = None,
+    order_by: Annotated[str | None, Option("FIELD", "Sort by this field. -FIELD reverses the order.")] = None,
+    start: Annotated[str | None, Option("VALUE", "Only where that field is at least this.")] = None,
+    stop: Annotated[str | None, Option("VALUE", "Only where that field is below this.")] = None,
+    limit: Annotated[int | None, Option("N", "Only the first N.", min=0, max=10**9)] = None,
+    after: Annotated[str | None, Option("POSITION", "Go on after the result with this position.")] = None,
+) -> None:
+    """Find the keys of a type by their states."""
+    system = call.read()
+    known_type(system, type, "-")
+    pairs = toolkit.find(
+        system, type, where or (), order_by=order_by, start=start, stop=stop, limit=limit, after=after
+    )
+    results = (found for found, _ in pairs)
+    if call.as_json:
+        show.print_array(
+            msgspec.structs.asdict(found) | {"state": shown_fields(found.state)} for found in results
+        )
+        return
+    for count, found in enumerate(results, 1):
+        say(f"{found.key!r}: {show.as_json(shown_fields(found.state))}")
+        if count == limit:
+            note(f"For any further ones, add --after {found.position}")
 
 
 def _fields(system: System, actor: ActorStatus) -> dict[str, Any]:

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import asyncio
 import threading
-from collections.abc import AsyncIterable, Callable, Generator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
 from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
 from inturn.client.faces import PAGE, async_tickets, awaited, documented_as, iterated
+from inturn.client.finding import StateWatch
 from inturn.client.gathering import Gatherer
 from inturn.client.system import ActorType, Sendable, System, check_history, unconfirmed
 from inturn.client.ticket import Ticket
@@ -30,6 +31,7 @@ from inturn.core.handlers import Message
 from inturn.core.records import Envelope, ReceiptRecord
 from inturn.core.turns import refuse_inside_a_turn
 
+A = TypeVar("A", bound=Actor)
 T = TypeVar("T")
 R = TypeVar("R", covariant=True)
 
@@ -230,10 +232,15 @@ class AsyncSystem:
     state = awaited(System.state)
     keys = iterated(System.keys, call_at_once=True)
     states = iterated(System.states, call_at_once=True)
+    find = iterated(System.find, call_at_once=True)
     history = iterated(System.history, check=check_history)
     describe = awaited(System.describe)
     describe_all = iterated(System.describe_all, call_at_once=True)
     mail = awaited(System.mail)
+
+    @documented_as(System.watch)
+    def watch(self, type: type[A], key: str, timeout: float | None = None) -> AsyncGenerator[A, None]:
+        return _states(self.sync._watch(type, key, timeout))
 
     # Operating
 
@@ -246,6 +253,12 @@ class AsyncSystem:
     cancel = awaited(System.cancel)
     erase = awaited(System.erase)
     prune = awaited(System.prune)
+
+
+async def _states(watch: StateWatch) -> AsyncGenerator[Any, None]:
+    with closing(watch):
+        while True:
+            yield await wait_async(watch.engine, watch.next())
 
 
 async def wait_async(engine: Engine, waiting: Waiting[T]) -> T:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
+from inturn.client import finding
 from inturn.client import waves as waves_
 from inturn.client.following import SILENT_STORE
 from inturn.client.operations import LONG_WAIT_SECONDS, cancel, operate
 from inturn.client.ticket import Ticket
-from inturn.client.views import ActorStatus, Answer, Receipt, Sent, StoreStatus
+from inturn.client.views import ActorStatus, Answer, Found, Receipt, Sent, StoreStatus
 from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core import ids, lifetime, limits, reads, spans, tracing
 from inturn.core.actor import Actor
@@ -24,11 +24,10 @@ from inturn.core.context import Delay, due_time, not_a_message
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, NotUnderstood, Timeout
 from inturn.core.events import PUBLISHERS
+from inturn.core.finding import Query
 from inturn.core.handlers import Message
-from inturn.core.history import completed
 from inturn.core.operations import Operation
 from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref, as_datetime
-from inturn.core.state import NeedsHistory
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 from inturn.core.values.forms import plain
 
@@ -333,6 +332,73 @@ class System:
         """
         records = self._actors(checked_class(type), after, prefix)
         return (load_state(self._engine, self._catalog, type, key, record) for key, record in records)
+
+    def find(
+        self,
+        type: type[A],
+        *,
+        where: Mapping[str, Any] | None = None,
+        order_by: str | None = None,
+        start: Any = None,
+        stop: Any = None,
+        limit: int | None = None,
+        after: str | None = None,
+    ) -> Iterator[Found[A]]:
+        """Find the keys of a type by their state. Without an `index=` that fits, it reads every state.
+
+        A field is a stored field or a property with a single value, or `changed_at`, or `key`.
+
+        Args:
+            type: The actors' class.
+            where: The value that each of these fields must equal.
+            order_by: The field to sort by, and by default the key. None comes first, and ties go by key. A `-`
+                before its name reverses all that.
+            start: Only where the `order_by` field is at least this.
+            stop: Only where it is below this. None is outside every such range.
+            limit: The most results.
+            after: The `position` of the last result that you have, to get those that follow it.
+
+        Returns:
+            Each key with its state.
+
+        Raises:
+            InvalidValue: A field is unknown or has no order, a value does not fit its field, or `after` is from
+                another query.
+            NotUnderstood: A stored state was written for other code.
+
+        Example:
+            newest = list(system.find(Purchase, where={"customer": "ann"}, order_by="-changed_at", limit=20))
+        """
+        query = Query(checked_class(type).__inturn__, where, order_by, start, stop, limit, after)
+        return (
+            finding.as_found(query, match) for match in finding.matches(self._engine, self._catalog, query)
+        )
+
+    def watch(self, type: type[A], key: str, timeout: float | None = None) -> Generator[A, None, None]:
+        """Read an actor's state now, and again after each change. It may skip states, but never the latest.
+
+        Args:
+            type: The actor's class.
+            key: The actor's key.
+            timeout: Seconds to wait for each change, or None for no limit.
+
+        Returns:
+            A copy of each state. It has no end, so leave the loop when you have seen enough.
+
+        Raises:
+            Timeout: The state did not change in time.
+            NotUnderstood: The stored state was written for other code.
+
+        Example:
+            for purchase in system.watch(Purchase, "order-17", timeout=60):
+                if purchase.status == "shipped":
+                    break
+        """
+        return cast(Generator[A, None, None], self._watch(type, key, timeout).states())
+
+    def _watch(self, type: type[A], key: str, timeout: float | None) -> finding.StateWatch:
+        spec, key = checked_class(type).__inturn__, limits.KEY.check_text(key)
+        return finding.StateWatch(self._engine, self._catalog, spec, key, timeout)
 
     def history(
         self,
@@ -650,13 +716,7 @@ def check_history(
 
 
 def load_state(engine: Engine, catalog: Catalog, type: type[A], key: str, record: ActorRecord) -> A:
-    spec = type.__inturn__
-    try:
-        fields, _ = spec.state.load(record)
-    except NeedsHistory:
-        read_history = partial(engine.history, newest_first=False, after=None)
-        fields, _ = spec.state.load(completed(catalog, spec, key, record, read_history, is_read=True))
-    return cast(A, spec.instance(key, fields, bool(record.halted)))
+    return cast(A, finding.reader_of(engine, catalog, type.__inturn__).state(key, record))
 
 
 def actor_status(engine: Engine, catalog: Catalog, type: str, key: str, record: ActorRecord) -> ActorStatus:

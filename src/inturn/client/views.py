@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
 from inturn.core.actor import Actor
 from inturn.core.receipts import Receipt as Receipt
 from inturn.core.receipts import Sent as Sent
+
+A = TypeVar("A", bound=Actor, covariant=True)
 
 
 class Answer(Struct, frozen=True, gc=False):
@@ -26,6 +28,22 @@ class Answer(Struct, frozen=True, gc=False):
     status: Literal["done", "refused", "conflict", "failed"]
     replayed: bool = False
     reason: str = ""
+
+
+class Found(Struct, Generic[A], frozen=True):
+    """One result of `system.find`.
+
+    Attributes:
+        key: Its key.
+        state: A copy of its state.
+        changed_at: When a turn last changed that state. None only if the key has had no turn.
+        position: Give it as `after` to get the results that follow this one. It is text that fits in a URL.
+    """
+
+    key: str
+    state: A
+    changed_at: datetime | None
+    position: str
 
 
 class ActorStatus(Struct, frozen=True):

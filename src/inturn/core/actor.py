@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import typing
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, ClassVar, Literal
 
@@ -15,6 +16,7 @@ from inturn.core.context import Context, Delay
 from inturn.core.definitions import Definition, by_stored_name, check_callable, checked_name, defining_frame
 from inturn.core.errors import DefinitionError, InturnError
 from inturn.core.handlers import Handler, HandlerSpec, Message
+from inturn.core.ordering import Index, checked_indexes
 from inturn.core.records import ActorRecord, ThenOn
 from inturn.core.retry import MOST_ATTEMPTS as MOST_ATTEMPTS
 from inturn.core.state import Migrate, StateSpec
@@ -39,6 +41,7 @@ class ActorSpec(msgspec.Struct, frozen=True):
         awaited: Those of them that are async.
         members: The same handlers as in `handlers`, by what `@handler` made.
         retain: How long its finished receipts are kept, in microseconds, or 0 for ever.
+        indexes: Those of its `index=`.
     """
 
     cls: type[Actor]
@@ -52,6 +55,7 @@ class ActorSpec(msgspec.Struct, frozen=True):
     members: dict[Handler[..., Any], HandlerSpec]
     retain: int
     erasable: bool
+    indexes: tuple[Index, ...]
 
     @property
     def added_arguments(self) -> dict[str, str]:
@@ -92,6 +96,7 @@ class Actor:
             "continue", later messages pass it. A dead `Cron` tick halts only a class that says "halt".
         retain: A `timedelta` of at least 30 days, after which `prune` deletes finished receipts.
         erasable: If false, the class and its subclasses refuse both `erase` and `retain`.
+        index: Makes `System.find` fast. Each tuple has the stored fields of a `where`, then that of its `order_by`.
 
     Attributes:
         key: Which actor of this type it is.
@@ -184,9 +189,11 @@ class Actor:
         on_failure: OnFailure | None = None,
         retain: timedelta | None = None,
         erasable: bool | None = None,
+        index: Sequence[tuple[str, ...]] | None = None,
     ) -> None:
         super().__init_subclass__()
         cls.__inturn_keywords__ = {"max_attempts": max_attempts, "on_failure": on_failure, "retain": retain}
+        cls.__inturn_keywords__["index"] = index
         definition = Definition(cls, Actor)
         name, version = checked_name(cls.__name__ if name is None else name), plain(version)
         max_attempts = definition.option("max_attempts", None)
@@ -232,6 +239,7 @@ class Actor:
             members,
             kept_for,
             erasable,
+            checked_indexes(cls, state, definition.option("index", [])),
         )
 
 

@@ -87,6 +87,10 @@ class Engine(ABC):
     def actor(self, type: str, key: str) -> ActorRecord | None:
         """A consistent read of an actor."""
 
+    def records(self, addresses: Sequence[tuple[str, str]]) -> Sequence[ActorRecord | None]:
+        """`actor` for each type and key, with few reads."""
+        return [self.actor(*address) for address in addresses]
+
     @abstractmethod
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
         """The keys above `after` that have a record, in code point order, read page by page."""

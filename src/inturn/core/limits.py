@@ -50,6 +50,8 @@ TIMERS = Limit("an actor's named timers", 200, "timers")
 # One turn may resolve them all, and each takes one of the 100 writes of a DynamoDB transaction.
 PENDING = Limit("an actor's pending replies", 90, "replies")
 PENDING_SIZE = Limit("the ids and `then` messages of an actor's pending replies", 80 * KB, "bytes")
+# Each takes one more of those writes.
+INDEXES = Limit("a type's indexes", 5, "indexes")
 HOPS = Limit("a chain of sends", 1000, "hops")
 HOPS_TO_FINISH = Limit("a chain of sends from a handler that may not be skipped", 10_000, "hops")
 DELAY = Limit("a delay", 3660 * 24 * 3600, "seconds")

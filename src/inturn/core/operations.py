@@ -224,7 +224,9 @@ def _cancel(
         return Changes(record, Result(1), ReceiptRecord(message, "cancelled", 0, now))
     receipt = ReceiptRecord(message, "cancelled", record.turns + 1, now)
     receipt.sends += turns.follow_up(receipt)
-    return Changes(replace(record, turns=receipt.turn), Result(1), receipt)
+    return Changes(
+        replace(record, turns=receipt.turn, changed_at=record.changed_at or now), Result(1), receipt
+    )
 
 
 def _erase(
@@ -251,6 +253,7 @@ def _erase(
     ctx.delete()  # this sends the `then` of each pending reply
     sends = [sent for sent in ctx._sends if not lifetime.is_to_itself(sent, message)]
     after = ActorRecord(turns=record.turns + 1, pruned=record.pruned, pruned_before=record.pruned_before)
+    after = replace(after, changed_at=now)
     # Rule: a key that is erased stays paused.
     # Test: test_an_erase_does_not_resume_a_paused_key[file]
     if record.paused:

@@ -164,6 +164,7 @@ class ActorRecord(Struct, frozen=True, gc=False, omit_defaults=True):
     paused: bool = False  # an operator has stopped its turns
     pruned: int = 0  # the turns up to this one have no receipts, and the history starts above it
     pruned_before: int = 0  # every receipt that was pruned is older than this time
+    changed_at: int = 0  # when a turn last changed `state`. With 0, the time of the last turn stands for it
 
 
 NEW_ACTOR = ActorRecord()

@@ -307,9 +307,13 @@ class Turns:
             _encode_quickly((receipt.sends, receipt.resolved))
         if receipt.sends:
             origins.give_to(receipt.sends, message)
+        changed_at = (state == record.state and record.changed_at) or now
+        # fmt: off
         after = ActorRecord(
-            state, spec.state.version, receipt.turn, ctx._timers, None, "", 0, ctx._pending, needs
+            state, spec.state.version, receipt.turn, ctx._timers, None, "", 0, ctx._pending, needs,
+            False, 0, 0, changed_at,
         )
+        # fmt: on
         if record.pruned:
             after = replace(after, pruned=record.pruned, pruned_before=record.pruned_before)
         return after, receipt
@@ -371,6 +375,7 @@ class Turns:
             origins.give_to(receipt.sends, message)
         halted = message.id if status == "dead" and halts(self.catalog, message) else ""
         timers = timers_after(record, message, tick)
+        record = replace(record, changed_at=record.changed_at or now)
         return replace(
             record, turns=receipt.turn, timers=timers, trouble=None, halted=halted, puzzled_at=0
         ), receipt

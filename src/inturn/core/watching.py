@@ -24,10 +24,11 @@ from typing import Any, TypeVar
 
 from inturn.core.endings import ending_of
 from inturn.core.errors import NotUnderstood, StoreError
-from inturn.core.records import ReceiptRecord, Ref
+from inturn.core.records import NEW_ACTOR, ActorRecord, ReceiptRecord, Ref
 
 T = TypeVar("T")
 ReadReceipts = Callable[[Sequence[Ref]], Sequence[ReceiptRecord | None]]
+ReadActors = Callable[[Sequence[tuple[str, str]]], Sequence[ActorRecord | None]]
 
 RECEIPTS_PER_READ = 500
 # The longest pause grows with the number of messages, so that long waits poll at most this many in a second.
@@ -37,7 +38,7 @@ _IDLE_SECONDS = 10.0  # after this long with nothing to watch, the thread ends
 
 
 class Watch:
-    """Where one caller collects the receipts of the messages that it waits for."""
+    """Where one caller collects the receipts of the messages that it waits for, or the records of one actor."""
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
@@ -46,6 +47,7 @@ class Watch:
         #: The caller sets this when it stops waiting.
         self.is_over = False
         self._found: list[ReceiptRecord] = []
+        self._record: ActorRecord | None = None
         self._error: BaseException | None = None
         self._lock = threading.Lock()
 
@@ -53,19 +55,40 @@ class Watch:
         """Collect each new status of these messages, until they have ended."""
         self._watcher._add(self, refs)
 
+    def add_actor(self, address: tuple[str, str], read: ReadActors) -> None:
+        """Collect this actor's record, now and each time that it changes. `read` is the engine's `records`."""
+        self._watcher._records = read
+        self._watcher._add(self, [Ref(*address, "")])
+
+    def take_actor(self) -> ActorRecord | None:
+        """Its latest record, if that is new since the last call. Raises the error of a read that failed."""
+        with self._lock:
+            record, self._record = self._record, None
+            self._after_take(record is not None)
+        return record
+
     def take(self) -> list[ReceiptRecord]:
         """The receipts whose status has changed since the last call. Raises the error of a read that failed."""
         with self._lock:
             found, self._found = self._found, []
-            if self._error and not found:
-                raise self._error
-            if self.news.done() and not self._error:
-                self.news = Future()
+            self._after_take(bool(found))
         return found
 
-    def give(self, found: Sequence[ReceiptRecord] = (), error: BaseException | None = None) -> None:
+    def _after_take(self, has_found: bool) -> None:
+        if self._error and not has_found:
+            raise self._error
+        if self.news.done() and not self._error:
+            self.news = Future()
+
+    def give(
+        self,
+        found: Sequence[ReceiptRecord] = (),
+        error: BaseException | None = None,
+        record: ActorRecord | None = None,
+    ) -> None:
         with self._lock:
             self._found += found
+            self._record = record or self._record
             self._error = self._error or error
             if not self.news.done():
                 self.news.set_result(None)
@@ -73,13 +96,14 @@ class Watch:
 
 @dataclass(slots=True, eq=False)
 class Watched:
-    """One message that one caller waits for."""
+    """One message that one caller waits for. If `ref` has no id, it is the actor that is watched."""
 
     ref: Ref
     watch: Watch
     since: float
     status: str = ""  # the last one that the caller was given
     is_over: bool = False
+    record: ActorRecord | None = None  # of an actor: the last one that the caller was given
 
 
 class Watcher(ABC):
@@ -91,6 +115,7 @@ class Watcher(ABC):
 
     #: Whether `call` and a watch's `take` may block, so that an event loop must not call them.
     blocks = False
+    _records: ReadActors
 
     def __init__(self, poll_seconds: tuple[float, float]) -> None:
         self._tick, self._longest = poll_seconds
@@ -133,6 +158,12 @@ class Watcher(ABC):
     @abstractmethod
     def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
         """Each message's receipt. None if it has none, or if it is known to be as it was at the last read."""
+
+    def _read_actors(self, watched: Sequence[Watched]) -> Sequence[ActorRecord | None]:
+        """Each actor's record, or None if it is known to be as it was at the last read."""
+        addresses = [*dict.fromkeys(each.ref[:2] for each in watched)]
+        found = dict(zip(addresses, self._records(addresses), strict=True))
+        return [found[each.ref[:2]] or NEW_ACTOR for each in watched]
 
     def _take_changed(self) -> list[Watched]:
         """The messages that are known to have changed. They are read at once, when `_wake` is set."""
@@ -196,8 +227,24 @@ class Watcher(ABC):
 
     def _poll(self, due: list[Watched]) -> None:
         due = [watched for watched in due if not (watched.is_over or watched.watch.is_over)]
-        if not due:
+        if actors := [watched for watched in due if not watched.ref.id]:
+            self._poll_actors(actors)
+        if messages := [watched for watched in due if watched.ref.id]:
+            self._poll_messages(messages)
+
+    def _poll_actors(self, due: list[Watched]) -> None:
+        try:
+            records = self._read_actors(due)
+        except Exception as error:
+            self._fail(due, error)
             return
+        for watched, record in zip(due, records, strict=True):
+            if record and record != watched.record:
+                # One change is often followed by another, so the pauses start short again.
+                watched.record, watched.since = record, time.monotonic()
+                watched.watch.give(record=record)
+
+    def _poll_messages(self, due: list[Watched]) -> None:
         try:
             changed = [
                 (watched, receipt, ending_of(watched.ref, receipt.status, receipt.result) is not None)
@@ -266,6 +313,12 @@ class InlineWatch:
 
     def add(self, refs: Iterable[Ref]) -> None:
         self._refs += refs
+
+    def add_actor(self, address: tuple[str, str], read: ReadActors) -> None:
+        self._address, self._records = address, read
+
+    def take_actor(self) -> ActorRecord:
+        return self._records([self._address])[0] or NEW_ACTOR
 
     def take(self) -> list[ReceiptRecord]:
         found = [receipt for receipt in self._receipts(self._refs) if receipt] if self._refs else []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_origin, get_type_hints
 from urllib.parse import quote, quote_plus, unquote_to_bytes
 
 import msgspec
@@ -117,17 +117,18 @@ class Exchange:
         """Read the query.
 
         Args:
-            shape: A `msgspec.Struct`.
+            shape: A `msgspec.Struct`. A field that is a list may be given several times.
 
         Raises:
             InvalidValue: The query does not fit it.
         """
         if shape is NoQuery:
             return shape()
+        given: dict[str, Any] = dict(self.request.query_params) if self._has_query else {}
+        for name in given.keys() & _lists_in(shape) if given else ():
+            given[name] = self.request.query_params.getlist(name)
         try:
-            query: Q = msgspec.convert(
-                dict(self.request.query_params) if self._has_query else {}, shape, strict=False
-            )
+            query: Q = msgspec.convert(given, shape, strict=False)
         except msgspec.ValidationError as error:
             raise InvalidValue(f"the query: {error}") from None
         return query
@@ -189,6 +190,11 @@ class Exchange:
         if key in (".", "..") or not key.isprintable():
             key, query = KEY_ELSEWHERE, f"{query}&key={_in_query(key)}"
         return f"{_tickets_of(self.request.scope.get('root_path', ''), self.type)}/{_in_path(key)}?{query}"
+
+
+@lru_cache(maxsize=256)
+def _lists_in(shape: Any) -> set[str]:
+    return {name for name, hint in get_type_hints(shape).items() if get_origin(hint) is list}
 
 
 # Every call's answer has a URL, and its parts seldom need quoting, which is slow.

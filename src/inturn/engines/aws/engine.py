@@ -108,6 +108,10 @@ class AwsEngine(Engine):
         item = self._actor_item(type, key)
         return item.record if item else None
 
+    def records(self, addresses: Sequence[tuple[str, str]]) -> list[ActorRecord | None]:
+        found = self._table.read(keys := [items.actor_key(*address) for address in addresses])
+        return [items.load_actor(found[key]).record if key in found else None for key in keys]
+
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
         return ((item.key, item.record) for item in self._listing.actors(type, after))
 

@@ -27,9 +27,9 @@ _INSERTS = {
     "dead": "INSERT OR FAIL INTO dead(seq) VALUES {}",
     "deferred": "INSERT OR FAIL INTO deferred(type, key, id, seq) VALUES {}",
     "marks": "INSERT OR REPLACE INTO marks(type, key, turn, seq) VALUES {}",
-    "actors": "INSERT INTO actors(type, key, head, turns, version, held, extra, state) VALUES {} "
+    "actors": "INSERT INTO actors(type, key, head, turns, version, held, extra, state, changed_at) VALUES {} "
     "ON CONFLICT(type, key) DO UPDATE SET head=excluded.head, turns=excluded.turns, version=excluded.version, "
-    "held=excluded.held, extra=excluded.extra, state=excluded.state",
+    "held=excluded.held, extra=excluded.extra, state=excluded.state, changed_at=excluded.changed_at",
 }
 _COLUMNS = {table: sql[sql.index("(") + 1 : sql.index(")")].split(", ") for table, sql in _INSERTS.items()}
 _MAY_BE_LARGE = ("args", "extra", "result", "state")

@@ -23,7 +23,7 @@ _TABLES = {
     # `name` is that of its own row, which for a waiting message is `_AT_END` and its usual one.
     "new_messages": f"name, hash, cause, previous, first_send, sends, status, turn, at, result, due, front, {_MESSAGE}",
     "new_sends": "name, at",
-    "new_actors": "type, key, head, turns, version, held, extra, state",
+    "new_actors": "type, key, head, turns, version, held, extra, state, changed_at",
 }
 _AT_END = "+"
 _ROWS_AT_ONCE, _BYTES_AT_ONCE = 2000, 4_000_000
@@ -150,7 +150,7 @@ def insert(db: sqlite3.Connection, origin: Origin) -> None:
         f"INSERT INTO dead SELECT seq FROM log WHERE status={DEAD}",
         f"INSERT INTO deferred SELECT type, key, id, seq FROM log WHERE status={DEFERRED}",
         f"INSERT INTO marks SELECT type, key, turn, seq FROM log WHERE turn AND turn % {MARK_EVERY} = 0",
-        f"INSERT INTO actors SELECT type, key, {_seq('a.head')}, turns, version, held, extra, state "
+        f"INSERT INTO actors SELECT type, key, {_seq('a.head')}, turns, version, held, extra, state, changed_at "
         "FROM new_actors AS a",
     ):
         db.execute(sql)

@@ -237,9 +237,7 @@ class Loop:
         for item, response in zip(pending, responses, strict=True):
             item.future.set_result(response)
         changed_rows, for_others = self._runner.take_news()
-        if changed_rows:
-            self.watcher.rows_changed(changed_rows)
-            self.watcher.wakeups.tell_listeners(changed_rows)
+        self.watcher.committed(changed_rows, (actor.address for actor in self._runner.commit.changed))
         if for_others:
             self._wake_runners(for_others)
         return True

@@ -80,6 +80,20 @@ class Queries:
             for row in _select_for(self._db, sql, addresses)
         }
 
+    def records(self, addresses: Sequence[Address]) -> list[ActorRecord | None]:
+        """Each actor's record, or None if it has no row."""
+        small = self.small_actors(addresses) if addresses else {}
+        found = ((small[each] or self.actor(each)) if each in small else None for each in addresses)
+        return [row[1] if row else None for row in found]
+
+    def stamps(self, addresses: Sequence[Address]) -> dict[Address, int]:
+        """For each actor that has a row, a number that changes with each turn, and when it is held or let go."""
+        sql = (
+            "SELECT json_group_array(json_array(type, key, 4 * turns + held)) "
+            "FROM (VALUES {}) CROSS JOIN actors ON type = column1 AND key = column2"
+        )
+        return {(type, key): stamp for type, key, stamp in _select_for(self._db, sql, addresses)}
+
     def actors(self, type: str, after: str, limit: int) -> list[tuple[str, ActorRecord]]:
         """The next keys with their records: up to `limit` of them, and up to about PAGE_BYTES."""
         sql = f"SELECT key, {ACTOR_COLUMNS} FROM actors WHERE type=? AND key>? ORDER BY key LIMIT ?"

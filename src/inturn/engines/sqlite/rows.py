@@ -54,7 +54,7 @@ LOG_COLUMNS = (
     "status, extra, turn, at, result, previous, first_send, sends"
 )
 ENTRY_COLUMNS = "l.seq, l.type, l.key, l.id, l.cause, l.sent_at, l.handler, l.args, l.extra"
-ACTOR_COLUMNS = "turns, version, extra, state"
+ACTOR_COLUMNS = "turns, version, extra, state, changed_at"
 
 
 class _Extra:
@@ -81,7 +81,7 @@ class _Extra:
 
 
 _MESSAGE_EXTRA = _Extra(Envelope, {"type", "key", "handler", "args", "sent_at", "id", "cause"})
-_ACTOR_EXTRA = _Extra(ActorRecord, {"state", "version", "turns"})
+_ACTOR_EXTRA = _Extra(ActorRecord, {"state", "version", "turns", "changed_at"})
 message_extra = _MESSAGE_EXTRA.dump
 _first_int64 = struct.Struct(">q").unpack_from
 
@@ -119,17 +119,28 @@ def log_entry(row: Sequence[Any]) -> LogEntry:
 def actor_row(address: Address, last_turn_seq: int, record: ActorRecord) -> tuple[Any, ...]:
     """A whole row of `actors`."""
     held, extra = 0, ""
-    if record != ActorRecord(record.state, record.version, record.turns):  # most records have nothing more
+    plain = ActorRecord(record.state, record.version, record.turns, changed_at=record.changed_at)
+    if record != plain:  # most records have nothing more
         held = 3 if record.paused else 2 if record.halted else 1 if record.trouble else 0
         extra = _ACTOR_EXTRA.dump(record)
     type, key = address
-    return type, key, last_turn_seq, record.turns, record.version, held, extra, record.state
+    return (
+        type,
+        key,
+        last_turn_seq,
+        record.turns,
+        record.version,
+        held,
+        extra,
+        record.state,
+        record.changed_at,
+    )
 
 
-def actor_record(turns: int, version: int, extra: str, state: str) -> ActorRecord:
+def actor_record(turns: int, version: int, extra: str, state: str, changed_at: int) -> ActorRecord:
     if not extra:
-        return ActorRecord(state, version, turns)
-    return ActorRecord(state, version, turns, **_ACTOR_EXTRA.load(extra))
+        return ActorRecord(state, version, turns, changed_at=changed_at)
+    return ActorRecord(state, version, turns, changed_at=changed_at, **_ACTOR_EXTRA.load(extra))
 
 
 def id_name(type: str, key: str, id: str) -> str:

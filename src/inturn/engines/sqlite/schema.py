@@ -90,6 +90,8 @@ WHERE hash != (SELECT id_hash(type, key, id) FROM log WHERE log.seq = ids.seq);
 
 # New tables and columns go here, with the statements that fill them from what an older file holds.
 _FORMAT_3 = """
+ALTER TABLE actors ADD COLUMN changed_at INTEGER NOT NULL DEFAULT 0;
+UPDATE actors SET changed_at = ifnull((SELECT at FROM log WHERE seq = head), 0);
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

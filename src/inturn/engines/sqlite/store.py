@@ -55,6 +55,10 @@ class SqliteStore(Engine):
             found = queries.actor((type, key))
         return found[1] if found else None
 
+    def records(self, addresses: Sequence[tuple[str, str]]) -> list[ActorRecord | None]:
+        with self._snapshot() as queries:
+            return queries.records(addresses)
+
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
         for size in page_sizes():
             with self._snapshot() as queries:

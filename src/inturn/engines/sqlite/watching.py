@@ -1,6 +1,7 @@
 """How a commit wakes those who wait for it: callers in this process, and the other processes.
 
-A commit names the rows that it changed, and only those are read again.
+A commit names the rows that it changed, and only those are read again. A row of the log is named by its seq, and
+an actor, while anybody watches one, by a negative number that is made from its key.
 
 Each process has a local datagram socket, named after its token in the `runners` table. It is no network
 socket, and a datagram carries no data of the store: it only says that reading the file is worth it now. So a
@@ -13,13 +14,15 @@ import sys
 import tempfile
 import threading
 import time
+import zlib
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
 
 from inturn.core.errors import StoreError
-from inturn.core.records import ReceiptRecord
+from inturn.core.records import NEW_ACTOR, ActorRecord, ReceiptRecord
 from inturn.core.watching import Watched, Watcher
 from inturn.engines.sqlite import database, limits, rows
 from inturn.engines.sqlite.queries import Queries
@@ -27,9 +30,11 @@ from inturn.engines.sqlite.queries import Queries
 # The first byte of a datagram.
 WORK = b"w"  # to a runner: I have stored messages for you
 LISTENING = b"l"  # to a runner: I have callers who wait, so tell me of your commits
+WATCHING = b"a"  # to a runner: the same, and name the actors that change too
 CHANGED = b"c"  # to those who listen: these rows of the log have changed or, if none is named, many have
 
 MOST_SEQS = 250  # a datagram may have only 2 KB on macOS
+_MOST_ACTORS = 20_000  # a commit that changes more has all that is watched read again
 # Linux has names that need no file, and that go away with their process.
 _NEEDS_FILES = sys.platform != "linux"
 
@@ -47,8 +52,8 @@ class FileWatcher(Watcher):
         self._db_lock = threading.Lock()
         self._is_closed = False
         self._changed: deque[Sequence[int] | None] = deque()
-        self._listen_at = 0.0
-        # Only the watcher's thread uses these two. They hold the messages whose row is known.
+        self._listen_at = {LISTENING: 0.0, WATCHING: 0.0}
+        # Only the watcher's thread uses these two. They hold the messages whose row is known, and the actors.
         self._row_of: dict[Watched, tuple[int, int]] = {}  # its seq, and the status that it had
         self._by_seq: dict[int, set[Watched]] = {}
         self.wakeups = Wakeups(token, on_work, self.rows_changed)
@@ -58,6 +63,15 @@ class FileWatcher(Watcher):
         if self._count:
             self._changed.append(seqs)
             self._wake.set()
+
+    def committed(self, seqs: list[int], actors: Iterable[rows.Address]) -> None:
+        """Wake those who wait, here and in other processes, for the rows and actors that a commit has changed."""
+        now = time.monotonic()
+        if now < max(self._listen_at[WATCHING] + limits.LISTEN_FOR, self.wakeups.watched_until):
+            seqs = [*seqs, *map(_number_of, islice(actors, _MOST_ACTORS + 1))]
+        if seqs:
+            self.rows_changed(seqs if len(seqs) <= _MOST_ACTORS else None)
+            self.wakeups.tell_listeners(seqs)
 
     def close(self) -> None:
         """Give the callers who still wait what has been committed, and the others an error."""
@@ -76,18 +90,39 @@ class FileWatcher(Watcher):
                 changed |= self._by_seq[seq]
         return [*changed]
 
-    def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
+    @contextmanager
+    def _reading(self, notice: bytes) -> Iterator[Queries]:
         with self._db_lock, database.as_store_errors(self._path):
             if self._is_closed:
                 self._check_alive()
                 raise StoreError(f"{self._path} was closed; open it again")
             with database.snapshot(self._db):
-                return self._read_changed(Queries(self._db), watched)
+                queries = Queries(self._db)
+                if time.monotonic() >= self._listen_at[notice]:
+                    self._listen_at[notice] = time.monotonic() + limits.LISTEN_EVERY
+                    self.wakeups.tell_runners(queries.runner_tokens(), notice)
+                yield queries
+
+    def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
+        with self._reading(LISTENING) as queries:
+            return self._read_changed(queries, watched)
+
+    def _read_actors(self, watched: Sequence[Watched]) -> Sequence[ActorRecord | None]:
+        with self._reading(WATCHING) as queries:
+            stamps = queries.stamps([*{each.ref[:2] for each in watched}])
+            changed = {
+                each: stamp
+                for each in watched
+                if (stamp := stamps.get(each.ref[:2], 0)) != self._row_of.get(each, (0, -1))[1]
+            }
+            addresses = [*{each.ref[:2] for each in changed}]
+            records = dict(zip(addresses, queries.records(addresses), strict=True))
+        for each, stamp in changed.items():
+            self._row_of[each] = (number := _number_of(each.ref[:2])), stamp
+            self._by_seq.setdefault(number, set()).add(each)
+        return [records[each.ref[:2]] or NEW_ACTOR if each in changed else None for each in watched]
 
     def _read_changed(self, queries: Queries, watched: Sequence[Watched]) -> list[ReceiptRecord | None]:
-        if time.monotonic() >= self._listen_at:
-            self._listen_at = time.monotonic() + limits.LISTEN_EVERY
-            self.wakeups.tell_runners(queries.runner_tokens(), LISTENING)
         # Reading a status by its seq costs a twentieth of reading a receipt by its id.
         known = [row for each in watched if (row := self._row_of.get(each))]
         same = queries.statuses([seq for seq, _ in known]).items() if known else ()
@@ -117,6 +152,7 @@ class Wakeups:
     ) -> None:
         self._token, self._on_work, self._on_change = token, on_work, on_change
         self._listeners: dict[str | bytes, float] = {}  # by address, with until when each listens
+        self.watched_until = 0.0  # until when one of them watches actors
         self._socket = _bound_socket(token)
         self._thread = threading.Thread(target=self._receive, name="inturn-wakeups", daemon=True)
         self._is_closed = False
@@ -158,10 +194,15 @@ class Wakeups:
                 datagram, sender = self._socket.recvfrom(1 + 8 * MOST_SEQS)
                 if datagram == WORK and not self._is_closed:
                     self._on_work()
-                elif datagram == LISTENING and sender:
-                    self._listeners[sender] = time.monotonic() + limits.LISTEN_FOR
+                elif datagram in (LISTENING, WATCHING) and sender:
+                    self._listeners[sender] = until = time.monotonic() + limits.LISTEN_FOR
+                    self.watched_until = until if datagram == WATCHING else self.watched_until
                 elif datagram[:1] == CHANGED and len(datagram) % 8 == 1:
                     self._on_change(array("q", datagram[1:]) or None)
+
+
+def _number_of(actor: rows.Address) -> int:
+    return -1 - zlib.crc32(actor[1].encode())
 
 
 def _address(token: str) -> str:

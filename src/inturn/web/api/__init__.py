@@ -1,6 +1,6 @@
 """The documented routes, which every App has."""
 
-from inturn.web.api import calls, lifetime, reads, shapes
+from inturn.web.api import calls, lifetime, reads, shapes, watching
 from inturn.web.exchange import NoQuery, Route
 
 # A key may hold slashes, so it is the only part of a path that can, and ids go in the query.
@@ -8,6 +8,15 @@ ROUTES = (
     Route("POST", "/actors/{type}/{key}/{handler}", calls.call),
     Route("GET", "/actors/{type}", reads.keys, shapes.KeysQuery, {200: shapes.Keys}),
     Route("GET", "/actors/{type}/{key}", reads.actor, NoQuery, {200: shapes.ActorWithMail}),
+    Route(
+        "GET",
+        "/watch/{type}/{key}",
+        watching.watch,
+        NoQuery,
+        {200: None},
+        problems=(501,),
+        media_types=(watching.EVENT_STREAM,),
+    ),
     Route("GET", "/history/{type}/{key}", reads.history, shapes.HistoryQuery, {200: shapes.History}),
     Route(
         "GET",

@@ -17,6 +17,10 @@ JsonObject = dict[str, Any]
 
 _REPLAYED = {"replayed": {"type": "boolean", "description": "True if this is an earlier message's outcome."}}
 _TEXT = {"type": "string", "minLength": 1}
+_EVENT = {
+    "type": "object",
+    "properties": {"data": {"type": "string", "contentMediaType": "application/json"}},
+}
 _KEY = {
     "name": "key",
     "in": "path",
@@ -47,6 +51,7 @@ _MEANINGS = {
     413: "Past a limit",
     422: "The handler refused",
     500: "The message is a dead letter",
+    501: "A Lambda function cannot stream",
     503: "The store cannot be reached",
     504: "The wait ran out, and the operation may still take effect",
 }
@@ -95,8 +100,12 @@ def document(
             )
             for status, answer in route.answers.items()
         }
+        if route.answers.get(200, str) is None:  # it has no JSON
+            responses["200"]["content"].clear()
         for media_type in route.media_types:
-            responses["200"]["content"][media_type] = {"schema": {"type": "string"}}
+            responses["200"]["content"][media_type] = {
+                "schema": _EVENT if "event" in media_type else {"type": "string"}
+            }
         errors = [401] * route.needs_token + [409] * (route.method == "POST") + [*route.problems]
         paths[route.path] = {
             route.method.lower(): _heading(route.endpoint.__name__, "inturn", route.endpoint)

@@ -17,6 +17,10 @@ Place = Annotated[int, Meta(ge=0, le=2**62, description=_AFTER)]
 
 class KeysQuery(Struct):
     prefix: Annotated[str, Meta(description="Only keys that start with this.")] = ""
+    where: Annotated[list[str], Meta(description="`FIELD=VALUE`: only where the field has this value.")] = []
+    order_by: Annotated[str, Meta(description="The field to sort by. `-FIELD` reverses the order.")] = ""
+    start: Annotated[str, Meta(description="Only where that field is at least this.")] = ""
+    stop: Annotated[str, Meta(description="Only where that field is below this.")] = ""
     after: Annotated[str, Meta(description=_AFTER)] = ""
     limit: PageSize = 50
 
@@ -127,8 +131,14 @@ class ActorWithMail(Actor):
     mail: list[Sent]
 
 
+class Listed(Actor):
+    """An actor in a list. With `where` or `order_by`, it has the time at which its state last changed."""
+
+    changed_at: NotRequired[datetime | None]
+
+
 class Keys(TypedDict):
-    items: list[Actor]
+    items: list[Listed]
     next: str | None
 
 

@@ -77,6 +77,7 @@ def tour_of_the_stock(run):
 
 @pytest.mark.parametrize("tour", [tour_of_the_ledger, tour_of_the_stock])
 def test_every_command_on_a_file(run, tour):
+    assert "the new store" in run("run --until-idle")
     tour(run)
 
 

@@ -61,6 +61,7 @@ def test_arguments_are_read_by_their_annotations(local, words, args):
     ],
 )
 def test_a_bad_message_gets_one_line_and_stores_nothing(local, words, message):
+    app.open(local.url, run=False).close()
     (line,) = local("send", *words, code=2).stderr.splitlines()
     assert message in line
     with app.open(local.url, run=False) as system:

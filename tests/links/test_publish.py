@@ -168,8 +168,11 @@ def test_events_outlast_their_process_and_a_removed_link(tmp_path):
     with App(Bell, links=[ToFunction("Ear", down)]).open(path) as system:
         system.ask(Bell.ring("b", 3))
         assert failed.wait(60)
-    App(Bell, links=[ToTopic("Other")]).open(path).close()
-    with App(Bell, links=[ToFunction("Ear", ear)]).open(path) as system:
+    other, again = App(Bell, links=[ToTopic("Other")]), App(Bell, links=[ToFunction("Ear", ear)])
+    other.adopt(path)
+    other.open(path).close()
+    again.adopt(path)
+    with again.open(path) as system:
         system.drain(120)
     assert [one.index for one in ear.events] == [0, 1, 2]
 

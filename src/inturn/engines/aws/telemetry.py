@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from inturn.core.codec import encode
 from inturn.core.records import Envelope, ReceiptRecord
 from inturn.engines.aws import settings
+from inturn.engines.aws.dynamodb.app_record import Barred
 from inturn.engines.aws.errors import describe
 from inturn.engines.aws.sqs.wire import NewerFormat
 from inturn.engines.aws.world import World
@@ -49,6 +50,8 @@ class Telemetry:
         """Log that an error made a group's records return to the queue."""
         if isinstance(error, NewerFormat):
             log(self._world, "ERROR", "handed_back", group=group, **describe(error))
+        elif isinstance(error, Barred):  # its text names only code
+            self.aws_failed("handed_back", error, group=group, why=str(error))
         else:
             self.aws_failed("handed_back", error, group=group)
 

@@ -403,3 +403,25 @@ def test_a_validator_does_not_reject_an_old_value_or_its_own_result():
     today[0] = 2
     for same in (offer, offer.model_copy(deep=True), offer.model_copy(update={"seen": 1})):
         assert codec.load(codec.dump(same)).cents == 500
+
+
+def test_a_changed_field_must_pass_its_validator():
+    least = [0]
+
+    def high_enough(level):
+        assert level >= least[0], "too low"
+        return level
+
+    class Tank(Actor):
+        level: Annotated[int, p.AfterValidator(high_enough)] = 0
+
+        @handler
+        def add(self, amount: int) -> int:
+            self.level += amount
+            return self.level
+
+    with Sandbox(App(Tank)) as system:
+        system.ask(Tank.add("a", 5))
+        least[0] = 10
+        assert [system.ask(Tank.add(key, 0)) for key in "ab"] == [5, 0]
+        assert re.search(r"too low.*\$\.level", str(outcome(lambda: system.ask(Tank.add("a", 1)))), re.S)

@@ -14,7 +14,7 @@ from inturn.core.codec import Codec
 from inturn.core.errors import DefinitionError, InvalidValue, NotUnderstood
 from inturn.core.fields import Fields
 from inturn.core.records import ActorRecord, Json
-from inturn.core.values.forms import as_json_values, json_key, keep_exact, split, store
+from inturn.core.values.forms import Misfit, as_json_values, json_key, keep_exact, split, store
 
 Migrate = Callable[[dict[str, Any], int], dict[str, Any]]
 Unknown = dict[str, msgspec.Raw]
@@ -80,6 +80,7 @@ class StateSpec:
             raise
         self._load, self._to_store = self._fields.load, self._fields.to_store
         self._added = frozenset(added)
+        self._validators = {field: check for field in fields if (check := _validators_of(fields[field]))}
         marks = {
             field: extra
             for field, annotation in fields.items()
@@ -122,8 +123,11 @@ class StateSpec:
             raise NeedsHistory(f"the stored state of this {self.name} must be completed from its history")
         return fields, unknown
 
-    def dump(self, fields: dict[str, Any], unknown: Unknown | None) -> tuple[Json, tuple[str, ...]]:
-        """The state to store, and the `Added` fields that are in use. Code that lacks one must take no turn."""
+    def dump(self, fields: dict[str, Any], unknown: Unknown | None, before: Json = "") -> tuple[Json, tuple[str, ...]]:
+        """The state to store, and the `Added` fields that are in use. Code that lacks one must take no turn.
+
+        `before` is the state that was loaded.
+        """
         if len(fields) != len(self.fields):
             self._check_names(fields)
         try:
@@ -137,11 +141,25 @@ class StateSpec:
         except Exception as error:
             self._check_names(fields)
             raise self._fields.explain(fields, error) from None
+        # Rule: a field's new value must pass the validators in its annotation.
+        # Test: test_a_changed_field_must_pass_its_validator
+        if self._validators:
+            self._validate_changes(split(self._initial) | split(before or "{}"), split(data))
         if unknown:
             data = store(split(data) | unknown)
         if len(data) > _LARGEST:
             raise limits.STATE.exceeded(len(data))
         return data.decode(), needs
+
+    def _validate_changes(self, before: Unknown, after: Unknown) -> None:
+        """An old value is not judged again, since a validator may depend on the time."""
+        for field, check in self._validators.items():
+            if field in after and before.get(field) != after[field]:
+                codec = self._fields.codecs[field]
+                try:
+                    check(codec.load(after[field]))
+                except Misfit as error:
+                    raise codec.invalid(error) from None
 
     def _check_names(self, fields: dict[str, Any]) -> None:
         if odd := (fields.keys() - self._caches) ^ self.fields.keys():
@@ -206,6 +224,15 @@ class StateSpec:
             f"the stored state does not fit {self.name}: {why}. Run the code that wrote it, "
             f"make the annotation fit what is stored, or give the class version={self.version + 1} and migrate="
         )
+
+
+def _validators_of(annotation: Any) -> Callable[[Any], None] | None:
+    extras = annotation.__metadata__ if get_origin(annotation) is Annotated else ()
+    if not any(type(extra).__name__ == "AfterValidator" for extra in extras):
+        return None
+    from inturn.core.values.rechecking import checker_of  # it imports Pydantic
+
+    return checker_of(extras)
 
 
 def _list(fields: Any) -> str:

@@ -76,12 +76,16 @@ def _is_lost(
         case ast.Return():
             return result_is_lost and body.is_outermost(parent)
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)) if not name.startswith("_"):
-            if name in variables or not body.is_local(name):
-                return False
-            uses = [one for one in body.nodes if isinstance(one, ast.Name) and one.id == name]
-            return all(
-                _is_lost(body, use, result_is_lost, variables | {name})
-                for use in uses
-                if isinstance(use.ctx, ast.Load)
-            )
+            return _is_never_used(body, name, result_is_lost, variables)
+        case ast.Call(ast.Attribute(ast.Name(name), "append"), [item]) if item is node:
+            return body.is_a_new_list(name) and _is_never_used(body, name, result_is_lost, variables)
+        case ast.Attribute(_, "append"):  # the list is only added to
+            return True
     return False
+
+
+def _is_never_used(body: Body, name: str, result_is_lost: bool, variables: frozenset[str]) -> bool:
+    uses = (one for one in body.nodes if isinstance(one, ast.Name) and one.id == name)
+    return (name not in variables and body.is_local(name)) and all(
+        _is_lost(body, use, result_is_lost, variables | {name}) for use in uses if isinstance(use.ctx, ast.Load)
+    )

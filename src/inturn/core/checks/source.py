@@ -127,6 +127,13 @@ class Body:
     def is_local(self, name: str) -> bool:
         return not any(isinstance(one, ast.Global | ast.Nonlocal) for one in self._bindings[name])
 
+    def is_a_new_list(self, name: str) -> bool:
+        """Whether only this function can have what the variable holds."""
+        match [self.parents[one] for one in self._bindings[name]]:
+            case [ast.Assign([_], ast.List()) | ast.AnnAssign(_, _, ast.List())]:
+                return True
+        return False
+
     def meaning(self, node: ast.AST | None, depth: int = 0) -> Any:
         """The object that an expression stands for, or a `Member`, a `NotImported`, SELF, SUPER or UNKNOWN."""
         match node:

@@ -81,21 +81,29 @@ class Recheck:
                 value == self._cls.__pydantic_fields__[name].default
             )  # Pydantic does not validate that
             if (name in changed or (compares and loaded)) and not is_default:
-                within(f".{name}", self._run, checks, value, name, earlier)
+                within(f".{name}", _run, checks, value, name, earlier, self._cls)
             earlier[name] = value
-        self._run(self._whole, model, None, None)
+        _run(self._whole, model, None, None, self._cls)
 
-    def _run(self, checks: list[_Check], value: Any, field: str | None, data: Any) -> None:
-        config = config_of(self._cls)
-        info = SimpleNamespace(data=data, field_name=field, context=None, config=config, mode="python")
-        for check in checks:
-            try:
-                result = check.function(value, info) if check.takes_info else check.function(value)
-            except (ValueError, AssertionError) as error:
-                raise Misfit(f"a validator of {self._cls.__name__} rejects this value: {error}") from None
-            except (TypeError, AttributeError):  # it cannot judge this, as when it needs a validation context
-                return
-            value = result if field else value
+
+def checker_of(extras: Iterable[Any]) -> Callable[[Any], None] | None:
+    """What raises `Misfit` if the `AfterValidator`s of an actor's field reject a value. None if one converts."""
+    checks = [_check(one.func) for one in extras if isinstance(one, pydantic.AfterValidator)]
+    if not checks or any(check.converts for check in checks):
+        return None
+    return lambda value: _run(checks, copy.deepcopy(value), None, None, None)
+
+
+def _run(checks: list[_Check], value: Any, field: str | None, data: Any, cls: Any) -> None:
+    info = SimpleNamespace(data=data, field_name=field, context=None, config=config_of(cls), mode="python")
+    for check in checks:
+        try:
+            result = check.function(value, info) if check.takes_info else check.function(value)
+        except (ValueError, AssertionError) as error:
+            raise Misfit(f"a validator rejects this value: {error}") from None
+        except (TypeError, AttributeError):  # it cannot judge this, as when it needs a validation context
+            return
+        value = result if field else value
 
 
 def _check(function: Callable[..., Any]) -> _Check:

@@ -7,7 +7,7 @@ from msgspec.structs import force_setattr
 
 import inturn
 from inturn import Actor, Refused, handler
-from inturn.core.turns import _in_turn
+from inturn.core.dropped import in_turn
 
 # The step that is to fail, and a function that makes the error.
 armed = {}
@@ -15,7 +15,7 @@ fired = set()
 
 
 def at(step):
-    if step in armed and _in_turn.get():
+    if step in armed and in_turn.get():
         fired.add(step)
         raise armed[step]()
 

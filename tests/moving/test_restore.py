@@ -148,7 +148,7 @@ def sandbox_on(path, **options):
     db = database.connect(str(path))
     db.execute("PRAGMA synchronous=OFF")
     with patch.object(database, "connect", lambda *_, **__: db):
-        return Sandbox(app, raise_errors=False, **options)
+        return Sandbox(app, raise_errors=False, links=True, **options)
 
 
 class OnFile:

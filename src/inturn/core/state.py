@@ -123,7 +123,9 @@ class StateSpec:
             raise NeedsHistory(f"the stored state of this {self.name} must be completed from its history")
         return fields, unknown
 
-    def dump(self, fields: dict[str, Any], unknown: Unknown | None, before: Json = "") -> tuple[Json, tuple[str, ...]]:
+    def dump(
+        self, fields: dict[str, Any], unknown: Unknown | None, before: Json = ""
+    ) -> tuple[Json, tuple[str, ...]]:
         """The state to store, and the `Added` fields that are in use. Code that lacks one must take no turn.
 
         `before` is the state that was loaded.

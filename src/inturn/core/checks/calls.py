@@ -87,5 +87,7 @@ def _is_lost(
 def _is_never_used(body: Body, name: str, result_is_lost: bool, variables: frozenset[str]) -> bool:
     uses = (one for one in body.nodes if isinstance(one, ast.Name) and one.id == name)
     return (name not in variables and body.is_local(name)) and all(
-        _is_lost(body, use, result_is_lost, variables | {name}) for use in uses if isinstance(use.ctx, ast.Load)
+        _is_lost(body, use, result_is_lost, variables | {name})
+        for use in uses
+        if isinstance(use.ctx, ast.Load)
     )

@@ -138,7 +138,8 @@ def test_a_plain_method_is_told_to_become_async():
         "self.add(1)\nTill.add(self, 1)\nme = self\nTill.add(me, 1)\nsuper().add(1)",
         "credit = Till.add('b')\nif flag:\n    self.send(credit)",
         "_ = Till.add('b')",
-        "def add(to):\n    to.append(Till.add('b'))\n---\nall = []\nadd(all)\nall.append(It.add('c'))\nself.send(all[0])",
+        "def add(to):\n    to.append(Till.add('b'))\n"
+        "---\nall = []\nadd(all)\nall.append(It.add('c'))\nself.send(all[0])",
         "for each in [Till.add('a'), Till.add('b')]:\n    self.send(each)",
         "all = [Till.add('a')]\nall += [Till.add('b')]\nall.extend(map(Till.add, 'cd'))\nself.send(all[0])",
         "self.send(self.credit())\n===\ndef credit(self):\n    return Till.add('b')",

@@ -9,7 +9,6 @@ import copy
 import dis
 import inspect
 from collections.abc import Callable, Iterable
-from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -118,12 +117,14 @@ def _check(function: Callable[..., Any]) -> _Check:
 
 def _may_convert(code: Any, argument: str) -> bool:
     """Whether a function does anything but return its argument as it came."""
-    for before, step in pairwise(dis.get_instructions(code)):
-        names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-        if step.opname.startswith("STORE_") and (step.opname == "STORE_ATTR" or argument in names):
+    on_top = None
+    for step in dis.get_instructions(code):
+        # Newer Pythons join two instructions in one, such as STORE_FAST_LOAD_FAST.
+        names = step.argval if isinstance(step.argval, tuple) and "_FAST" in step.opname else (step.argval,)
+        stored = names[: step.opname.count("STORE_")]
+        if step.opname == "STORE_ATTR" or argument in stored:
             return True
-        if step.opname.startswith("RETURN_") and not (
-            before.opname.startswith("LOAD_") and before.argval == argument and not step.is_jump_target
-        ):
+        if step.opname.startswith("RETURN_") and (on_top != argument or step.is_jump_target):
             return True
+        on_top = names[-1] if "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF" else None
     return False

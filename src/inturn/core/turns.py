@@ -288,7 +288,7 @@ class Turns:
         result = b"null" if has_no_reply else handler.reply.dump(reply)
         if len(result) > _LARGEST_REPLY:
             raise limits.REPLY.exceeded(len(result))
-        state, needs = spec.state.dump(ctx._actor.__dict__, None if ctx._deleted else unknown)
+        state, needs = spec.state.dump(ctx._actor.__dict__, None if ctx._deleted else unknown, record.state)
         receipt = ReceiptRecord(
             message, "done", record.turns + 1, now, result.decode(), ctx._sends, ctx._resolved
         )

@@ -113,11 +113,14 @@ SOURCE = """
 import inturn
 PRICES, FEE, seen = {"tea": 10}, 1, []
 def tax(): return 2
-class Shop(inturn.Actor):
+class Bank:
+    def rate(self): return 6
+bank = Bank()
+class Shop(inturn.Actor, max_attempts=7):
     count: int = 3
-    @inturn.handler
+    @inturn.handler(retry=inturn.Retry(attempts=1))
     def quote(self, item: str) -> int:
-        return len(seen) + PRICES[item] + FEE + tax() + self.extra + (item in {"a", "b", "c"})
+        return len(seen) + PRICES[item] + FEE + tax() + bank.rate() + self.extra + (item in {"a", "b", "c"})
     @property
     def extra(self): return 4
 class Run(inturn.Workflow):
@@ -132,7 +135,21 @@ def code_of(source):
     return fingerprints.of_app(space["app"]._catalog)
 
 
-@pytest.mark.parametrize("part", ['"tea": 10', "}, 1", "return 2", "return 4", "return 5", " + FEE"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        '"tea": 10',
+        "}, 1",
+        "return 2",
+        "return 4",
+        "return 5",
+        " + FEE",
+        "return 6",
+        "=7",
+        "attempts=1",
+        "= 3",
+    ],
+)
 def test_an_edit_that_a_handler_can_reach_is_other_code(part):
     edited = " - FEE" if "FEE" in part else f"{part}0"
     assert code_of(SOURCE.replace(part, edited)) != code_of(SOURCE)

@@ -168,6 +168,28 @@ def test_the_last_code_to_open_takes_the_turns_until_it_closes(path):
         assert quote(first, old) == 10
 
 
+def test_old_code_goes_on_once_the_newer_process_is_killed(path, python):
+    with (old := shop(10)).open(path) as first:
+        process = python(
+            "from tests.faults.test_adoption import shop\nwith shop(20).open(path): print('open'); input()"
+        )
+        assert process.stdout.readline() == "open\n"
+        assert quote(first, old) == 20
+        process.kill()
+        assert quote(first, old) == 10
+    assert list(Path(f"{path}-locks").glob("code-*")) == []
+
+
+def test_a_process_with_the_same_code_does_not_take_over(path, python):
+    with (old := shop(10)).open(path) as first:
+        process = python(
+            "from tests.faults.test_adoption import shop\nwith shop(10).open(path): print('open'); input()"
+        )
+        assert process.stdout.readline() == "open\n"
+        assert not first._engine._loop._ownership._succession.is_superseded()
+        assert quote(first, old) == 10
+
+
 def test_a_turn_under_way_ends_first_and_runs_once(path):
     gate = []
     old, new = shop(10, gate), shop(20, gate)

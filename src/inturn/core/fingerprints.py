@@ -14,9 +14,13 @@ from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from inturn.core.catalog import Catalog
 from inturn.core.handlers import Handler
 from inturn.core.ids import digest
+from inturn.core.retry import Retry
 
 _PLAIN = (str, bytes, int, float, Decimal, date, timedelta, Enum, type(None))
 _DEEPEST = 50
@@ -45,7 +49,7 @@ class _Walk:
         self._seen: set[int] = set()
 
     def members(self, cls: type, depth: int) -> Iterator[str]:
-        for name, member in vars(cls).items():
+        for name, member in list(vars(cls).items()):
             if not (name.startswith("__") and name.endswith("__")) or inspect.isfunction(member):
                 yield name
                 yield from self.words(_function_of(member), depth)
@@ -76,10 +80,18 @@ class _Walk:
             yield from self.words((value.func, value.args), depth)
         elif kind is FunctionType:
             yield from self._function(value, depth)
-        elif issubclass(kind, type) and self._follows:
-            for base in value.__mro__:
+        elif issubclass(kind, type):
+            for base in value.__mro__ if self._follows else ():
                 if self._is_users(base.__module__):
                     yield from self.members(base, depth)
+                    keywords = vars(base).get("__inturn_keywords__")
+                    yield from self.words((keywords, *vars(base).get("__annotations__", ())), depth)
+        elif issubclass(kind, Struct):
+            yield from self.words(astuple(value), depth)
+        elif kind is Retry:
+            yield from self.words(vars(value), depth)
+        else:  # an object, such as a client, counts by its class alone
+            yield from self.words(kind, depth)
 
     def _function(self, function: FunctionType, depth: int) -> Iterator[str]:
         if not self._follows:
@@ -119,9 +131,9 @@ class _Walk:
 
 
 def _function_of(member: Any) -> Any:
-    """The function inside a handler, a property or the like. Any other member is returned as it is."""
+    """The code inside a handler, a property or the like. Any other member is returned as it is."""
     if issubclass(type(member), Handler):
-        return member.function
+        return member.function, member.options
     if type(member) in (staticmethod, classmethod):
         return member.__func__
     return member.fget if type(member) is property else member

@@ -50,6 +50,8 @@ class Succession:
         # Test: test_a_one_shot_command_never_takes_over
         if catalog.is_one_shot:
             return
+        for name in self._names():
+            self._is_held(name)  # clears away what crashes have left
         # Another process may find the new file before it is locked, and remove it as a dead one's.
         while not (self._lock and os.path.exists(self._path(self._name))):
             self.leave()
@@ -62,9 +64,8 @@ class Succession:
         for name in self._names():
             if name <= self._name:
                 break
-            if (lock := try_lock(self._path(name))) is None:
+            if self._is_held(name):
                 return name.split("-")[3] != self._code
-            self._remove(name, lock)
         return False
 
     def leave(self) -> None:
@@ -80,6 +81,12 @@ class Succession:
             )
         except FileNotFoundError:
             return []
+
+    def _is_held(self, name: str) -> bool:
+        """Whether a file's process is still there. If not, the file is removed."""
+        if lock := try_lock(self._path(name)):
+            self._remove(name, lock)
+        return lock is None
 
     def _path(self, name: str) -> str:
         return os.path.join(self._folder, name)

@@ -56,14 +56,11 @@ class Ownership:
         with snapshot(self._db):
             record, has_data = app_record.read(self._db), app_record.has_data(self._db)
             self._barred = adoption.barred(record, self._catalog, has_data)
-            text = app_record.stored_text(self._db)
         # A one-shot command can leave the turns to the right App, if that is running.
         if not (
             self._barred and self._catalog.is_one_shot and all(map(self.is_run_by_another, self._barred))
         ):
-            self._is_recorded = (
-                adoption.dump(adoption.admit(record, self._catalog, has_data, self._path)) == text
-            )
+            adoption.admit(record, self._catalog, has_data, self._path)
         self._succession = Succession(make_lock_folder(os.path.realpath(self._path)), self._catalog)
 
     def leave(self) -> None:
@@ -89,9 +86,9 @@ class Ownership:
             record = app_record.read(db)
             ours = adoption.with_app(record, self._catalog)
             after = record | {type: setup for type, setup in ours.items() if type in types}
-            # The record may have grown since `enter`.
-            is_barred = adoption.barred(record, self._catalog, app_record.has_data(db))
-            if not is_barred and adoption.dump(after) != app_record.stored_text(db):
+            # The record may have grown since `enter`. It is written even if it is the same: that makes the
+            # processes that are running look around before their next turn.
+            if not adoption.barred(record, self._catalog, app_record.has_data(db)):
                 app_record.write(db, after)
             db.execute("COMMIT")
             self._is_recorded = not self._catalog.is_one_shot  # which may get more types later

@@ -71,6 +71,7 @@ def test_the_python_of_a_page_runs(page, folder):
 def test_the_terminal_runs_of_a_page_are_real(page, folder):
     for line, shown in runs(page):
         printed = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False).output
+        printed = re.sub(r"\AMade a new store: .*\n", "", printed)  # a page does not know the reader's folder
         shown, printed = (TIME.sub("TIME", text) for text in (shown, printed))
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), f"{line}\n{printed}"
 

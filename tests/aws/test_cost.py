@@ -7,6 +7,8 @@ import pytest
 from benchmarks.aws_meter import Meter
 from inturn import System
 from inturn.apps import Account, app
+from inturn.engines.aws.dynamodb import app_record
+from inturn.engines.aws.dynamodb.table import Table
 
 pytestmark = pytest.mark.xdist_group("aws")
 
@@ -20,6 +22,9 @@ def measure(stage, consumer, messages):
 
 def test_deposits_stay_within_their_calls_and_write_units(stage):
     consumer, meter = stage.new_consumer(app), Meter()
+    app_record.adopt(
+        stage.world, Table(stage.world, stage.settings.table), app._catalog, {}
+    )  # once for each App
 
     def cost(count):
         meter.reset()

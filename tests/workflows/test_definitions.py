@@ -74,6 +74,10 @@ async def gathers_waits(self):
     await self.gather(self.approval.wait(), self.sleep(5), return_exceptions=False)
 
 
+async def asks_its_own_cancel(self):
+    await self.ask(type(self).cancel(self.key))
+
+
 async def gives_first_a_wait(self):
     await self.first(self.approval, self.sleep(5))
 
@@ -96,6 +100,7 @@ async def sets_a_kept_field(self):
         (forgets, r"self\.ask\(...\) was not awaited"),
         (forgets_at_the_end, r"self\.sleep\(...\) was not awaited"),
         (gathers_waits, r"write `await self\.first"),
+        (asks_its_own_cancel, "its own cancel"),
         (gives_first_a_wait, r"Write `await self\.first"),
         (forgets_to_return, "was not returned"),
         (uses_resources, "in an actor's handler"),

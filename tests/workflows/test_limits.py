@@ -125,9 +125,10 @@ def test_every_gather_that_is_admitted_can_be_undone(small_journal):
 
 class Wide(Workflow, max_attempts=1):
     @workflow
-    async def run(self, count: int, reply: int = 0, last: int = 0) -> None:
-        messages = [*[Notes.echo("n", reply)] * (count - 1), Notes.add("n", "x" * last)]
-        await self.gather(*messages, return_exceptions=False)
+    async def run(self, count: int, reply: int = 0, last: int = 0, growth: int = 0) -> int:
+        echoes = [Notes.echo("n", reply + number * growth) for number in range(count - 1)]
+        *texts, _ = await self.gather(*echoes, Notes.add("n", "x" * last), return_exceptions=False)
+        return sum(map(len, texts))
 
 
 @pytest.mark.parametrize(("count", "last", "limit"), [(1001, 0, "`gather`"), (300, 65_520, "a message")])
@@ -138,11 +139,12 @@ def test_a_gather_with_a_message_that_cannot_be_sent_sends_none(count, last, lim
         assert not system.describe(Notes, "n").turns
 
 
-def test_replies_that_do_not_fit_raise_once_all_have_come():
+def test_equal_replies_take_room_once_and_others_that_do_not_fit_raise_when_all_have_come():
     with Sandbox(App(Wide, Notes), raise_errors=False) as system:
-        system.send(Wide.run("w", 30, reply=20_000))
+        assert system.send(Wide.run("equal", 30, reply=20_000)).receipt().reply == 29 * 20_000
+        system.send(Wide.run("w", 30, reply=20_000, growth=1))
         assert ["does not fit" in letter.failure.error for letter in system.dead_letters()] == [True]
-        assert system.describe(Notes, "n").turns == 30
+        assert system.describe(Notes, "n").turns == 60
 
 
 class Spooler(Workflow):

@@ -132,7 +132,7 @@ def test_gather_now_and_sleep_give_the_same_in_every_replay():
 
         @workflow
         async def run(self) -> list[str]:
-            start = self.now
+            start = self.started_at
             results = await self.gather(
                 Purse.add("a", Decimal(-1)), Purse.add("b", Decimal("1.50")), return_exceptions=True
             )

@@ -111,8 +111,9 @@ class Workflow(Actor, on_failure="halt"):
 
     @property
     def started_at(self) -> datetime | None:
-        """When the run started, in UTC. A restart does not change it."""
-        time = self.journal.first_started_at or self.journal.started_at
+        """When the run started, in UTC. A restart does not change it. The function can use it too."""
+        journal = self._ctx._journal if isinstance(self._ctx, Replay) else self.journal
+        time = journal.first_started_at or journal.started_at
         return as_datetime(time) if time else None
 
     @property
@@ -378,6 +379,7 @@ class Workflow(Actor, on_failure="halt"):
             self._end_step(asked, "too_large")
 
     def _answer_member(self, step: Step, batch: Batch, member: int, is_done: bool, result: Json) -> None:
+        result = batch.shortened(result)
         added = journals.size(result)
         if added > journals.SHORT_REPLY_BYTES and self._stored_bytes + added > batch.most_bytes:
             result, batch.has_lost_a_reply = "null", True

@@ -45,13 +45,22 @@ class Batch(Struct, array_like=True, omit_defaults=True, gc=False):
 
     size: int
     checksums: bytes = b""  # see `matching.py`
-    replies: list[Json] = []  # empty text while a message has no outcome
+    replies: list[str] = []  # JSON, or `=N` for the same as at place N, or empty while there is none
     most_bytes: int = 0  # how large its replies may make the journal
     sent: int = 0
     answered: int = 0
     refused: list[int] = []  # the places of the replies that are refusals
     cancelled: int = 0  # a cancel has been passed to the children among so many of the first messages
     has_lost_a_reply: bool = False
+
+    def shortened(self, reply: Json) -> str:
+        """What to store of a reply. Many messages are often refused in the same words, which are stored once."""
+        if len(reply) > SHORT_REPLY_BYTES // 2 and reply in self.replies:
+            return f"={self.replies.index(reply)}"
+        return reply
+
+    def whole_replies(self) -> list[Json]:
+        return [self.replies[int(each[1:])] if each.startswith("=") else each for each in self.replies]
 
 
 class Step(Struct, array_like=True, omit_defaults=True, gc=False):

@@ -303,6 +303,12 @@ class Replay:
         for message in messages:
             if message.type not in self._catalog.types:
                 raise InvalidValue(f"add {message.type} to the App, so that a workflow can read its replies")
+            if (message.type, message.key, message.handler) == (
+                self._spec.name,
+                self._workflow.key,
+                "cancel",
+            ):
+                raise InvalidValue("a run would wait for ever for the reply to its own cancel; use self.send")
         if (largest := max(message._size for message in messages)) > limits.MESSAGE.most // 2:
             then = self._then(len(self._journal.steps) + journals.MOST_SEPARATE_ASKS, len(messages))
             limits.MESSAGE.check(largest + then._size)
@@ -348,7 +354,10 @@ class Replay:
                 batch.cancelled = place + 1
         yield from self._wait_for([step])
         refused = set(batch.refused)
-        return [_Answer(reply, at in refused, at < batch.cancelled) for at, reply in enumerate(batch.replies)]
+        return [
+            _Answer(reply, at in refused, at < batch.cancelled)
+            for at, reply in enumerate(batch.whole_replies())
+        ]
 
     def _send_ask(self, message: Message[Any], then: Message[Any], back: int) -> None:
         self._pause_if_the_turn_is_full()

@@ -13,10 +13,12 @@ from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
 from inturn.__main__ import cli
+from inturn.core.moving import Mark
 from inturn.deploy import release
-from inturn.engines.aws.dynamodb import move_mark
-from inturn.engines.aws.dynamodb.table import DEFINITION
+from inturn.engines.aws.dynamodb import identity, move_mark
+from inturn.engines.aws.dynamodb.table import DEFINITION, Table
 from inturn.engines.aws.errors import AwsError
+from inturn.engines.aws.world import World
 from inturn.moving import export_store, unseal_store
 from scripts.stacks import Deployed
 
@@ -251,6 +253,16 @@ def test_a_restored_table_gets_recovery_protection_and_tags(run, name, tmp_path,
     assert f"The table {name} is protected, so nothing was deleted" in run(
         "destroy", "--delete-data", "--yes", code=1
     )
+
+
+def test_a_restored_table_is_sealed_until_it_is_repaired(run, name):
+    boto3.client("dynamodb").create_table(TableName=name, BillingMode="PAY_PER_REQUEST", **DEFINITION)
+    identity.set_once(World(), restored := Table(World(), name), "us-east-1:000000000000:original")
+    run("deploy", "--table", name, answer="n", code=1)
+    assert move_mark.read(restored) == Mark()
+    assert "starts with its functions switched off" in run("deploy", "--table", name, "--yes")
+    assert move_mark.read(restored) == Mark("sealed", is_backup=True, needs_repair=True)
+    assert "inturn unseal" in run("deploy", "--yes", code=1)
 
 
 def test_a_failed_early_validation_is_explained(run, monkeypatch):

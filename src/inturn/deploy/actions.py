@@ -70,7 +70,8 @@ def deploy(
         adoption = Adoption(release.catalog, live.outputs["Table"] if live else table_name, old)
         release.check_quota(account.free_concurrency(), account.region)
         if table_name and not live:
-            is_sealed, warnings = seals.about_table(name, table_name)
+            is_sealed, warnings, sealing = seals.about_table(name, table_name)
+            steps += sealing
             # Rule: a new stack on a sealed table takes no turns.
             # Test: test_destroy_keeps_the_data_for_a_new_stack_and_no_deploy_unseals_it
             if is_sealed:

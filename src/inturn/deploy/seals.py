@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 
-from inturn.core.moving import Mark
+from msgspec.structs import replace
+
+from inturn.core.moving import Mark, of_backup
 from inturn.deploy.options import DeployError
-from inturn.engines.aws.dynamodb import move_mark
+from inturn.deploy.tables import Step
+from inturn.engines.aws.dynamodb import identity, move_mark
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.errors import AwsError
 from inturn.engines.aws.moving.queues import Queues
@@ -38,20 +41,33 @@ def check_is_open(name: str, outputs: Mapping[str, str]) -> list[str]:
     return []
 
 
-def about_table(name: str, table: str) -> tuple[bool, list[str]]:
-    """Whether a new stack on this table must start with its mappings off, and the warning about that."""
-    mark = _read_mark(table)
+def about_table(name: str, table: str) -> tuple[bool, list[str], list[Step]]:
+    """Whether a new stack on this table must start with its mappings off, the warning, and the step that seals it."""
+    mark, steps = _read_mark(table), []
     if mark is None:
-        return False, [
+        warning = (
             f"You may not read {table}, so it is unknown whether it is sealed. If it is, {name} would take "
             "turns on it all the same."
-        ]
+        )
+        return False, [warning], []
+    # Rule: a restored table is sealed, since it lacks what was in its queues, and may hold half of a commit.
+    # Test: test_a_restored_table_is_sealed_until_it_is_repaired
+    if mark.stage == "open" and _has_another_name(table):
+        mark = sealed = replace(of_backup(mark), needs_repair=True)
+        steps = [Step("open -> sealed", lambda: move_mark.write(Table(World(), table), sealed))]
     if mark.stage == "open":
-        return False, []
-    return True, [
+        return False, [], []
+    warning = (
         f"The table {table} {_describe(mark)}, so {name} starts with its functions switched off. "
         f"{_way_out(name, mark)}, and then deploy again."
-    ]
+    )
+    return True, [warning], steps
+
+
+def _has_another_name(table: str) -> bool:
+    """Whether its store began in another table. That also holds after an import, where a repair does no harm."""
+    began = identity.stored(Table(World(), table))
+    return began is not None and not began.endswith(f":{table}")
 
 
 def _read_mark(table: str) -> Mark | None:
@@ -71,10 +87,12 @@ def _raise_unless_denied(error: AwsError) -> None:
 def _describe(mark: Mark) -> str:
     if mark.is_importing:
         return "is half imported"
+    if mark.is_backup and not mark.copied_to:
+        return "may be a restored one"
     return f"is sealed for a copy to {mark.copied_to}" if mark.copied_to else "is sealed"
 
 
 def _way_out(name: str, mark: Mark) -> str:
     if mark.is_importing:
         return "Run that import or copy again"
-    return f"If no copy of it is in use, run `inturn unseal --store aws://{name}`"
+    return f"If no other copy of it is in use, run `inturn unseal --store aws://{name}`"

@@ -11,7 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
-from inturn import Actor, App, InvalidValue, Signal, Timeout, Workflow, handler, toolkit, workflow
+from inturn import (
+    Actor,
+    App,
+    DefinitionError,
+    InvalidValue,
+    Signal,
+    Timeout,
+    Workflow,
+    handler,
+    toolkit,
+    workflow,
+)
 from inturn.core.ordering import sortable
 from inturn.core.records import ActorRecord
 from inturn.testing import Sandbox
@@ -33,7 +44,7 @@ class Login(Actor):
         return self.password.get_secret_value()
 
 
-class Job(Workflow, max_attempts=1):
+class Job(Workflow, max_attempts=1, index=[("status", "started_at"), ("waiting_since",)]):
     go = Signal(int)
 
     @workflow
@@ -223,3 +234,24 @@ def test_a_watch_does_not_go_back_to_a_state_that_was_read_earlier(system, monke
     monkeypatch.setattr(system._engine, "records", lambda _: [next(reads)])
     states = system.watch(Stamped, "a", timeout=60)
     assert [next(states).changed_at, next(states).changed_at] == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("index", "text"),
+    [
+        (("customer", "total"), "a list of tuples"),
+        ("customer", "a list of tuples"),
+        ([()], "a list of tuples"),
+        ([("custmer",)], "no field 'custmer'"),
+        ([("customer", "-total")], "both directions"),
+        ([("lines",)], "cannot be found by"),
+        ([("line_count",)], "is a property"),
+        ([("total", "total")], "leave out `total`"),
+        ([("total",)] * 6, "is 5 indexes"),
+    ],
+)
+def test_a_wrong_index_is_refused_at_import(index, text):
+    with pytest.raises(DefinitionError, match=text):
+
+        class Wrong(Purchase, index=index):
+            pass

@@ -14,7 +14,7 @@ class Size(enum.Enum):
     large = 2
 
 
-class Purchase(Actor):
+class Purchase(Actor, index=[("customer", "changed_at"), ("customer", "total")]):
     customer: str = ""
     status: Literal["new", "paid", "shipped"] = "new"
     total: Decimal = Decimal(0)

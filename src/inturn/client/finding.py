@@ -1,13 +1,15 @@
 """Reads the store for `find` and `watch`."""
 
+import copy
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any
 
 from inturn.client.following import SILENT_STORE
 from inturn.client.views import Found
 from inturn.client.waiting import Deadline, Waiting, wait
+from inturn.core import indexes
 from inturn.core.actor import Actor, ActorSpec
 from inturn.core.catalog import Catalog
 from inturn.core.clock import checked_timeout
@@ -15,6 +17,7 @@ from inturn.core.engine import Engine
 from inturn.core.errors import Timeout
 from inturn.core.finding import Match, Query
 from inturn.core.history import Reader
+from inturn.core.indexes import Unfilled
 from inturn.core.records import NEW_ACTOR, ActorRecord
 
 
@@ -24,10 +27,26 @@ def reader_of(engine: Engine, catalog: Catalog, spec: ActorSpec) -> Reader:
 
 def matches(engine: Engine, catalog: Catalog, query: Query) -> Iterator[Match]:
     """The results of a query. The store is read only when they are iterated."""
-    reader = reader_of(engine, catalog, query.spec)
-    if query.limit != 0:
-        records = engine.actors(query.spec.name, query.first_key)
-        yield from query.scan(Match(reader, key, record) for key, record in records)
+    reader, left = reader_of(engine, catalog, query.spec), copy.copy(query)
+    given: set[str] = set()
+    if query.limit == 0:
+        return
+    # An index may be given up between two pages. The next way then goes on from where this one was.
+    for plan in indexes.plans(left):
+        with suppress(Unfilled):
+            for match in plan.results(reader, engine.indexed(plan.span())):
+                # Rule: no key is given twice, so a loop that changes each result does not meet it again.
+                # Test: test_a_loop_that_changes_each_result_ends
+                if match.key in given:
+                    continue
+                given.add(match.key)
+                left.after, left.limit = match.rank, left.limit and left.limit - 1
+                yield match
+                if left.limit == 0:
+                    break
+            return
+    records = engine.actors(query.spec.name, left.first_key)
+    yield from left.scan(Match(reader, key, record) for key, record in records if key not in given)
 
 
 def as_found(query: Query, match: Match) -> Found[Any]:

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from msgspec import Struct
 
 from inturn.core.clock import Clock
+from inturn.core.indexes import Hit, Span, Unfilled
 from inturn.core.operations import Operation, Request
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.core.watching import InlineWatcher, Watcher
@@ -94,6 +95,10 @@ class Engine(ABC):
     @abstractmethod
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
         """The keys above `after` that have a record, in code point order, read page by page."""
+
+    def indexed(self, span: Span) -> Iterator[Hit]:
+        """The entries of a span in its direction, read page by page. Raises Unfilled unless its index is complete."""
+        raise Unfilled
 
     @abstractmethod
     def history(

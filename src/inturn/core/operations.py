@@ -268,12 +268,16 @@ class _NoActor:
 
 
 def _prune(record: ActorRecord, oldest: Iterable[OldTurn], before: int) -> Changes:
-    last = record.pruned
+    last, changed_at = record.pruned, record.changed_at
     for turn, receipt, undelivered in oldest:
         if receipt and not lifetime.may_prune(record, receipt, before, undelivered):
             break
         last = turn
+        if receipt and turn == record.turns:  # an old record has had that time only in this receipt
+            changed_at = changed_at or receipt.at
     if last == record.pruned:
         return Changes(record, Result())
-    after = replace(record, pruned=last, pruned_before=max(before, record.pruned_before))
+    after = replace(
+        record, pruned=last, pruned_before=max(before, record.pruned_before), changed_at=changed_at
+    )
     return Changes(after, Result(last - record.pruned))

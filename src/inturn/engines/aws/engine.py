@@ -7,12 +7,14 @@ from inturn.core import reads
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Counts, Engine
 from inturn.core.errors import StoreError
+from inturn.core.indexes import Hit, Span, Unfilled
 from inturn.core.moving import Mark, refusal
 from inturn.core.operations import Operation, Request
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.core.watching import InlineWatcher, Poller
 from inturn.engines.aws.consumer import parking
-from inturn.engines.aws.dynamodb import items, move_mark
+from inturn.engines.aws.consumer.indexing import Indexing
+from inturn.engines.aws.dynamodb import entries, items, move_mark
 from inturn.engines.aws.dynamodb.caller_table import CallerTable
 from inturn.engines.aws.dynamodb.items import ActorItem
 from inturn.engines.aws.dynamodb.listing import Listing, load_receipts
@@ -66,6 +68,7 @@ class AwsEngine(Engine):
         self._listing = Listing(world, self._table)
         self._sender = Sender(world, settings)
         self._operator = Operator(world, settings, self._table, self._sender, catalog)
+        self._indexing = Indexing(world, self._sender, catalog)
         self._background = BackgroundSender(self._sender.send) if background else None
         self.watcher = (
             Poller(self.poll_seconds, self.receipts) if background else InlineWatcher(self.receipts)
@@ -114,6 +117,13 @@ class AwsEngine(Engine):
 
     def actors(self, type: str, after: str) -> Iterator[tuple[str, ActorRecord]]:
         return ((item.key, item.record) for item in self._listing.actors(type, after))
+
+    def indexed(self, span: Span) -> Iterator[Hit]:
+        try:
+            yield from entries.read(self._world, self._table, span)
+        except Unfilled:
+            self._indexing.ask_for_pass(span.type)  # a type that takes no turns would never get one
+            raise
 
     def history(
         self, type: str, key: str, *, newest_first: bool, after: str | None

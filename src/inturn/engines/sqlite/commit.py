@@ -52,7 +52,9 @@ class Commit:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         execute_when_unlocked(db, "BEGIN IMMEDIATE")
-        self.first_unwritten = self.next_seq = (db.execute("SELECT max(seq) FROM log").fetchone()[0] or 0) + 1
+        sql = "SELECT (SELECT max(seq) FROM log), EXISTS (SELECT 1 FROM indexes)"
+        last_seq, self.has_indexes = db.execute(sql).fetchone()
+        self.first_unwritten = self.next_seq = (last_seq or 0) + 1
         self.changed: dict[CachedActor, None] = {}  # the actors to write: a set that keeps its order
         #: The seqs of older rows of the log that this transaction changes. Callers may be waiting for those.
         self.changed_rows: list[int] = []

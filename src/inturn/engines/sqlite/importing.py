@@ -154,6 +154,9 @@ def insert(db: sqlite3.Connection, origin: Origin) -> None:
         "FROM new_actors AS a",
     ):
         db.execute(sql)
+    # Rule: an index that was complete while the store was empty is filled again.
+    # Test: test_a_copy_fills_its_indexes_although_its_target_was_opened_before[file]
+    db.execute("DELETE FROM indexes")
     # Rule: an imported file takes the identity of its source, so that every idempotency key stays the same.
     # Test: test_a_store_is_the_same_after_two_moves_and_goes_on
     db.execute("UPDATE store SET id=?", (origin.identity,))

@@ -23,6 +23,7 @@ from inturn.core.turns import Turns
 from inturn.engines.local.jobs import Job, Running, count_starts, job_for
 from inturn.engines.sqlite import limits
 from inturn.engines.sqlite.commit import CachedActor, Commit
+from inturn.engines.sqlite.indexing import Indexing
 from inturn.engines.sqlite.memory import Cache, Page, Schedule, weight
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import Address, LogEntry
@@ -103,6 +104,7 @@ class Runner:
         self._queue: deque[LogEntry] = deque()
         self.cache = Cache(self.queries, self._queue)
         self.schedule = Schedule(self.queries, self.types, self.running)
+        self._indexing = Indexing(self.db, self.turns.catalog, self.clock, self.types)
         #: The log's last seq at this runner's latest commit. A larger one means that another process wrote.
         self.last_written = -1
 
@@ -116,7 +118,9 @@ class Runner:
             return 0
         if not (self.types and self.takes_turns):
             return math.inf
-        return 0 if self.schedule.cursor < self.last_written else self.schedule.next_time()
+        if self.schedule.cursor < self.last_written:
+            return 0
+        return min(self.schedule.next_time(), self._indexing.next_time())
 
     def take_news(self) -> tuple[list[int], dict[str, Envelope]]:
         """What others may wait for: the older rows that have changed, and a message for each type not run here."""
@@ -179,6 +183,7 @@ class Runner:
 
     def _commit(self) -> None:
         self._raise_commit_error()
+        self._indexing.add_to(self.commit, makes_passes=self.takes_turns)
         # Rule: jobs are launched only after the commit that holds their message and their start.
         # Test: test_a_blocking_turn_is_launched_after_its_message_and_its_start_are_committed
         self.commit.finish()

@@ -92,6 +92,10 @@ WHERE hash != (SELECT id_hash(type, key, id) FROM log WHERE log.seq = ids.seq);
 _FORMAT_3 = """
 ALTER TABLE actors ADD COLUMN changed_at INTEGER NOT NULL DEFAULT 0;
 UPDATE actors SET changed_at = ifnull((SELECT at FROM log WHERE seq = head), 0);
+-- Users' indexes: a `Filling` for each type that has any, and their entries. See core/indexes.py.
+CREATE TABLE indexes(type TEXT PRIMARY KEY, filling TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE entries(name TEXT NOT NULL, key TEXT NOT NULL, place BLOB NOT NULL, PRIMARY KEY(name, key)) WITHOUT ROWID;
+CREATE INDEX entries_in_order ON entries(name, place, key);
 """
 
 _STEPS = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

@@ -11,9 +11,10 @@ from inturn.core import lifetime
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Activity, Counts, Engine
 from inturn.core.errors import StoreError
+from inturn.core.indexes import Hit, Span
 from inturn.core.operations import Operation, Request
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
-from inturn.engines.sqlite import pruning
+from inturn.engines.sqlite import indexing, pruning
 from inturn.engines.sqlite.commit import Commit
 from inturn.engines.sqlite.database import as_store_errors, snapshot, while_locked
 from inturn.engines.sqlite.history import PAGE, History, page_sizes
@@ -67,6 +68,16 @@ class SqliteStore(Engine):
                 return
             yield from page
             after = page[-1][0]
+
+    def indexed(self, span: Span) -> Iterator[Hit]:
+        page: list[Hit] = []
+        for size in page_sizes():
+            size = min(span.wanted or size, PAGE)
+            with self._snapshot():
+                page = indexing.read(self._db, span, page[-1] if page else None, size)
+            yield from page
+            if len(page) < size:
+                return
 
     def history(
         self, type: str, key: str, *, newest_first: bool, after: str | None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
@@ -125,6 +126,7 @@ class DynamoDb:
         ConsistentRead: bool = False,
         ExclusiveStartKey: Json | None = None,
         Limit: float = math.inf,
+        ScanIndexForward: bool = True,
         **request: Any,
     ) -> Json:
         self._check_table(TableName)
@@ -138,7 +140,10 @@ class DynamoDb:
             filter(condition.holds, view.partitions.get(condition.partition, {}).values()), key=view.position
         )
         if ExclusiveStartKey:
-            found = [item for item in found if view.position(item) > view.position(ExclusiveStartKey)]
+            follows = operator.gt if ScanIndexForward else operator.lt
+            found = [item for item in found if follows(view.position(item), view.position(ExclusiveStartKey))]
+        if not ScanIndexForward:
+            found.reverse()
         response: Json = {"Items": []}
         size = 0
         for item in found:

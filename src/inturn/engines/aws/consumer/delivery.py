@@ -125,7 +125,7 @@ class Delivery:
         # Test: test_a_conflict_that_nobody_hears_of_is_a_dead_letter_that_halts_nothing
         while self._rename_conflicts(upcoming):
             upcoming = self._read_upcoming()
-        transaction = Transaction(self._session.actor)
+        transaction = self._session.transaction_for_turns()
         receipts: dict[str, StoredReceipt] = {}
         count, wait = self._fill(transaction, upcoming, receipts)
         if not transaction.is_empty:

@@ -14,7 +14,7 @@ from inturn.core import ids, lifetime
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 from inturn.engines.aws.consumer.session import ActorSession
 from inturn.engines.aws.consumer.transaction import Transaction
-from inturn.engines.aws.dynamodb import items, table
+from inturn.engines.aws.dynamodb import entries, items, table
 from inturn.engines.aws.dynamodb.items import Item, Key, StoredReceipt
 from inturn.engines.aws.dynamodb.table import ABSENT, Condition, Table, Write
 
@@ -94,6 +94,11 @@ class Eraser:
         # Rule: an erase covers the outcomes of deferred messages and the sends in control receipts.
         # Test: test_after_an_erase_a_planted_text_is_nowhere[aws]
         writes += [table.delete(key) for key in by_key if items.is_outcome(key)]
+        # The entries of this code's indexes are written anew in the erase's last commit.
+        own = {"", *(index.name for index in self._session.context.catalog.actor(self._address[0]).indexes)}
+        # Rule: an erase removes the key's entries in the indexes that this code lacks.
+        # Test: test_an_erase_leaves_no_entry_with_the_old_values[aws-no index]
+        writes += [table.delete(key) for key in by_key if entries.index_of(key) not in own]
         for key, done in controls.items():
             if done.last_sends:
                 writes.append(table.put(items.dump_control(key, replace(done, last_sends=[]))))

@@ -12,6 +12,7 @@ from inturn.core.errors import StoreError
 from inturn.core.records import SECOND
 from inturn.engines.aws.consumer import pruning, unreadable
 from inturn.engines.aws.consumer.delivery import Arrival, Delivery
+from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.consumer.session import BatchContext, OnError
 from inturn.engines.aws.dynamodb.app_record import Admission
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
@@ -51,6 +52,7 @@ class Consumer:
         self._on_error = on_error
         self._identity = CachedIdentity(world, settings)
         self._admission = Admission(world, catalog, f"aws://{settings.stack}")
+        self._indexing = Indexing(world, Sender(world, settings), catalog)
 
     def start_pruning(self) -> None:
         pruning.start(self._world, Sender(self._world, self._settings), self._catalog)
@@ -71,6 +73,7 @@ class Consumer:
             self._catalog,
             self._identity,
             self._admission,
+            self._indexing,
             self._on_error,
             Telemetry(world, settings.stack),
             # No turn starts in the second half of the time-out, so every turn has at least half of it.

@@ -32,6 +32,8 @@ def run_control(
     A control has a receipt, as a message has. If that exists, only the sends are repeated. `is_old` says that
     SQS has delivered it so often that it may not wait any longer.
     """
+    if control.indexes:
+        return session.context.indexing.run_pass(session.context.table, session.type, lambda: session.is_late)
     operation = _operation_of(session, control)
     if operation and operation.kind == "prune" and not operation.key:
         pruning.visit_keys(session.context, control, operation)

@@ -39,7 +39,7 @@ def run_parked(
     is_old: bool,
 ) -> Done | Wait:
     """Commit one transaction of parked messages with the control's receipt, whose key is `key`, or return a wait."""
-    transaction = Transaction(session.actor)
+    transaction = session.transaction_for_turns()
     wait = _fill(session, transaction, control, key, suspect=redelivered or control.careful > 0)
     # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
     # The new one goes behind the packs that waited for this one, and those are parked before they expire.

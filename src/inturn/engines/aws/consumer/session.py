@@ -10,7 +10,7 @@ Starts that never end add up, until `core.turns` makes the message a dead letter
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ from inturn.core import ids, operations, turns
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError
 from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
+from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.dynamodb.app_record import Admission
@@ -42,6 +43,7 @@ class BatchContext(Struct, frozen=True):
     catalog: Catalog
     identity: CachedIdentity
     admission: Admission
+    indexing: Indexing
     on_error: OnError | None
     telemetry: Telemetry
     stop_at: int  # no turn starts after this time
@@ -86,12 +88,18 @@ class ActorSession:
         own = items.actor_key(self.type, self.key)
         table, admission = self.context.table, self.context.admission
         of_record = admission.keys_to_read()
-        found = self.context.identity.read_with(table, [own, *keys, *of_record])
+        read = partial(self.context.identity.read_with, table)
+        found = self.context.indexing.read_with(self.type, read, [own, *keys, *of_record])
         if of_record:
             admission.learn(table, found)
         admission.check(self.type)
         self.actor = items.load_actor(found[own]) if own in found else ActorItem(self.type, self.key)
         return found
+
+    def transaction_for_turns(self) -> Transaction:
+        """A new transaction, which keeps room for the entries of the type's indexes."""
+        spec = self.context.catalog.types.get(self.type)
+        return Transaction(self.actor, len(spec.indexes) if spec else 0)
 
     def has_pack(self, pack: str) -> bool:
         """Whether a pack is part of this delivery."""
@@ -171,8 +179,8 @@ class ActorSession:
         known = transaction.before.through
         confirmed = {pack: max(count, known.get(pack, 0)) for pack, count in self._confirmed.items()}
         actor, writes = transaction.to_commit({pack: count for pack, count in confirmed.items() if count})
-        table = self.context.table
-        (table.retrying_until(retry_until) if retry_until else table).commit(writes)
+        table = self.context.table.retrying_until(retry_until) if retry_until else self.context.table
+        self.context.indexing.commit(table, transaction.before, actor, writes)
         self.actor = actor
         telemetry = self.context.telemetry
         if transaction.failure:

@@ -22,7 +22,8 @@ FULL_SENDS = 500
 class Transaction:
     """Others read its public attributes, and change them only through its methods."""
 
-    def __init__(self, actor: ActorItem) -> None:
+    def __init__(self, actor: ActorItem, entries: int = 0) -> None:
+        self._entries = entries
         self.before = actor  # the actor as the table holds it
         self.actor = actor  # the actor after the turns so far
         self.receipts: list[StoredReceipt] = []
@@ -43,6 +44,9 @@ class Transaction:
         # Rule: a transaction keeps room for an outcome of each pending reply, since one turn may resolve them all.
         # Test: test_one_turn_resolves_as_many_replies_as_may_be_pending
         writes += len(self.actor.record.pending or ())
+        # Rule: a transaction keeps room for an entry of each index.
+        # Test: test_a_full_pack_fits_beside_the_entries
+        writes += self._entries
         fits = 1 + len(self._writes) + writes <= table.TRANSACTION_ITEMS  # 1 for the actor's item
         return fits and not self._closed and self._bytes < FULL_BYTES and self._sends < FULL_SENDS
 

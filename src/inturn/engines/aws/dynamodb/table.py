@@ -169,10 +169,20 @@ class Table:
         return chain.from_iterable(self._pages("query", _query(partition, between=("control#", "control$"))))
 
     def scan_index(
-        self, index: str, partition: str, *, above: str = "", between: tuple[str, str] | None = None
+        self,
+        index: str,
+        partition: str,
+        *,
+        above: str = "",
+        between: tuple[str, str] | None = None,
+        descending: bool = False,
+        page: int = 2 * READ_KEYS,
     ) -> Iterator[tuple[str, Key]]:
         """The sort values and keys in one partition of an index, in order. An index lags behind the table."""
-        pages, sort = self._pages("query", _query(partition, index, above, between)), _INDEXES[index][1]
+        request = _query(partition, index, above, between) | {"Limit": page}
+        if descending:
+            request["ScanIndexForward"] = False
+        pages, sort = self._pages("query", request), _INDEXES[index][1]
         return ((item[sort]["S"], Key.of(item)) for page in pages for item in page)
 
     def _pages(self, operation: str, request: dict[str, Any], patience: int = 0) -> Iterator[list[Item]]:
@@ -202,11 +212,7 @@ def _query(
     elif above:
         clause, values[":low"] = " AND #s > :low", above
     return {
-        **(
-            {"IndexName": index, "Limit": 2 * READ_KEYS}
-            if index
-            else {"ConsistentRead": True, "Limit": READ_KEYS}
-        ),
+        **({"IndexName": index} if index else {"ConsistentRead": True, "Limit": READ_KEYS}),
         "KeyConditionExpression": "#p = :p" + clause,
         "ExpressionAttributeNames": {"#p": partition_name} | ({"#s": sort_name} if clause else {}),
         "ExpressionAttributeValues": {name: {"S": value} for name, value in values.items()},

@@ -22,7 +22,7 @@ from inturn.core.moving import (
     WaitingLine,
 )
 from inturn.core.records import NEW_ACTOR, SECOND, Envelope, Ref
-from inturn.engines.aws.dynamodb import app_record, identity, items, move_mark
+from inturn.engines.aws.dynamodb import app_record, entries, identity, items, move_mark
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.lookup import find_outputs
 from inturn.engines.aws.moving import writing
@@ -85,6 +85,8 @@ class StackMover(Mover):
     def set_mark(self, change: MarkChange) -> None:
         mark = self.mark()
         if change.stage == "open":
+            if mark.needs_repair:  # a restore may have kept a state without its entries
+                entries.give_up_all(self._table, self._world.now())
             self._open(move_mark.write(self._table, replace(mark, stage="sealing")))
             mark = replace(mark, stopped=())
         elif change.stage == "importing":

@@ -1,0 +1,41 @@
+"""Fixtures for PostgreSQL: one server for each test process, and a schema for each test."""
+
+import itertools
+import os
+
+import pytest
+
+from scripts.postgres import Bouncer, Server, program
+
+_numbers = itertools.count(1)
+
+
+def need(*programs):
+    for name in programs:
+        if not program(name):
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    need("postgres", "initdb")
+    with Server(fsync="off", full_page_writes="off", shared_buffers="32MB") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def bouncer(postgres_server):
+    need("pgbouncer")
+    with Bouncer(postgres_server) as bouncer:
+        yield bouncer
+
+
+@pytest.fixture
+def new_schema():
+    """Gives the name of a schema that does not exist yet."""
+    return lambda: f"test_{next(_numbers)}"
+
+
+@pytest.fixture
+def postgres_url(postgres_server, new_schema):
+    return postgres_server.url(new_schema())

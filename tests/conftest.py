@@ -21,7 +21,7 @@ os.environ.update(
 )
 
 pytest.register_assert_rewrite("tests.simulation.campaign", "tests.simulation.stage")
-pytest_plugins = ["pytester", "tests.emulator"]
+pytest_plugins = ["pytester", "tests.emulator", "tests.databases"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

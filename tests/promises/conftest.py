@@ -6,10 +6,12 @@ import pytest
 from tests.promises.actors import app
 
 
-@pytest.fixture(params=["embedded", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
+@pytest.fixture(params=["embedded", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
 def url(request, tmp_path):
     if request.param == "embedded":
         return str(tmp_path / "store.db")
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
     return request.getfixturevalue("deploy")("tests.promises.actors:app").url
 
 

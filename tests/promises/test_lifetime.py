@@ -1,6 +1,6 @@
-"""Pause, cancel, erase and prune on both engines.
+"""Pause, cancel, erase and prune on every engine.
 
-Days must pass, so AWS is mostly the simulator, and the file has a clock that the test moves.
+Days must pass, so AWS is mostly the simulator, and the others have a clock that the test moves.
 """
 
 import time
@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from inturn import DeadLettered, Erased, InvalidValue, Refused, Timeout
+from inturn.engines.postgres.database import ServerClock
 from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.testing import Faults, Simulation
 from tests.promises.deferring import Desk
@@ -40,7 +41,7 @@ class Store:
         return text.encode() in self.contents()
 
 
-@pytest.fixture(params=["file", "aws"])
+@pytest.fixture(params=["file", "postgres", "aws"])
 def on(request, tmp_path, monkeypatch):
     """Calls a function with a `Store`. The decorated function is the body of the test."""
 
@@ -58,6 +59,22 @@ def on(request, tmp_path, monkeypatch):
         with app.open(str(tmp_path / "store.db")) as system:
             body(Store(system, sleep, contents))
 
+    def on_postgres(body):
+        server, schema = request.getfixturevalue("postgres_server"), request.getfixturevalue("new_schema")()
+        ahead, now = [0], ServerClock.now
+        monkeypatch.setattr(ServerClock, "now", lambda clock: now(clock) + ahead[0])
+
+        def sleep(seconds):
+            ahead[0] += int(seconds * 10**6)
+
+        def contents():
+            tables = server.sql("SELECT tablename FROM pg_tables WHERE schemaname = %s", schema)
+            everything = " UNION ALL ".join(f"SELECT t::text FROM {schema}.{name} t" for (name,) in tables)
+            return str(server.sql(everything)).encode()
+
+        with app.open(server.url(schema)) as system:
+            body(Store(system, sleep, contents))
+
     def on_aws(body):
         sim = Simulation(app, seed=1, faults=Faults(kinds=[]))
         sim.run(
@@ -67,7 +84,7 @@ def on(request, tmp_path, monkeypatch):
             allow_dead_letters=True,
         )
 
-    return on_a_file if request.param == "file" else on_aws
+    return {"file": on_a_file, "postgres": on_postgres, "aws": on_aws}[request.param]
 
 
 def statuses(system, cls=Person, key="a"):

@@ -21,7 +21,9 @@ from pathlib import Path
 import psycopg
 
 USER, PASSWORD = "inturn", "s3cret-pw"
-_AS_USER = {"user": "nobody", "group": 65534, "extra_groups": []} if os.name == "posix" and os.geteuid() == 0 else {}
+_AS_USER = (
+    {"user": "nobody", "group": 65534, "extra_groups": []} if os.name == "posix" and os.geteuid() == 0 else {}
+)
 
 
 def program(name):
@@ -62,7 +64,12 @@ class _Process:
     def run(self, name, *arguments, **options):
         """Run one of PostgreSQL's programs as the server's user, and return what it printed."""
         done = subprocess.run(
-            [program(name), *arguments], cwd=self.folder, capture_output=True, text=True, **_AS_USER, **options
+            [program(name), *arguments],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            **_AS_USER,
+            **options,
         )
         if done.returncode:
             raise RuntimeError(f"{name} failed:\n{done.stderr}")
@@ -121,7 +128,9 @@ class Server(_Process):
     def start(self):
         """Also after `stop`, with the same data and port."""
         if self._primary and not self.data.exists():
-            self.run("pg_basebackup", "-d", self._primary.url(), "-D", self.data, "-R", "-c", "fast", "--no-sync")
+            self.run(
+                "pg_basebackup", "-d", self._primary.url(), "-D", self.data, "-R", "-c", "fast", "--no-sync"
+            )
         elif not self.data.exists():
             (password := self.folder / "password").write_text(PASSWORD)
             password.chmod(0o644)
@@ -129,7 +138,9 @@ class Server(_Process):
                 "initdb", "-D", self.data, "-U", USER, "--pwfile", password, "--auth=md5", "-E", "UTF8",
                 "--no-locale", "--no-sync",
             )  # fmt: skip
-        self._launch("postgres", "-D", self.data, *(f"--{name}={value}" for name, value in self.settings.items()))
+        self._launch(
+            "postgres", "-D", self.data, *(f"--{name}={value}" for name, value in self.settings.items())
+        )
 
     def promote(self):
         self.sql("SELECT pg_promote()")

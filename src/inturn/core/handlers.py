@@ -9,7 +9,7 @@ from functools import partial, update_wrapper
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
-from msgspec import Struct
+from msgspec import Raw, Struct, json
 
 from inturn.core import limits
 from inturn.core.codec import Codec, masked
@@ -45,6 +45,17 @@ class Message(Struct, Generic[R_co], frozen=True, gc=False):
 
     def __repr__(self) -> str:
         return f"<Message {self.type}.{self.handler} to {self.key!r}: {masked(self._args):.200}>"
+
+    def to_json(self) -> str:
+        """This message as text, for an outbox of your own. `app.message` makes the message again.
+
+        It has the form that links take, and holds every argument in full, secrets too.
+
+        Example:
+            db.execute("INSERT INTO outbox(message) VALUES (?)", [Account.deposit("alice", 5).to_json()])
+        """
+        form = {"format": 1, "type": self.type, "key": self.key, "handler": self.handler, "args": Raw(self._args)}
+        return json.encode(form).decode()
 
 
 class HandlerOptions(Struct, frozen=True):

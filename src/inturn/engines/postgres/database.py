@@ -211,7 +211,9 @@ def may_pass(error: BaseException) -> bool:
     """Whether the same call may succeed on a new connection."""
     if not isinstance(error, psycopg.Error):
         return False
-    return error.sqlstate.startswith(_PASSING) if error.sqlstate else isinstance(error, psycopg.OperationalError)
+    return (
+        error.sqlstate.startswith(_PASSING) if error.sqlstate else isinstance(error, psycopg.OperationalError)
+    )
 
 
 def _configure(db: Connection) -> None:
@@ -233,7 +235,11 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
     rest = url.partition("://")[2]
     where, _, query = rest.partition("?")
     # Otherwise a part of the password would be taken for the host, and be shown in the error about that.
-    if where.count("@") > 1 or "/" in where.rpartition("@")[0] or ("@" in query and ":" in where and "/" not in where):
+    if (
+        where.count("@") > 1
+        or "/" in where.rpartition("@")[0]
+        or ("@" in query and ":" in where and "/" not in where)
+    ):
         raise InvalidValue(
             f"{shown_url(url)} is not clear: in a user's name or a password, write @ as %40, / as %2F and ? as %3F"
         )
@@ -244,7 +250,11 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
         given = conninfo_to_dict(f"postgresql://{where}?{others}")
     except (psycopg.Error, UnicodeError) as error:
         # libpq quotes what it cannot read. Only the name of an unknown parameter is safe to show.
-        why = str(error).strip() if "parameter:" in str(error) and "password=" not in query else "it cannot be read"
+        why = (
+            str(error).strip()
+            if "parameter:" in str(error) and "password=" not in query
+            else "it cannot be read"
+        )
         raise InvalidValue(
             f"{shown_url(url)} is not a URL of PostgreSQL: {why}. The form is {_FORM}, with % written as %25"
         ) from None

@@ -84,7 +84,9 @@ class PostgresEngine(Engine):
         self.check_alive()
         return self._loop.submit(messages, eager)
 
-    def submit_within(self, messages: Sequence[Envelope], transaction: object) -> Sequence[ReceiptRecord | None]:
+    def submit_within(
+        self, messages: Sequence[Envelope], transaction: object
+    ) -> Sequence[ReceiptRecord | None]:
         return within.send(self._sending(messages), transaction)
 
     async def submit_within_async(
@@ -109,7 +111,7 @@ class PostgresEngine(Engine):
         for at in range(0, len(refs), _NAMES_PER_READ):
             names = [*map(rows.stored_name, refs[at : at + _NAMES_PER_READ])]
             text = self._database.using(partial(self._database.call, function="find", request=names))
-            receipts += [found and found.receipt() for found in _load_found(text)]
+            receipts += rows.receipts(_load_found(text))
         return receipts
 
     def actor(self, type: str, key: str) -> ActorRecord | None:
@@ -117,7 +119,9 @@ class PostgresEngine(Engine):
         found = self._query(sql, stored(type), stored(key))
         return load_record(*found[0]) if found else None
 
-    def _pages(self, sql: str, values: Sequence[object], after: Sequence[object]) -> Iterator[tuple[Any, ...]]:
+    def _pages(
+        self, sql: str, values: Sequence[object], after: Sequence[object]
+    ) -> Iterator[tuple[Any, ...]]:
         """The rows of a query whose last values are a place in its order, and whose first columns are the same."""
         for size in chain([32, 128], repeat(_PAGE)):  # many callers want only the first few
             page = self._query(f"{sql} LIMIT {size}", *values, *after)
@@ -131,7 +135,9 @@ class PostgresEngine(Engine):
         for key, *columns in self._pages(sql, [stored(type)], [stored(after)]):
             yield plain(key), load_record(*columns)
 
-    def history(self, type: str, key: str, *, newest_first: bool, after: str | None) -> Iterator[ReceiptRecord]:
+    def history(
+        self, type: str, key: str, *, newest_first: bool, after: str | None
+    ) -> Iterator[ReceiptRecord]:
         record = self.actor(type, key) or NEW_ACTOR
         start = record.turns + 1 if newest_first else 0
         if after is not None:
@@ -145,7 +151,9 @@ class PostgresEngine(Engine):
         return (load_receipt(text) for _, text in self._pages(sql, values, [start]))
 
     def receipt_from(self, type: str, key: str, turn: int) -> ReceiptRecord | None:
-        sql = f"SELECT {FOUND} FROM receipts WHERE type = %s AND key = %s AND turn >= %s ORDER BY turn LIMIT 1"
+        sql = (
+            f"SELECT {FOUND} FROM receipts WHERE type = %s AND key = %s AND turn >= %s ORDER BY turn LIMIT 1"
+        )
         found = self._query(sql, stored(type), stored(key), max(turn, 1))
         return load_receipt(found[0][0]) if found else None
 
@@ -183,18 +191,25 @@ class PostgresEngine(Engine):
     def activity(self, types: Sequence[str], starts: range) -> Activity:
         sql = "SELECT count(*) FROM actors WHERE type = %s AND " + HAS_RECORD
         keys = {type: self._query(sql, stored(type))[0][0] for type in types}
-        spans = "SELECT (at - %s) / %s, count(*) FROM (SELECT at FROM receipts {} WHERE at >= %s AND turn <> 0 LIMIT %s) r GROUP BY 1"
+        spans = (
+"SELECT (at - %s) / %s, count(*) "
+"FROM (SELECT at FROM receipts {} WHERE at >= %s AND turn <> 0 LIMIT %s) r GROUP BY 1")
         values = starts.start, starts.step, starts.start
         found, share = dict(self._query(spans.format(""), *values, _COUNTED_TURNS)), 1.0
         if sum(found.values()) == _COUNTED_TURNS:
-            ((pages,),) = self._query("SELECT pg_relation_size('receipts') / current_setting('block_size')::int")
+            ((pages,),) = self._query(
+                "SELECT pg_relation_size('receipts') / current_setting('block_size')::int"
+            )
             share = min(_SAMPLED_PAGES / pages, 1)
             found = dict(self._query(spans.format(f"TABLESAMPLE SYSTEM ({share * 100:f})"), *values, None))
         return Activity(keys, [round(found.get(span, 0) / share) for span in range(len(starts))], share < 1)
 
     def other_types(self, known: Collection[str]) -> list[str]:
         following = "least({})".format(
-            ", ".join(f"(SELECT min(type) FROM {table} WHERE type > t.name)" for table in ("actors", "mail", "inbox"))
+            ", ".join(
+                f"(SELECT min(type) FROM {table} WHERE type > t.name)"
+                for table in ("actors", "mail", "inbox")
+            )
         )
         sql = (
             f"WITH RECURSIVE t(name) AS (SELECT '' COLLATE \"C\" UNION ALL SELECT {following} FROM t "
@@ -205,7 +220,8 @@ class PostgresEngine(Engine):
     def is_idle(self) -> bool:
         may_run = "NOT EXISTS (SELECT FROM actors a WHERE a.type = m.type AND a.key = m.key AND a.is_stopped OFFSET 0)"
         sql = (
-            "SELECT EXISTS (SELECT FROM actors WHERE wake IS NOT NULL) OR EXISTS (SELECT FROM actors WHERE worker IS NOT NULL) "
+            "SELECT EXISTS (SELECT FROM actors WHERE wake IS NOT NULL) "
+"OR EXISTS (SELECT FROM actors WHERE worker IS NOT NULL) "
             f"OR EXISTS (SELECT FROM inbox m WHERE due <= %s AND {may_run}) "
             f"OR EXISTS (SELECT FROM mail m WHERE due > 0 AND due <= %s AND {may_run})"
         )

@@ -48,7 +48,9 @@ class Loop:
         self._inbox: queue.SimpleQueue[Submission | tuple[Job, TurnResult] | None] = queue.SimpleQueue()
         self._in_hand: list[Submission] = []
         self._workers = Workers(turns, database.clock.now, lambda *ended: self._inbox.put(ended))
-        self._runner = runner = Runner(turns, self.worker, database.clock.now, threads, self._launch, self.hear)
+        self._runner = runner = Runner(
+            turns, self.worker, database.clock.now, threads, self._launch, self.hear
+        )
         if runs:
             runner.types = {name: spec.blocking for name, spec in turns.catalog.types.items()}
         self._look_at, self._poll = 0.0, limits.SHORTEST_POLL
@@ -56,7 +58,11 @@ class Loop:
         self._turns_until = self._jobs_until = math.inf  # until the store closes
         self._died_of: BaseException | None = None
         self._pulse = Pulse(
-            database, self.worker, self.hear, self._suspect_messages if runner.types else None, self._end_slow_turn
+            database,
+            self.worker,
+            self.hear,
+            self._suspect_messages if runner.types else None,
+            self._end_slow_turn,
         )
         self._pulse.start(db)
         self._thread = threading.Thread(target=self._run, name="inturn", daemon=True)
@@ -66,7 +72,9 @@ class Loop:
 
     def submit(self, messages: Sequence[Envelope], eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
         if threading.get_ident() == self._thread.ident:  # from a logging handler, for example
-            raise InturnError("a store cannot be used on the thread that takes its turns: it would wait for itself")
+            raise InturnError(
+                "a store cannot be used on the thread that takes its turns: it would wait for itself"
+            )
         give_ids(self._database, messages)
         submission = Submission(messages, eager, Future())
         self._inbox.put(submission)
@@ -141,7 +149,9 @@ class Loop:
             if time.monotonic() >= self._turns_until:
                 runner.types = {}
             has_worked = self._step()
-            is_idle = not (has_worked or runner.running or runner.finished or (self._has_news and runner.types))
+            is_idle = not (
+                has_worked or runner.running or runner.finished or (self._has_news and runner.types)
+            )
             is_over = self._is_failing or time.monotonic() >= self._jobs_until
             if is_closing and (is_over or (is_idle and self._inbox.empty())):
                 break
@@ -171,7 +181,7 @@ class Loop:
 
     def _gather(self, seconds: float | None) -> None:
         """Wait for something to do, then take all that has queued up."""
-        count = size = 0
+        count, size = sum(len(each.messages) for each in self._in_hand), 0  # those are tried again
         with suppress(queue.Empty):
             item = self._inbox.get(timeout=seconds)
             while True:
@@ -181,7 +191,7 @@ class Loop:
                     size += sum(len(message.args) for message in item.messages)
                 elif item:
                     self._runner.job_finished(*item)
-                if count >= limits.MESSAGES_FROM_CALLERS or size >= limits.CYCLE_BYTES or self._is_failing:
+                if count >= limits.MESSAGES_FROM_CALLERS or size >= limits.CYCLE_BYTES:
                     return
                 item = self._inbox.get_nowait()
 
@@ -195,7 +205,9 @@ class Loop:
                 run(db, notification(self._database, self.worker, News(True, [])))
             sweeps = self._is_time_to_sweep(db)
             if has_work := bool(sweeps or self._in_hand or runner.has_work()):
-                transaction = Transaction(self._database, db, self._turns.catalog, is_patient=self._pulse.is_patient)
+                transaction = Transaction(
+                    self._database, db, self._turns.catalog, is_patient=self._pulse.is_patient
+                )
                 # A commit whose answer was lost may be on this server alone, and is about to be acknowledged.
                 transaction.changes.flushes = self._is_unsure
                 has_own_work = bool(self._in_hand or runner.finished)
@@ -281,7 +293,9 @@ class Loop:
             return self._database.explain(error)
         if isinstance(error, StoreError):
             return StoreError(str(error))
-        failure = StoreError(f"the thread that writes {self._database.url} has failed with {type(error).__name__}")
+        failure = StoreError(
+            f"the thread that writes {self._database.url} has failed with {type(error).__name__}"
+        )
         failure.__cause__ = error
         return failure
 

@@ -85,7 +85,9 @@ class PostgresMover(Mover):
         """It is one snapshot, so the store may be in use."""
         with self._transaction("REPEATABLE READ") as db:
             facts = self._database.facts(db)
-            for type, key, *columns in _all(db, f"SELECT type, key, record, state FROM actors WHERE {HAS_RECORD}"):
+            for type, key, *columns in _all(
+                db, f"SELECT type, key, record, state FROM actors WHERE {HAS_RECORD}"
+            ):
                 add(moving.ActorLine(plain(type), plain(key), rows.load_record(*columns)))
             for type, key, turn in _all(db, "SELECT type, key, turn FROM vacant"):
                 add(moving.Vacant(plain(type), plain(key), turn))
@@ -148,9 +150,13 @@ def _all(db: Connection, sql: str) -> Iterator[tuple[Any, ...]]:
 
 def _new_in_inbox(db: Connection) -> Iterator[Envelope]:
     """What a worker would accept of the inbox, in order."""
-    first = "SELECT message FROM known k WHERE (k.type, k.key, k.id) = (i.type, i.key, i.id) AND k.rank < i.seq"
+    first = (
+        "SELECT message FROM known k WHERE (k.type, k.key, k.id) = (i.type, i.key, i.id) AND k.rank < i.seq"
+    )
     renamed = set()
-    for text, earlier in _all(db, f"SELECT message, ({first} ORDER BY rank LIMIT 1) FROM inbox i ORDER BY seq"):
+    for text, earlier in _all(
+        db, f"SELECT message, ({first} ORDER BY rank LIMIT 1) FROM inbox i ORDER BY seq"
+    ):
         message = load_message(text)
         if earlier is None:
             yield message
@@ -187,7 +193,9 @@ class _Filling:
                 self._count(len(row.message) + len(row.result) + len(row.sends or ""))
             else:
                 is_waiting = isinstance(line, moving.WaitingLine)
-                self._changes.mail.append(rows.message_row(line.message, 0 if is_waiting else line.message.due or 1))
+                self._changes.mail.append(
+                    rows.message_row(line.message, 0 if is_waiting else line.message.due or 1)
+                )
                 has_line |= is_waiting
                 self._count(len(self._changes.mail[-1].message))
         self._add_vacant(type, key, range(last_turn + 1, record.turns + 1))

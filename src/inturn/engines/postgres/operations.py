@@ -13,7 +13,15 @@ from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord
 from inturn.engines.postgres import limits, rows
 from inturn.engines.postgres.database import Connection, Database
 from inturn.engines.postgres.loop import Loop
-from inturn.engines.postgres.rows import FOUND, as_json, load_message, load_receipt, name_of, stored, stored_name
+from inturn.engines.postgres.rows import (
+    FOUND,
+    as_json,
+    load_message,
+    load_receipt,
+    name_of,
+    stored,
+    stored_name,
+)
 from inturn.engines.postgres.transaction import Entry, Key, Transaction
 
 _RESULTS_KEPT_FOR = 24 * 3600 * SECOND
@@ -25,7 +33,9 @@ def requests(database: Database, catalog: Catalog, operation: Operation, loop: L
     if operation.kind != "prune":
         yield _Request(database, catalog, operation, loop)
         return
-    for key in _keys_to_prune(database, operation.type, lifetime.cutoff(catalog, operation.type, database.clock.now())):
+    for key in _keys_to_prune(
+        database, operation.type, lifetime.cutoff(catalog, operation.type, database.clock.now())
+    ):
         while True:
             yield (request := _Request(database, catalog, replace(operation, key=key), loop))
             if not request.has_more:
@@ -33,7 +43,9 @@ def requests(database: Database, catalog: Catalog, operation: Operation, loop: L
 
 
 def _keys_to_prune(database: Database, type: str, before: int) -> Iterator[str]:
-    oldest = "(SELECT at FROM receipts r WHERE r.type = a.type AND r.key = a.key AND {} ORDER BY turn LIMIT 1)"
+    oldest = (
+        "(SELECT at FROM receipts r WHERE r.type = a.type AND r.key = a.key AND {} ORDER BY turn LIMIT 1)"
+    )
     sql = (
         f"SELECT key, least({oldest.format('turn > 0')}, {oldest.format('turn = 0')}) < %s FROM actors a "
         f"WHERE type = %s AND key > %s ORDER BY key LIMIT {_KEYS_PER_READ}"
@@ -110,7 +122,9 @@ class _Request(Request):
             found = query(sql, *stored_name(operation.ref))
             return Lookups(load_receipt(found[0][0]) if found else None)
         if operation.kind == "erase":
-            ((first, last),) = query(f"SELECT min(place), max(place) FROM mail WHERE {_OWN} AND due = 0", *self._own)
+            ((first, last),) = query(
+                f"SELECT min(place), max(place) FROM mail WHERE {_OWN} AND due = 0", *self._own
+            )
             self._last_place = (last or 0) if self._last_place is None else self._last_place
             dead = query(f"SELECT message FROM receipts WHERE {_OWN} AND status = 'dead'", *self._own)
             return Lookups(
@@ -167,7 +181,9 @@ class _Request(Request):
             for _, status, turn, at, text in page:
                 message = load_message(text)
                 thens += lifetime.owed_then(message, status, now)
-                erased.append(rows.receipt_row(ReceiptRecord(lifetime.erased_message(message), "erased", turn, at)))
+                erased.append(
+                    rows.receipt_row(ReceiptRecord(lifetime.erased_message(message), "erased", turn, at))
+                )
                 if status in ("waiting", "dead", "deferred"):
                     transaction.note_changed(name_of(message))
             query("SELECT save(%s)", as_json(rows.Changes(receipts=erased)))
@@ -186,7 +202,8 @@ class _Request(Request):
     def _oldest(self, transaction: Transaction, record: ActorRecord) -> Iterator[OldTurn]:
         waiting = (
             "ARRAY(SELECT k.message FROM jsonb_array_elements(r.sends::jsonb) ref, LATERAL (SELECT message, status "
-            "FROM known WHERE type = ref ->> 0 AND key = ref ->> 1 AND id = ref ->> 2 LIMIT 1) k WHERE status = 'waiting')"
+            "FROM known WHERE type = ref ->> 0 AND key = ref ->> 1 AND id = ref ->> 2 LIMIT 1) k "
+"WHERE status = 'waiting')"
         )
         sql = (
             f"SELECT message, status, turn, at, {waiting} FROM receipts r WHERE {_OWN} AND turn > %s "
@@ -195,7 +212,11 @@ class _Request(Request):
         last = record.pruned
         for text, status, turn, at, undelivered in transaction.query(sql, *self._own, last):
             yield from (OldTurn(vacant, None) for vacant in range(last + 1, turn))
-            yield OldTurn(last := turn, ReceiptRecord(load_message(text), status, turn, at), map(load_message, undelivered))
+            yield OldTurn(
+                last := turn,
+                ReceiptRecord(load_message(text), status, turn, at),
+                map(load_message, undelivered),
+            )
 
     def _prune(self, transaction: Transaction, record: ActorRecord, now: int) -> None:
         before = lifetime.cutoff(self._catalog, self.operation.type, now)

@@ -74,7 +74,11 @@ class Pulse:
         with self._beating:
             if not self._on_crash or self._stopped.is_set() or time.monotonic() < self._beat_at:
                 return
-            request = {"worker": self._worker, "lease": int(limits.LEASE * SECOND), "is_patient": self.is_patient}
+            request = {
+                "worker": self._worker,
+                "lease": int(limits.LEASE * SECOND),
+                "is_patient": self.is_patient,
+            }
             if int(self._database.call(db, "beat", request)):
                 self._on_crash()
             self._beat_at = time.monotonic() + limits.BEAT_EVERY

@@ -131,6 +131,10 @@ class Found(Struct, array_like=True, gc=False):
 _load_found = msgspec.json.Decoder(Found).decode
 
 
+def receipts(found: list[Found | None]) -> list[ReceiptRecord | None]:
+    return [None if each is None else each.receipt() for each in found]
+
+
 def load_receipt(text: str) -> ReceiptRecord:
     return _load_found(text).receipt()
 

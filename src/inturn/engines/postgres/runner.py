@@ -80,7 +80,9 @@ class Cycle:
         self._runner, self._transaction, self._submissions = runner, transaction, submissions
         self._queue: deque[Entry] = deque()
         self._sends: list[Envelope] = []  # that are not delivered yet
-        self._found: list[ReceiptRecord | None] = []  # for each message of the callers, from before this cycle
+        self._found: list[
+            ReceiptRecord | None
+        ] = []  # for each message of the callers, from before this cycle
         self._jobs: list[Job] = []
         self._unrecorded: list[tuple[Job, TurnResult]] = []
         self._turns_taken, self._seconds_in_turns = 0, 0.0

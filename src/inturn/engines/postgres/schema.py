@@ -24,7 +24,7 @@ def steps(schema: str, present: int = 0) -> str:
     name = checked_schema(schema)
     lines = [
         # CREATE SCHEMA IF NOT EXISTS would need the right to create one, also if it exists.
-        f"DO $$ BEGIN IF to_regnamespace('\"{name}\"') IS NULL THEN CREATE SCHEMA \"{name}\"; END IF; END $$;",
+        f'DO $$ BEGIN IF to_regnamespace(\'"{name}"\') IS NULL THEN CREATE SCHEMA "{name}"; END IF; END $$;',
         f'SET LOCAL search_path = "{name}", pg_temp;',
     ]
     if present:
@@ -40,7 +40,9 @@ def script(schema: str, role: str | None, present: int) -> str:
     lines = ["BEGIN;", steps(schema, present)]
     if role is not None:
         if not re.fullmatch(r"[\w.@-]{1,63}", role):
-            raise InvalidValue(f"a role's name has letters, digits and _ . @ -, which is not true of {role!r:.80}")
+            raise InvalidValue(
+                f"a role's name has letters, digits and _ . @ -, which is not true of {role!r:.80}"
+            )
         lines += [
             f'GRANT USAGE ON SCHEMA "{schema}" TO "{role}";',
             f'GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA "{schema}" TO "{role}";',
@@ -59,7 +61,9 @@ def present_format(database: Database, db: Connection) -> int:
     if not {"token", "format"} <= {name for (name,) in run(db, sql, database.schema)}:
         return 0
     if not (found := run(db, f'SELECT format FROM "{database.schema}".store')):
-        raise StoreError(f"{database.url} has inturn's tables, but not their rows. Drop the schema, or restore it whole")
+        raise StoreError(
+            f"{database.url} has inturn's tables, but not their rows. Drop the schema, or restore it whole"
+        )
     database.check_format(format := int(found[0][0]))
     return format
 
@@ -71,15 +75,25 @@ def prepare(database: Database, db: Connection) -> None:
     if db.info.server_version < OLDEST_SERVER * 10_000:
         raise StoreError(f"{database.url} needs PostgreSQL {OLDEST_SERVER} or later")
     if (encoding := run(db, "SHOW server_encoding")[0][0]) not in ("UTF8", "SQL_ASCII"):
-        raise StoreError(f"{database.url} has the encoding {encoding}, which cannot hold every key. It needs UTF8")
+        raise StoreError(
+            f"{database.url} has the encoding {encoding}, which cannot hold every key. It needs UTF8"
+        )
     # Rule: of the processes that open a new store at once, one makes it.
     # Test: test_many_open_a_new_store_at_once
-    run(db, "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext(%s), -2)", database.schema)
+    run(
+        db,
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext(%s), -2)",
+        database.schema,
+    )
     try:
         if (present := present_format(database, db)) < FORMAT:
             _check_unused(database, db, present)
             run(db, steps(database.schema, present))
-    except (psycopg.errors.DuplicateTable, psycopg.errors.DuplicateFunction, psycopg.errors.DuplicateObject) as error:
+    except (
+        psycopg.errors.DuplicateTable,
+        psycopg.errors.DuplicateFunction,
+        psycopg.errors.DuplicateObject,
+    ) as error:
         raise StoreError(
             f"{database.url} names a schema that has other tables ({error.diag.message_primary}). "
             "Give inturn one of its own, with ?schema=NAME"

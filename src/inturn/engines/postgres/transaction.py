@@ -71,7 +71,9 @@ def checksum(name: Name) -> int:
 
 
 class Transaction:
-    def __init__(self, database: Database, db: Connection, catalog: Catalog, *, is_patient: bool = False) -> None:
+    def __init__(
+        self, database: Database, db: Connection, catalog: Catalog, *, is_patient: bool = False
+    ) -> None:
         self._database, self._db, self._catalog, self._is_patient = database, db, catalog, is_patient
         self.keys: dict[Address, Key] = {}
         #: The latest receipt of each message that this transaction has accepted or ended.
@@ -136,7 +138,7 @@ class Transaction:
             self.changes.gone.append(stored_name(name_of(timer)))
             entries.append(Entry(timer, self.keys[timer.type, timer.key], is_durable=True))
         self.has_taken_mail |= bool(answer.arrivals or answer.timers)
-        return entries, [found and found.receipt() for found in answer.found]
+        return entries, rows.receipts(answer.found)
 
     def _load(self, row: rows.KeyRow) -> list[Entry]:
         address = rows.plain(row.type), rows.plain(row.key)
@@ -158,7 +160,9 @@ class Transaction:
             first = earlier.message
         if first and conflicts.is_lost(self._catalog, message, first):
             conflicts.rename(message)
-            is_known = name_of(message) in self.receipts or self.query(rows.IS_KNOWN, *stored_name(message.ref))
+            is_known = name_of(message) in self.receipts or self.query(
+                rows.IS_KNOWN, *stored_name(message.ref)
+            )
             first = message if is_known else None
         # Rule: an id that is in the inbox twice, or that is known already, is accepted once.
         # Test: test_open_transactions_with_one_id_block_nobody_and_count_once
@@ -263,7 +267,11 @@ class Transaction:
         for key in self.keys.values():
             wake = key.until if key.waits else now if key.has_more else None
             was = key.loaded
-            if key.is_used or key.record is not key.first_record or (wake, key.worker) != (was.wake, was.worker):
+            if (
+                key.is_used
+                or key.record is not key.first_record
+                or (wake, key.worker) != (was.wake, was.worker)
+            ):
                 changes.actors.append(rows.actor_row(*key.address, key.record, wake, key.worker))
                 news.has_work |= wake is not None
             if key.first_record.timers is not key.record.timers:

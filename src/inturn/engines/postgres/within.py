@@ -40,7 +40,9 @@ class Sending:
         )
 
     def sql(self, placeholder: str) -> str:
-        return f'SELECT CAST("{self._database.schema}".send(CAST(CAST({placeholder} AS text) AS jsonb)) AS text)'
+        return (
+            f'SELECT CAST("{self._database.schema}".send(CAST(CAST({placeholder} AS text) AS jsonb)) AS text)'
+        )
 
     def receipts(self, text: str) -> Receipts:
         answer = rows.load_answer(text)
@@ -50,10 +52,12 @@ class Sending:
             raise self.elsewhere()
         self._database.check_open(answer.facts)
         self._on_sent()
-        return [found and found.receipt() for found in answer.found] or [None] * self._count
+        return rows.receipts(answer.found) or [None] * self._count
 
     def elsewhere(self) -> InvalidValue:
-        return InvalidValue(f"this transaction is not on the database of {self._database.url}. Nothing was sent")
+        return InvalidValue(
+            f"this transaction is not on the database of {self._database.url}. Nothing was sent"
+        )
 
     def explain(self, error: Exception) -> Exception:
         """The driver's own error, which the caller's code may know how to retry, unless the store is not there."""
@@ -64,7 +68,9 @@ class Sending:
 
 def send(sending: Sending, transaction: Any) -> Receipts:
     if _is_async(transaction):
-        raise InvalidValue("this transaction is async, so send with the system of `app.open_async`, and await that")
+        raise InvalidValue(
+            "this transaction is async, so send with the system of `app.open_async`, and await that"
+        )
     try:
         text = _execute(sending, transaction)
     except Exception as error:

@@ -6,6 +6,7 @@ import copy
 import importlib
 import importlib.util
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -17,14 +18,17 @@ from inturn.core.awaiting import EventLoop
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
 from inturn.core.errors import InturnError, InvalidValue
+from inturn.core.urls import is_postgres, shown_url
 
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem
     from inturn.client.system import System
+    from inturn.core.handlers import Message
     from inturn.core.moving import Mover
     from inturn.links import Link
 
 AWS_SCHEME = "aws://"
+_STORES = "a store is the path of a file, postgresql://USER@HOST/DATABASE or aws://STACK"
 
 
 class App:
@@ -64,7 +68,7 @@ class App:
         and subclasses, and must not both lack a stored type and bring a new one. See `adopt`.
 
         Args:
-            url: The path of a SQLite file, which is made if it is missing, or `aws://STACK`.
+            url: The path of a SQLite file, which is made if it is missing, `postgresql://...` or `aws://STACK`.
             run: Whether this process takes turns. If not, it only sends and reads.
             threads: How many blocking handlers run at once. Async handlers need none of these.
 
@@ -72,7 +76,7 @@ class App:
             The open store. Use it in a `with`, or call its `close`.
 
         Raises:
-            InvalidValue: `url` is neither a path nor a stack, `threads` is below 1, or the store's record
+            InvalidValue: `url` is none of those, `threads` is below 1, or the store's record
                 refuses this App. That never happens with `run=False`.
             StoreError: The store cannot be opened.
         """
@@ -84,7 +88,7 @@ class App:
         """`open` for asyncio. The errors of `open` are raised when the result is awaited or entered.
 
         Args:
-            url: The path of a SQLite file, which is made if it is missing, or `aws://STACK`.
+            url: The path of a SQLite file, which is made if it is missing, `postgresql://...` or `aws://STACK`.
             run: Whether this process takes turns. If not, it only sends and reads.
             threads: How many blocking handlers run at once.
 
@@ -118,7 +122,7 @@ class App:
 
         refuse_inside_a_turn()
         if not (mover := mover_for(os.fspath(url))).exists():
-            raise InvalidValue(f"there is no store at {os.fspath(url)}")
+            raise InvalidValue(f"there is no store at {shown_url(os.fspath(url))}")
         return mover.adopt(self._catalog)
 
     async def adopt_async(self, url: str | os.PathLike[str]) -> list[str]:
@@ -131,6 +135,22 @@ class App:
 
         return await asyncio.to_thread(self.adopt, url)
 
+    def message(self, text: str | bytes) -> Message[Any]:
+        """Make a message again from what its `to_json` gave. Its handler need not be public.
+
+        Args:
+            text: The JSON. It has no id: give that to `send`.
+
+        Raises:
+            InvalidValue: It is not such JSON, or does not fit a handler of this App.
+
+        Example:
+            system.send(app.message(row.message), id=f"outbox-{row.id}")
+        """
+        from inturn.links.incoming import own_message
+
+        return own_message(text, self._catalog)
+
     def _engine(self, url: str, run: bool, threads: int) -> Engine:
         if (stack := _stack_of(url)) is not None:
             from inturn.engines.aws.engine import open_stack
@@ -138,6 +158,10 @@ class App:
             return open_stack(stack, self._catalog)
         if threads < 1:
             raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
+        if is_postgres(url):
+            from inturn.engines.postgres.engine import PostgresEngine
+
+            return PostgresEngine(url, self._catalog, run=run, threads=threads)
         from inturn.engines.sqlite.engine import SqliteEngine
 
         return SqliteEngine(url, self._catalog, run=run, threads=threads)
@@ -179,6 +203,8 @@ def back_up(url: str, target: str) -> None:
     Raises:
         InvalidValue: The store is not a file.
     """
+    if is_postgres(url):
+        raise InvalidValue("backup copies a SQLite file. For PostgreSQL, use `inturn export` or pg_dump")
     if _stack_of(url) is not None:
         raise InvalidValue(
             "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
@@ -199,7 +225,7 @@ def redrive_store(url: str) -> int:
     """
     if (stack := _stack_of(url)) is None:
         raise InvalidValue(
-            "only a stack has SQS's own dead-letter queues. For a file, see `inturn dead-letters retry`"
+            "only a stack has SQS's own dead-letter queues. Otherwise, see `inturn dead-letters retry`"
         )
     from inturn.engines.aws.engine import open_stack
 
@@ -212,9 +238,43 @@ def mover_for(url: str) -> Mover:
         from inturn.engines.aws.moving.mover import for_stack
 
         return for_stack(stack)
+    if is_postgres(url):
+        from inturn.engines.postgres.moving import PostgresMover
+
+        return PostgresMover(url)
     from inturn.engines.sqlite.moving import FileMover
 
     return FileMover(url)
+
+
+def would_be_made(url: str) -> bool:
+    """Whether `App.open` would make a new store, since there is none at this URL.
+
+    Args:
+        url: What the user gave as a store.
+
+    Raises:
+        StoreError: Its server cannot be asked.
+    """
+    return not mover_for(url).exists() if is_postgres(url) else is_path(url) and not os.path.lexists(url)
+
+
+def postgres_schema(schema: str, role: str | None, since: int) -> tuple[int, str]:
+    """The newest format, and the SQL that gives it to a store in PostgreSQL. No server is asked.
+
+    Args:
+        schema: The name of the store's schema.
+        role: A role that is to use the store, if any.
+        since: The format that the store has, or 0 for a new one.
+
+    Raises:
+        InvalidValue: A name is invalid.
+    """
+    require_extra("postgres", "psycopg", "psycopg_pool")
+    from inturn.core.formats import FORMAT
+    from inturn.engines.postgres.schema import script
+
+    return FORMAT, script(schema, role, since)
 
 
 def check_runs_here(url: str) -> None:
@@ -246,21 +306,22 @@ def waiting_for_locks(seconds: float) -> AbstractContextManager[None]:
 
 
 def _stack_of(url: str) -> str | None:
-    """The name of the stack at a URL, or None if it is the path of a file."""
+    """The name of the stack at a URL, or None if it is another engine's. It raises for what is no store."""
     if url.startswith(AWS_SCHEME):
         require_extra("aws", "boto3")
         return url.removeprefix(AWS_SCHEME)
-    _check_path(url)
+    if is_postgres(url):
+        require_extra("postgres", "psycopg", "psycopg_pool")
+    else:
+        _check_path(url)
     return None
 
 
 def _check_path(url: str) -> None:
     if url == ":memory:":
-        raise InvalidValue(
-            "a store is the path of a file or aws://STACK. For one in memory, use inturn.testing"
-        )
+        raise InvalidValue(f"{_STORES}. For one in memory, use inturn.testing")
     if not is_path(url):
-        raise InvalidValue(f"a store is the path of a file or aws://STACK, not {url!r}")
+        raise InvalidValue(f"{_STORES}, not {shown_url(url)!r}")
 
 
 def is_part_of_store(path: str | os.PathLike[str], store: str) -> bool:
@@ -280,7 +341,7 @@ def is_path(url: str) -> bool:
     Args:
         url: What the user gave as a store.
     """
-    return bool(url) and "://" not in url and not url.lower().startswith("aws:")
+    return bool(url) and not re.search(r"://|^aws:|^postgres\S*:|\b(dbname|password)=", url, re.IGNORECASE)
 
 
 class MissingExtra(InturnError, ImportError):

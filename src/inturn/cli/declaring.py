@@ -19,7 +19,7 @@ from typer.core import TyperCommand
 from inturn import App, InvalidValue
 from inturn.cli.finding import DEFAULT_STORE, Configured, import_from
 from inturn.cli.output import note, print_json, say
-from inturn.toolkit import as_one_shot, is_path, load_app
+from inturn.toolkit import as_one_shot, is_path, load_app, shown_url, would_be_made
 
 if TYPE_CHECKING:
     from inturn import System
@@ -73,7 +73,7 @@ class Option(Argument):
 STAGE = Option("NAME", "Use this stage of inturn.toml.")
 _STORE = Option(
     "URL",
-    "A SQLite file or aws://STACK.",
+    "A SQLite file, postgresql://... or aws://STACK.",
     envvar=STORE_VARIABLE,
     show_default=f"that of inturn.toml, else {DEFAULT_STORE}",
 )
@@ -100,19 +100,24 @@ class Call:
     """One run of a command on a store. What it opens is closed when the command ends.
 
     Attributes:
-        store: The store's URL.
+        url: The store's URL, to open it.
         app_name: What `--app` or inturn.toml gives, if anything.
         as_json: Whether `--json` was given.
         folder: The project's folder, which is that of inturn.toml or the current one.
     """
 
-    store: str
+    url: str
     app_name: str | None
     as_json: bool
     folder: Path
     _is_implied: tuple[bool, bool]  # whether a command with no flags has this store, and this App
     _default_app: App
     _stack: ExitStack
+
+    @property
+    def store(self) -> str:
+        """The store's URL, to show it. It has no password."""
+        return shown_url(self.url)
 
     @cached_property
     def app(self) -> App:
@@ -123,13 +128,13 @@ class Call:
 
         A command that goes on until it is stopped is not `one_shot`: it takes the turns from older code.
         """
-        is_missing = is_path(self.store) and not os.path.lexists(self.store)
+        is_missing = would_be_made(self.url)
         if is_missing and not create:
             raise InvalidValue(f"there is no store at {self.store}. Name yours with --store or $INTURN_STORE")
         app = as_one_shot(self.app) if one_shot else self.app
-        system = self.enter(app.open(self.store, run=run, **options))
+        system = self.enter(app.open(self.url, run=run, **options))
         if is_missing:
-            note(f"Made a new store: {os.path.abspath(self.store)}")
+            note(f"Made a new store: {os.path.abspath(self.url) if is_path(self.url) else self.store}")
         return system
 
     def read(self) -> System:

@@ -1,4 +1,4 @@
-"""The commands for a whole store: backup, export, import, copy, unseal and check. None needs an app."""
+"""The commands for a whole store: backup, export, import, copy, unseal, check and schema. None needs an app."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from inturn import InvalidValue
 from inturn.cli.declaring import Argument, Call, Commands, Option, hint
 from inturn.cli.output import note, print_json, progress_bar, say
 from inturn.cli.show import count
-from inturn.toolkit import back_up
+from inturn.toolkit import back_up, postgres_schema, shown_url
 
 if TYPE_CHECKING:
     from inturn.moving import Problem, Transfer
@@ -29,7 +29,7 @@ def backup(
     """Copy a SQLite store as of one commit, while it is in use. The copy is sealed."""
     if not os.path.isdir(folder := os.path.dirname(target) or "."):
         raise InvalidValue(f"there is no folder {folder} to put the copy in")
-    back_up(call.store, target)
+    back_up(call.url, target)
     size = os.path.getsize(target)
     members = {"store": call.store, "backup": target, "bytes": size}
     call.answer(
@@ -49,7 +49,7 @@ def export(
 
     sealed = call.store if seal else None
     with _if_interrupted(sealed), _progress() as progress:
-        moved = export_store(call.store, file, seal=seal, progress=progress)
+        moved = export_store(call.url, file, seal=seal, progress=progress)
     members = {"store": call.store, "archive": file, "sealed": seal}
     _report(call.as_json, members, f"Exported {call.store} to {file}", moved, sealed)
 
@@ -60,21 +60,22 @@ def import_(call: Call, file: Annotated[str, Argument("FILE", "An archive from `
     from inturn.moving import import_store
 
     with _if_interrupted(), _progress() as progress:
-        moved = import_store(call.store, file, progress=progress)
+        moved = import_store(call.url, file, progress=progress)
     _report(call.as_json, {"store": call.store, "archive": file}, f"Imported {file} into {call.store}", moved)
 
 
 @commands.add()
 def copy(
-    source: Annotated[str, Argument("FROM", "A SQLite file or aws://STACK.")],
-    target: Annotated[str, Argument("TO", "A new file, or a newly deployed aws://STACK.")],
+    source: Annotated[str, Argument("FROM", "A SQLite file, postgresql://... or aws://STACK.")],
+    target: Annotated[str, Argument("TO", "A new file or schema, or a newly deployed aws://STACK.")],
     json: Annotated[bool, Option(None, "Print one JSON object.")] = False,
 ) -> None:
     """Seal a store, and move all of it into an empty one. If it is interrupted, run it again."""
     from inturn.moving import copy_store
 
-    with _if_interrupted(source), _progress() as progress:
+    with _if_interrupted(shown_url(source)), _progress() as progress:
         moved = copy_store(source, target, progress=progress)
+    source, target = shown_url(source), shown_url(target)
     _report(
         json, {"from": source, "to": target, "sealed": True}, f"Copied {source} to {target}", moved, source
     )
@@ -85,7 +86,7 @@ def unseal(call: Call) -> None:
     """Let a sealed store or a backup take messages and turns. Do so only if no other copy of it is in use."""
     from inturn.moving import unseal_store
 
-    was_sealed = unseal_store(call.store)
+    was_sealed = unseal_store(call.url)
     line = f"{call.store} {'is open again' if was_sealed else 'was not sealed'}."
     call.answer({"store": call.store, "was_sealed": was_sealed}, line)
 
@@ -97,7 +98,7 @@ def check(call: Call, repair: Annotated[bool, Option(None, "Send again what was 
 
     with _progress() as progress:
         report = check_store(
-            call.store, app=call.app if call.app_name else None, repair=repair, progress=progress
+            call.url, app=call.app if call.app_name else None, repair=repair, progress=progress
         )
     if call.as_json:
         print_json({"store": call.store, "ok": report.ok} | asdict(report))
@@ -119,6 +120,21 @@ def check(call: Call, repair: Annotated[bool, Option(None, "Send again what was 
             say(line)
     if not report.ok:
         raise typer.Exit(1)
+
+
+@commands.add()
+def schema(
+    schema: Annotated[str, Option("NAME", "The schema, as in the URL's ?schema=NAME.")] = "inturn",
+    role: Annotated[str | None, Option("NAME", "Also let this role use the store.")] = None,
+    since: Annotated[int, Option("FORMAT", "Print only the steps after this format.", min=0)] = 0,
+    json: Annotated[bool, Option(None, "Print one JSON object.")] = False,
+) -> None:
+    """Print the SQL that makes a PostgreSQL store, for a role that may not make tables."""
+    format, sql = postgres_schema(schema, role, since)
+    if json:
+        print_json({"schema": schema, "format": format, "sql": sql})
+    else:
+        typer.echo(sql)
 
 
 def _report(

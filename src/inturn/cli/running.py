@@ -11,7 +11,7 @@ from typing import Annotated
 from inturn import InvalidValue
 from inturn.cli import show
 from inturn.cli.declaring import Call, Commands, Option
-from inturn.toolkit import check_alive, check_runs_here, is_idle, is_path
+from inturn.toolkit import check_alive, check_runs_here, is_idle, is_path, would_be_made
 
 commands = Commands()
 
@@ -27,7 +27,7 @@ def run(
     ] = False,
     reload: Reload = False,
 ) -> None:
-    """Take the turns of a SQLite store, and log failures.
+    """Take the turns of a SQLite or PostgreSQL store, and log failures.
 
     Ctrl-C or SIGTERM ends it after a few seconds for running turns. A second one ends it at once, which is safe.
     """
@@ -36,9 +36,10 @@ def run(
         run_with_reloading(call)
         return
     call.enter(show.logging_to_stderr(call.as_json))
-    is_new = is_path(call.store) and not os.path.lexists(call.store)
-    store = f"the new store {os.path.abspath(call.store)}" if is_new else call.store  # said in the log's form
-    system, log = call.enter(call.app.open(call.store, threads=threads)), logging.getLogger("inturn")
+    store = call.store
+    if would_be_made(call.url):  # said in the log's form
+        store = f"the new store {os.path.abspath(store) if is_path(store) else store}"
+    system, log = call.enter(call.app.open(call.url, threads=threads)), logging.getLogger("inturn")
     received: list[str] = []
     with until_signal(received.append):
         log.info("running %s on %s, as process %d", ", ".join(system.actor_types), store, os.getpid())
@@ -58,7 +59,7 @@ def adopt(call: Call) -> None:
     """
     if call.app_name is None:
         raise InvalidValue("name the App with --app MODULE:APP. The built-in one is inturn.apps:app")
-    accepted = call.app.adopt(call.store)
+    accepted = call.app.adopt(call.url)
     call.answer(
         {"app": call.app_name, "accepted": accepted},
         *(f"Accepted that {reason}." for reason in accepted),

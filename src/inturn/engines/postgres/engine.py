@@ -27,6 +27,7 @@ from inturn.engines.postgres import limits, rows, schema, within
 from inturn.engines.postgres.database import Database
 from inturn.engines.postgres.loop import Loop, give_ids
 from inturn.engines.postgres.operations import requests
+from inturn.engines.postgres.permit import Permit
 from inturn.engines.postgres.rows import FOUND, HAS_RECORD, load_receipt, load_record, plain, stored
 from inturn.engines.postgres.transaction import checksum
 
@@ -55,7 +56,10 @@ class PostgresEngine(Engine):
                     log(logging.WARNING, "%s is sealed, so it can only be read", database.url)
                 read_history = partial(self.history, newest_first=False, after=None)
                 turns = Turns(catalog, facts.identity, log_failure, read_history=read_history)
-                self._loop = Loop(database, db, turns, run, threads, self._watcher.hear)
+                permit = Permit(database, db, catalog) if run else None
+                if permit:
+                    undo.callback(permit.leave)
+                self._loop = Loop(database, db, turns, permit, threads, self._watcher.hear)
                 undo.pop_all()
         except psycopg.Error as error:
             raise database.explain(error) from None

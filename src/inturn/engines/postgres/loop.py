@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 
 import psycopg
 
@@ -21,14 +22,19 @@ from inturn.engines.local.jobs import Job, Workers
 from inturn.engines.local.logs import log
 from inturn.engines.postgres import limits
 from inturn.engines.postgres.database import Connection, Database, may_pass, run
+from inturn.engines.postgres.permit import Permit
 from inturn.engines.postgres.pulse import Pulse
-from inturn.engines.postgres.rows import stored
+from inturn.engines.postgres.rows import Facts, stored
 from inturn.engines.postgres.runner import Cycle, Runner, Submission
 from inturn.engines.postgres.transaction import News, Transaction, notification
 
 
+class _TypesChanged(Exception):
+    """A cycle has claimed messages for other types than this worker may now run."""
+
+
 class Loop:
-    """Other threads reach it only through its inbox. With `runs`, it takes turns; without, it only stores.
+    """Other threads reach it only through its inbox. With a `permit`, it takes turns; without, it only stores.
 
     It takes over the connection `db`. `on_change` is given the checksums of messages whose receipts have changed.
     """
@@ -38,7 +44,7 @@ class Loop:
         database: Database,
         db: Connection,
         turns: Turns,
-        runs: bool,
+        permit: Permit | None,
         threads: int,
         on_change: Callable[[list[int]], None],
     ) -> None:
@@ -48,11 +54,12 @@ class Loop:
         self._inbox: queue.SimpleQueue[Submission | tuple[Job, TurnResult] | None] = queue.SimpleQueue()
         self._in_hand: list[Submission] = []
         self._workers = Workers(turns, database.clock.now, lambda *ended: self._inbox.put(ended))
-        self._runner = runner = Runner(
+        self._runner = Runner(
             turns, self.worker, database.clock.now, threads, self._launch, self.hear
         )
-        if runs:
-            runner.types = {name: spec.blocking for name, spec in turns.catalog.types.items()}
+        self._permit = permit
+        if permit:
+            self._set_types(db, database.facts(db))
         self._look_at, self._poll = 0.0, limits.SHORTEST_POLL
         self._has_news = self._has_found = self._must_notify = self._is_failing = self._is_unsure = False
         self._turns_until = self._jobs_until = math.inf  # until the store closes
@@ -61,7 +68,7 @@ class Loop:
             database,
             self.worker,
             self.hear,
-            self._suspect_messages if runner.types else None,
+            self._suspect_messages if permit else None,
             self._end_slow_turn,
         )
         self._pulse.start(db)
@@ -137,26 +144,28 @@ class Loop:
         finally:
             self._died_of = self._died_of or StoreError(f"{self._database.url} was closed; open it again")
             self._pulse.stop()
+            harmlessly(self._stop_turns)
             self._disconnect()
             self._fail(self._in_hand, self._died_of)
             self._fail_inbox()
 
     def _run_until_stopped(self) -> None:
-        runner, was_runner = self._runner, bool(self._runner.types)
+        runner, was_runner = self._runner, self._permit is not None
         while True:
             self._gather(self._seconds_to_wait())
             is_closing = self._turns_until < math.inf
             if time.monotonic() >= self._turns_until:
-                runner.types = {}
+                self._stop_turns()
             has_worked = self._step()
             is_idle = not (
-                has_worked or runner.running or runner.finished or (self._has_news and runner.types)
+                has_worked or runner.running or runner.finished or (self._has_news and self._permit)
             )
             is_over = self._is_failing or time.monotonic() >= self._jobs_until
             if is_closing and (is_over or (is_idle and self._inbox.empty())):
                 break
         # Stop the async handlers before another process can take their turns, and commit that they did not crash.
-        runner.types, give_up_at = {}, time.monotonic() + limits.CLEAN_UP
+        give_up_at = time.monotonic() + limits.CLEAN_UP
+        self._stop_turns()
         self._workers.stop()
         while (runner.running.awaiting or runner.finished) and time.monotonic() < give_up_at:
             self._gather(0 if runner.finished else limits.LONGEST_POLL)
@@ -172,10 +181,10 @@ class Loop:
         runner, is_closing = self._runner, self._turns_until < math.inf
         if self._is_failing:
             time.sleep(self._poll)
-            return 0 if self._in_hand or runner.types or runner.finished else None
-        if runner.has_work() or (is_closing and not runner.running):
+            return 0 if self._in_hand or self._permit or runner.finished else None
+        if self._in_hand or runner.has_work() or (is_closing and not runner.running):
             return 0
-        if not runner.types:
+        if not self._permit:
             return limits.LONGEST_POLL if is_closing else None
         return 0 if self._has_news else max(self._look_at - time.monotonic(), 0)
 
@@ -212,11 +221,15 @@ class Loop:
                 transaction.changes.flushes = self._is_unsure
                 has_own_work = bool(self._in_hand or runner.finished)
                 runner.cycle = Cycle(runner, transaction, self._in_hand)
-                has_found = runner.cycle.run(sweeps=sweeps)
+                has_found = runner.cycle.run(partial(self._check_types, db), sweeps=sweeps)
                 self._in_hand, self._is_unsure, has_work = [], False, has_found or has_own_work
                 if sweeps:
                     self._has_found = has_found
                     self._has_news |= has_found
+        except _TypesChanged:
+            self._disconnect()  # which rolls back
+            self.hear(News(True, []))
+            return True
         except Exception as error:
             self._recover(error)
             return False
@@ -231,18 +244,36 @@ class Loop:
         """Whether stored work may wait. News is only a hint: without any, this still looks at growing intervals."""
         if self._has_news:
             self._has_news, self._look_at, self._poll = False, 0, limits.SHORTEST_POLL
-        if not self._runner.types or (now := time.monotonic()) < self._look_at:
+        if not self._permit or (now := time.monotonic()) < self._look_at:
             return False
         self._poll = min(self._poll * 2, limits.LONGEST_POLL)
         self._look_at = now + self._poll
-        if self._has_found:
+        if self._has_found and self._runner.types:
             return True
         answer = self._database.ask(db, "look", {"types": [*map(stored, self._runner.types)]})
+        if self._set_types(db, answer.facts):
+            return answer.facts.is_open
         if answer.due is None or not answer.facts.is_open:
             return False
         if (seconds := (answer.due - self._database.clock.now()) / SECOND) > 0:
             self._look_at = min(self._look_at, time.monotonic() + seconds)
         return seconds <= 0
+
+    def _set_types(self, db: Connection, facts: Facts) -> bool:
+        """Returns whether they have changed."""
+        specs, before = self._turns.catalog.types, self._runner.types
+        allowed = self._permit.types(db, facts) if self._permit else ()
+        self._runner.types = {type: specs[type].blocking for type in allowed}
+        return self._runner.types != before
+
+    def _check_types(self, db: Connection, facts: Facts) -> None:
+        if self._set_types(db, facts):
+            raise _TypesChanged
+
+    def _stop_turns(self) -> None:
+        permit, self._permit, self._runner.types = self._permit, None, {}
+        if permit:
+            permit.leave()
 
     # Failures
 

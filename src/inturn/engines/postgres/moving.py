@@ -8,12 +8,12 @@ from typing import Any
 import psycopg
 from msgspec.structs import replace
 
-from inturn.core import conflicts, moving
+from inturn.core import adoption, conflicts, moving
 from inturn.core.catalog import Catalog
 from inturn.core.errors import StoreError
 from inturn.core.moving import Fact, Line, Mark, MarkChange, Mover, Origin, Source, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
-from inturn.engines.postgres import limits, rows, schema
+from inturn.engines.postgres import limits, permit, rows, schema
 from inturn.engines.postgres.database import Connection, Database, run
 from inturn.engines.postgres.rows import FOUND, HAS_RECORD, as_json, load_message, plain, stored
 from inturn.engines.postgres.transaction import Transaction
@@ -75,6 +75,13 @@ class PostgresMover(Mover):
         with self._alone() as db:
             _write_mark(db, change.made_to(self._database.facts(db).read_mark()))
 
+    def adopt(self, catalog: Catalog) -> list[str]:
+        with self._transaction() as db:
+            record = permit.locked_record(self._database, db)
+            after, accepted = adoption.adopt(record, catalog, permit.has_data(self._database, db))
+            permit.write_record(db, after)
+        return accepted
+
     def is_empty(self) -> bool:
         if not self.exists():
             return True
@@ -98,7 +105,7 @@ class PostgresMover(Mover):
             for message in _new_in_inbox(db):
                 add((moving.DelayedLine if message.due else moving.WaitingLine)(message))
             stalled = [(plain(type), plain(key)) for type, key in run(db, _STALLED)]
-            return Survey(Origin(facts.identity, facts.last_number), stalled=stalled)
+            return Survey(Origin(facts.identity, facts.last_number, adoption.load(facts.app)), stalled=stalled)
 
     def fill(self, source: Source) -> None:
         mark = Mark("importing", digest=source.digest)
@@ -116,6 +123,7 @@ class PostgresMover(Mover):
             filling.write()
             origin = source.origin
             run(db, "UPDATE store SET identity = %s, last_number = %s", origin.identity, origin.last_number)
+            permit.write_record(db, origin.record)
             _write_mark(db, replace(mark, stage="open"))
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:

@@ -106,7 +106,7 @@ class _Request(Request):
             return Result() if operation.kind == "prune" else None
         transaction.write_mail()
         lookups = self._lookups(transaction, key.record)
-        changes = apply(operation, key.record, lookups, self._catalog, transaction.identity, now)
+        changes = apply(operation, key.record, lookups, self._catalog, transaction.facts.identity, now)
         self._commit(transaction, key, changes, lookups.receipt, now)
         transaction.query(
             "INSERT INTO operations VALUES (%s, %s, %s); DELETE FROM operations WHERE ctid = "

@@ -181,6 +181,7 @@ class Facts(Struct):
     mark: str
     is_open: bool
     is_here: bool
+    app: str  # the record of the Apps that run it
     now: int
 
     def read_mark(self) -> Mark:

@@ -17,7 +17,7 @@ from inturn.core.records import SECOND, Envelope, ReceiptRecord, TurnResult, Wai
 from inturn.core.turns import Turns, take_back_start
 from inturn.engines.local.jobs import Address, Job, Running, count_starts, job_for
 from inturn.engines.postgres import limits
-from inturn.engines.postgres.rows import name_of
+from inturn.engines.postgres.rows import Facts, name_of
 from inturn.engines.postgres.transaction import Entry, News, Transaction
 
 
@@ -93,11 +93,14 @@ class Cycle:
         self._as_job: Job | None = None
         self._error: BaseException | None = None
 
-    def run(self, *, sweeps: bool) -> bool:
-        """Callers are answered after the commit. With `sweeps`, it looks for stored work, and says if it found any."""
+    def run(self, check: Callable[[Facts], None], *, sweeps: bool) -> bool:
+        """With `sweeps`, it looks for stored work, and returns whether it found any.
+
+        `check` is given what the store says of itself, before any turn. It raises to stop the cycle.
+        """
         runner = self._runner
         try:
-            has_found = self._load(sweeps)
+            has_found = self._load(check, sweeps)
             self._take_turns()
         except BaseException:
             # Rule: the commit may have happened although its answer is lost. Its leases are then given back.
@@ -114,7 +117,7 @@ class Cycle:
 
     # Loading
 
-    def _load(self, sweeps: bool) -> bool:
+    def _load(self, check: Callable[[Facts], None], sweeps: bool) -> bool:
         runner, transaction = self._runner, self._transaction
         messages = [message for each in self._submissions for message in each.messages]
         # A careful cycle takes one turn. To claim more would only move them from the inbox to their lines.
@@ -136,7 +139,10 @@ class Cycle:
             budget=budget if sweeps else 0,
             wait_for=runner.finished[0][0].address if runner.finished else None,
         )
-        runner.turns.store_id = transaction.identity  # an import changes it
+        # Rule: a worker that is running yields to a fuller App, and to newer code on its machine.
+        # Test: test_a_worker_yields_to_a_fuller_app_and_to_newer_code
+        check(transaction.facts)
+        runner.turns.store_id = transaction.facts.identity  # an import changes it
         self._record_jobs()
         self._add(entries)
         may_run = set(map(id, eager))

@@ -71,6 +71,9 @@ def checksum(name: Name) -> int:
 
 
 class Transaction:
+    #: What the store has said of itself, once `take` has been called.
+    facts: rows.Facts
+
     def __init__(
         self, database: Database, db: Connection, catalog: Catalog, *, is_patient: bool = False
     ) -> None:
@@ -79,7 +82,6 @@ class Transaction:
         #: The latest receipt of each message that this transaction has accepted or ended.
         self.receipts: dict[Name, ReceiptRecord] = {}
         self.changes = rows.Changes()
-        self.identity = ""
         self.size = 0  # about how many bytes it will write
         self.has_taken_mail = False
         self._held: set[int] = set()
@@ -118,12 +120,12 @@ class Transaction:
             "patience": int(limits.LEASE * 1000),
         }  # fmt: skip
         # Whatever the server's default is: each statement must see what the shard's last holder committed.
-        begin = "" if self.identity else "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        begin = "" if hasattr(self, "facts") else "BEGIN ISOLATION LEVEL READ COMMITTED;"
         answer = self._database.ask(self._db, "take", request, begin)
         # Rule: a store that is sealed or half imported takes no messages and no turns.
         # Test: test_a_seal_stops_the_processes_that_have_the_store_open
         self._database.check_open(answer.facts)
-        self.identity = answer.facts.identity
+        self.facts = answer.facts
         # Rule: after a shard is locked, every inbox is looked at again. A key of that shard may have written to one.
         # Test: test_a_send_does_not_overtake_one_that_another_worker_has_just_committed
         if not self._held.issuperset(answer.held):

@@ -12,6 +12,10 @@ CREATE TABLE store (
     place text NOT NULL  -- see the function of that name
 );
 
+-- One row: the types, links and subclasses that run the store.
+CREATE TABLE app (is_the_row boolean PRIMARY KEY DEFAULT true CHECK (is_the_row), record text NOT NULL);
+INSERT INTO app (record) VALUES ('{}');
+
 -- What anybody may add without a lock. No unique index is on the id alone, since a second caller with that id
 -- would wait for the first one's transaction. Repeats are dropped when a row is taken out.
 CREATE TABLE inbox (
@@ -145,8 +149,9 @@ CREATE FUNCTION locks() RETURNS integer LANGUAGE sql STABLE AS $$ SELECT 'store'
 CREATE FUNCTION facts() RETURNS jsonb LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (
-        SELECT to_jsonb(s) || jsonb_build_object('is_open', is_open AND is_here, 'is_here', is_here, 'now', clock())
-        FROM store s, LATERAL (SELECT s.place = place() AS is_here OFFSET 0) here
+        SELECT to_jsonb(s) || jsonb_build_object(
+            'is_open', is_open AND is_here, 'is_here', is_here, 'now', clock(), 'app', (SELECT record FROM app)
+        ) FROM store s, LATERAL (SELECT s.place = place() AS is_here OFFSET 0) here
     );
 END $$;
 

@@ -62,7 +62,7 @@ def serve(
 
 
 cli = program(
-    "Durable actors on a SQLite file or on AWS, with a ledger and a stock keeper on top.",
+    "Durable actors on SQLite, PostgreSQL or AWS, with a ledger and a stock keeper on top.",
     groups={"ledger": ledger.commands, "stock": stock.commands},
     more=[http, aws.commands],
     default_app=apps.app,

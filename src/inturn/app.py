@@ -139,7 +139,7 @@ class App:
         """Make a message again from what its `to_json` gave. Its handler need not be public.
 
         Args:
-            text: The JSON. It has no id: give that to `send`.
+            text: The JSON, from a place that you trust: its models' validators do not run again.
 
         Raises:
             InvalidValue: It is not such JSON, or does not fit a handler of this App.

@@ -20,9 +20,11 @@ from inturn.app import (
     is_part_of_store,
     is_path,
     load_app,
+    postgres_schema,
     redrive_store,
     require_extra,
     waiting_for_locks,
+    would_be_made,
 )
 from inturn.core import limits, tracing
 from inturn.core.actor import Actor, ActorSpec
@@ -36,6 +38,7 @@ from inturn.core.receipts import Receipt
 from inturn.core.records import NEW_ACTOR, Ref, Status, as_datetime
 from inturn.core.safecsv import write_csv
 from inturn.core.state import FromHistory
+from inturn.core.urls import shown_url
 from inturn.core.values.schemas import Schemas
 
 if TYPE_CHECKING:
@@ -76,15 +79,18 @@ __all__ = [
     "masked",
     "needs_runner",
     "new_id",
+    "postgres_schema",
     "receipts",
     "redrive_store",
     "require_extra",
     "sees_waiting_mail",
     "shown_fields",
+    "shown_url",
     "stored_name",
     "stored_state",
     "types_of",
     "waiting_for_locks",
+    "would_be_made",
     "write_csv",
 ]
 

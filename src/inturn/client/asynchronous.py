@@ -7,6 +7,7 @@ them can be pending without a thread each.
 from __future__ import annotations
 
 import asyncio
+from collections.abc import AsyncIterator
 import threading
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
 from contextlib import closing, suppress
@@ -163,10 +164,14 @@ class AsyncSystem:
         after: Delay | None = None,
         *,
         timeout: float | None = None,
+        within: object = None,
     ) -> AsyncTicket[T]:
         deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, after)
-        ticket._ending(await self._submit(ticket, envelope, deadline, eager=False))
+        if within is None:
+            ticket._ending(await self._submit(ticket, envelope, deadline, eager=False))
+        else:
+            ticket._ending((await deadline.engine.submit_within_async([envelope], within))[0])
         return AsyncTicket(ticket)
 
     @documented_as(System.ask)
@@ -201,20 +206,33 @@ class AsyncSystem:
                 raise unconfirmed(ticket, deadline) from None
 
     @documented_as(System.send_all)
-    async def send_all(self, messages: Iterable[Sendable] | AsyncIterable[Sendable]) -> int:
-        if not isinstance(messages, AsyncIterable):
+    async def send_all(self, messages: Iterable[Sendable] | AsyncIterable[Sendable], *, within: object = None) -> int:
+        if within is None and not isinstance(messages, AsyncIterable):
             return await asyncio.to_thread(self.sync.send_all, messages)
         count, page = 0, []
         with Conflicts(self.sync._catalog) as conflicts:
             try:
-                async for message in messages:
+                async for message in messages if isinstance(messages, AsyncIterable) else _each(messages):
                     page.append(message)
                     if len(page) == PAGE:
                         full, page = page, []
-                        count += await asyncio.to_thread(self.sync._send_all, full, conflicts)
+                        count += await self._send_page(full, conflicts, within)
             finally:
-                count += await asyncio.to_thread(self.sync._send_all, page, conflicts)
+                count += await self._send_page(page, conflicts, within)
         return count
+
+    async def _send_page(self, page: list[Sendable], conflicts: Conflicts, within: object) -> int:
+        if within is None:
+            return await asyncio.to_thread(self.sync._send_all, page, conflicts)
+        refuse_inside_a_turn()
+        envelopes: list[Envelope] = []
+        try:
+            for envelope in self.sync._envelopes(page):
+                envelopes.append(envelope)
+        finally:  # what came before an invalid one is sent too
+            if envelopes:
+                conflicts.look(envelopes, await self.sync._engine.submit_within_async(envelopes, within))
+        return len(envelopes)
 
     @documented_as(System.ticket)
     def ticket(self, type: ActorType, key: str, id: str) -> AsyncTicket[Any]:
@@ -259,6 +277,11 @@ async def _states(watch: StateWatch) -> AsyncGenerator[Any, None]:
     with closing(watch):
         while True:
             yield await wait_async(watch.engine, watch.next())
+
+
+async def _each(items: Iterable[T]) -> AsyncIterator[T]:
+    for item in items:
+        yield item
 
 
 async def wait_async(engine: Engine, waiting: Waiting[T]) -> T:

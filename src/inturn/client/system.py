@@ -87,6 +87,7 @@ class System:
         after: Delay | None = None,
         *,
         timeout: float | None = None,
+        within: object = None,
     ) -> Ticket[R]:
         """Store a message, and return without waiting for its turn.
 
@@ -95,12 +96,15 @@ class System:
             id: Your name for the message. Sending the same id again has no second effect.
             after: Deliver it this much later, as seconds or a `timedelta`, or at a `datetime` with a zone.
             timeout: Seconds to wait for the store to accept it. By default there is no limit.
+            within: On PostgreSQL: your psycopg connection, SQLAlchemy session or Django `connection`. The message
+                is stored in its transaction, and runs only if that commits. Wait for the ticket after the commit.
 
         Returns:
-            A ticket for the outcome. The message is durable by then.
+            A ticket for the outcome. The message is durable by then, or will be with the commit of `within`.
 
         Raises:
-            InvalidValue: The id or the delay is invalid, or the app lacks this actor type.
+            InvalidValue: The id or the delay is invalid, the app lacks this actor type, or `within` is not a
+                transaction on the store's own database.
             IdConflict: The actor already has another message with this id. A stack cannot know that at once:
                 there the ticket raises it, and the message becomes a dead letter that halts nothing.
             StoreError: The store cannot be written.
@@ -108,7 +112,10 @@ class System:
         """
         deadline = Deadline(self._engine, timeout)
         ticket, envelope = self._prepare(message, id, after)
-        ticket._ending(self._submit(ticket, envelope, deadline, eager=False))
+        if within is None:
+            ticket._ending(self._submit(ticket, envelope, deadline, eager=False))
+        else:
+            ticket._ending(self._engine.submit_within([envelope], within)[0])
         return ticket
 
     def ask(self, message: Message[R], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT) -> R:
@@ -139,13 +146,14 @@ class System:
             return ticket._reply(record, ending)
         return wait(self._engine, ticket._result(deadline))
 
-    def send_all(self, messages: Iterable[Sendable]) -> int:
+    def send_all(self, messages: Iterable[Sendable], *, within: object = None) -> int:
         """Send many messages in order and in bounded memory, without waiting for their turns.
 
         If the iterable raises, or yields something invalid, all that came before is still sent.
 
         Args:
             messages: Messages, or `(id, message)` pairs. The asyncio client also takes an async iterable.
+            within: Your transaction, as for `send`.
 
         Returns:
             How many were sent.
@@ -156,9 +164,9 @@ class System:
                 sent. On a stack each becomes a dead letter instead, which halts nothing.
         """
         with Conflicts(self._catalog) as conflicts:
-            return self._send_all(messages, conflicts)
+            return self._send_all(messages, conflicts, within)
 
-    def _send_all(self, messages: Iterable[Sendable], conflicts: Conflicts) -> int:
+    def _send_all(self, messages: Iterable[Sendable], conflicts: Conflicts, within: object = None) -> int:
         refuse_inside_a_turn()
         envelopes, count = self._envelopes(messages), 0
         while True:
@@ -166,7 +174,9 @@ class System:
             try:
                 waves_.take_chunk(envelopes, chunk)
             finally:
-                if chunk:
+                if chunk and within is not None:
+                    conflicts.look(chunk, self._engine.submit_within(chunk, within))
+                elif chunk:
                     conflicts.look(chunk, self._engine.submit(chunk, eager=True).result())
             if not chunk:
                 return count

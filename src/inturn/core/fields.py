@@ -214,6 +214,14 @@ class Arguments(Fields):
                 raise InvalidValue(f"{self.what}: Object missing required field `{name}`")
         return self._dump_parsed(self.struct(**given))
 
+    def restore(self, stored: str | bytes) -> bytes:
+        """`parse` for arguments in their stored form, which a column of JSON may have spaced and sorted."""
+        try:
+            values = self.load(stored)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+            raise InvalidValue(f"{self.what}: {error}") from None
+        return self._dump_parsed(self.struct(**asdict(values)))
+
     def left_out(self, stored: str) -> set[str]:
         """The arguments that the caller of a stored message did not give."""
         data, at = stored.encode(), 0

@@ -267,16 +267,17 @@ class HandlerSpec:
 
         return build
 
-    def from_json(self, key: str, args: str | bytes) -> Message[Any]:
+    def from_json(self, key: str, args: str | bytes, *, is_own: bool = False) -> Message[Any]:
         """Build a message from arguments that arrive as a JSON object.
 
         Args:
             key: The receiver's key.
             args: The JSON object, with the arguments by name.
+            is_own: Whether it comes from `Message.to_json`. Its validators have run, and do not run again.
 
         Raises:
             InvalidValue: The key or an argument is invalid.
         """
-        data = self.args.parse(args)
+        data = self.args.restore(args) if is_own else self.args.parse(args)
         limits.MESSAGE.check(len(data))
         return Message(self._type_name, limits.KEY.check_text(key), self.name, data.decode(), len(data))

@@ -72,6 +72,18 @@ class JsonMessage(Struct, kw_only=True, forbid_unknown_fields=True):
         return spec.from_json(self.key, bytes(self.args))
 
 
+def own_message(text: str | bytes, catalog: Catalog) -> Message[Any]:
+    """The message whose `to_json` gave this text."""
+    form = read(text, JsonMessage)
+    if form.id is not None:  # if it were ignored, the message could run twice
+        raise InvalidValue("a message has no id of its own: leave `id` out of the JSON, and give it to `send`")
+    try:
+        spec = catalog.handler(form.type, form.handler)
+    except NotUnderstood as error:
+        raise InvalidValue(str(error)) from None
+    return spec.from_json(form.key, bytes(form.args), is_own=True)
+
+
 class Redriven(Struct, rename="camel"):
     """What a message was before `redrive` gave it a new SQS id. It travels in the attribute `REDRIVEN_ATTRIBUTE`."""
 
@@ -136,7 +148,7 @@ def unwrap(record: Mapping[str, Any]) -> Incoming:
     return Incoming(id=id, body=body, attributes=attributes)
 
 
-def read(body: str, form: type[T]) -> T:
+def read(body: str | bytes, form: type[T]) -> T:
     """Decode JSON as `form`. Raises `InvalidValue`."""
     try:
         return msgspec.json.decode(body, type=form)

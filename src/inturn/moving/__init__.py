@@ -1,4 +1,4 @@
-"""Export, import, copy, seal and check a whole store, on either engine. No handler runs, so none needs an App.
+"""Export, import, copy, seal and check a whole store, on any engine. No handler runs, so none needs an App.
 
 Example:
     from inturn.moving import copy_store
@@ -16,6 +16,7 @@ from inturn.app import App, mover_for
 from inturn.core.errors import InvalidValue
 from inturn.core.moving import Mover, Progress
 from inturn.core.turns import refuse_inside_a_turn
+from inturn.core.urls import shown_url
 from inturn.moving import checking, copying
 from inturn.moving.checking import CheckReport, Problem
 from inturn.moving.copying import Transfer
@@ -47,7 +48,7 @@ def export_store(
     """Write a whole store to an archive. A file may be in use meanwhile; a stack must be idle or sealed.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The path of a SQLite file, `postgresql://...` or `aws://STACK`.
         file: The archive, which must not exist. It appears only once it is complete.
         seal: First make the store refuse sends and turns, until `unseal_store`.
         progress: Called as `progress(step, done, total)`. `total` is None while it is not known.
@@ -66,7 +67,7 @@ def import_store(url: _Place, file: _Place, *, progress: Progress | None = None)
     """Fill an empty store from an archive. If it is interrupted, call it again: the store is unusable until then.
 
     Args:
-        url: The path of a SQLite file, which is made if it is missing, or a newly deployed `aws://STACK`.
+        url: The path of a SQLite file or `postgresql://...`, made if it is missing, or a newly deployed `aws://STACK`.
         file: An archive from `export_store`.
         progress: As for `export_store`.
 
@@ -85,7 +86,7 @@ def copy_store(source: _Place, target: _Place, *, progress: Progress | None = No
     """Seal a store, and copy it into an empty one. If it is interrupted, call it again.
 
     Args:
-        source: The path of a SQLite file, or `aws://STACK`. It stays sealed.
+        source: The path of a SQLite file, `postgresql://...` or `aws://STACK`. It stays sealed.
         target: As for `import_store`.
         progress: As for `export_store`.
 
@@ -103,7 +104,7 @@ def unseal_store(url: _Place) -> bool:
     """Let a sealed store or a backup take messages and turns. Do so only if no other copy of it is in use.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The path of a SQLite file, `postgresql://...` or `aws://STACK`.
 
     Returns:
         Whether it was sealed.
@@ -121,7 +122,7 @@ def check_store(
     """Compare a store's states, receipts and timers.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The path of a SQLite file, `postgresql://...` or `aws://STACK`.
         app: Code that is to run the store. Every state and waiting message is loaded with it, and every run of a
             workflow that is under way is replayed, with no effect. Each that would stop is a problem.
         repair: Send again, in turn order, whatever a turn sent that never arrived.
@@ -144,7 +145,7 @@ def _mover(url: _Place) -> Mover:
 
 def _existing(url: _Place) -> Mover:
     if not (mover := _mover(url)).exists():
-        raise InvalidValue(f"there is no store at {os.fspath(url)}")
+        raise InvalidValue(f"there is no store at {shown_url(os.fspath(url))}")
     return mover
 
 

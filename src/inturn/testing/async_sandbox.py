@@ -81,9 +81,10 @@ class AsyncSandbox(AsyncSystem):
         after: Delay | None = None,
         *,
         timeout: float | None = None,
+        within: object = None,
     ) -> AsyncTicket[T]:
         return AsyncTicket(
-            await self._in_order(partial(self._sandbox.send, message, id, after, timeout=timeout))
+            await self._in_order(partial(self._sandbox.send, message, id, after, timeout=timeout, within=within))
         )
 
     async def _ask(

@@ -24,7 +24,7 @@ from inturn.apps.intake.profiles import options_from, profile_text
 from inturn.apps.intake.seen_files import LACKS_ACTORS
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.cli import Argument, Call, Commands, Option, fail, note, progress_bar
-from inturn.toolkit import is_part_of_store, is_path
+from inturn.toolkit import is_part_of_store, is_path, would_be_made
 
 if TYPE_CHECKING:
     from inturn import System
@@ -217,7 +217,7 @@ def _write_report(result: Result, report: Path) -> None:
 
 @contextmanager
 def _open(call: Call, dry_run: bool) -> Iterator[System]:
-    if dry_run and _would_be_made(call.store):
+    if dry_run and _would_be_made(call.url):
         # A dry run makes no store. One that does not exist yet answers as an empty one does.
         with tempfile.TemporaryDirectory() as folder, call.app.open(f"{folder}/empty.db") as system:
             yield system
@@ -228,7 +228,7 @@ def _open(call: Call, dry_run: bool) -> Iterator[System]:
 
 def _would_be_made(store: str) -> bool:
     if not is_path(store):
-        return False
+        return would_be_made(store)
     path = Path(os.path.realpath(store))
     return path.stat().st_size == 0 if path.exists() else path.parent.is_dir()
 

@@ -123,6 +123,15 @@ class PostgresEngine(Engine):
         found = self._query(sql, stored(type), stored(key))
         return load_record(*found[0]) if found else None
 
+    def records(self, addresses: Sequence[tuple[str, str]]) -> Sequence[ActorRecord | None]:
+        sql = (
+            "SELECT a.* FROM jsonb_array_elements(%s) WITH ORDINALITY wanted(name, n) LEFT JOIN LATERAL "
+            "(SELECT record, state FROM actors WHERE type = name ->> 0 AND key = name ->> 1 "
+            f"AND {HAS_RECORD} LIMIT 1) a ON true ORDER BY n"
+        )
+        found = self._query(sql, rows.as_json([(stored(type), stored(key)) for type, key in addresses]))
+        return [load_record(record, state) if record else None for record, state in found]
+
     def _pages(
         self, sql: str, values: Sequence[object], after: Sequence[object]
     ) -> Iterator[tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""Actors for the tests of the PostgreSQL engine. `python -m tests.postgres.actors URL` is a worker with short leases."""
+"""Actors for the tests of the PostgreSQL engine. Run with a URL, it is a worker with short leases."""
 
 import asyncio
 import os

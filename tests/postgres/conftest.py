@@ -62,7 +62,9 @@ def start_worker(url):
 
         def start(*arguments):
             command = [sys.executable, "-m", "tests.postgres.actors", url, *arguments]
-            worker = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+            worker = stack.enter_context(
+                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            )
             stack.callback(worker.kill)
             worker.stdout.readline()
             return worker

@@ -16,7 +16,8 @@ from typer.testing import CliRunner
 from inturn import DeadLettered, InturnError, StoreError
 from inturn.__main__ import cli
 from inturn.core.formats import FORMAT
-from inturn.engines.postgres import database, schema as tables
+from inturn.engines.postgres import database
+from inturn.engines.postgres import schema as tables
 from inturn.moving import check_store, unseal_store
 from scripts.postgres import PASSWORD, program
 from tests.postgres.actors import Book, app
@@ -46,7 +47,10 @@ def psql(url, text):
         ("postgresql://inturn:{pw}@{at}/postgres?shema=x", "shema"),
         ("postgresql://inturn:{pw}@{at}/postgres?schema=a;b", "a schema's name"),
         ("postgresql://inturn:{pw}@{at}/postgres?schema=", "a schema's name"),
-        ("postgresql://inturn:{pw}@{at}/postgres?options=-cdefault_transaction_read_only%3Don", "the primary"),
+        (
+            "postgresql://inturn:{pw}@{at}/postgres?options=-cdefault_transaction_read_only%3Don",
+            "the primary",
+        ),
         ("postgresql://inturn:a@{pw}@{at}/postgres", "write @ as %40"),
         ("postgresql://inturn:{pw}/a@{at}/postgres", "write @ as %40"),
         ("postgresql://inturn:{pw}?a@{at}/postgres", "write @ as %40"),
@@ -65,7 +69,8 @@ def test_no_error_shows_a_password(server, url, told, caplog, tmp_path, monkeypa
         url = url.format(pw=PASSWORD, at=f"127.0.0.1:{server.port}", closed=closed.getsockname()[1])
         with pytest.raises(InturnError) as raised:
             app.open(url)
-        printed = inturn("status", "--store", url, code=2) + inturn("check", "--store", url, code=2)
+        code = 1 if isinstance(raised.value, StoreError) else 2
+        printed = "".join(inturn(command, "--store", url, code=code) for command in ("status", "check"))
     assert told in str(raised.value)
     assert PASSWORD not in "".join(traceback.format_exception(raised.value)) + printed + caplog.text
     assert os.listdir() == []
@@ -84,7 +89,7 @@ def test_no_command_shows_a_password(url, new_schema, server, tmp_path):
         inturn("copy", url, other),
         inturn("copy", url, other, "--json"),
         inturn("copy", other, other, code=2),
-        inturn("send", "Book", "a", "fail", "--store", url, *APP, code=2),
+        inturn("send", "Book", "a", "fail", "--store", url, *APP, code=1),
         inturn("unseal", "--store", url),
     ]
     assert [text for text in printed if PASSWORD in text] == []
@@ -175,14 +180,30 @@ def test_keys_ids_and_values_may_hold_nul_and_sort_by_code_point(server, schema)
     has_icu = server.sql("SELECT 1 FROM pg_collation WHERE collname = 'en-x-icu'")
     icu = has_icu and server.sql("SELECT current_setting('server_version_num')::int >= 150000")[0][0]
     server.sql(f"CREATE DATABASE {schema} TEMPLATE template0 {'LOCALE_PROVIDER icu ICU_LOCALE en' * icu}")
-    keys = ["\x00", "\x00\x01", "\x01", "\x01\x00", "\x01\x01", "\x01\x02", "\x02", "B", "a", "a\x00", "a%s", "b'\\", "é"]
+    keys = [
+        "\x00",
+        "\x00\x01",
+        "\x01",
+        "\x01\x00",
+        "\x01\x01",
+        "\x01\x02",
+        "\x02",
+        "B",
+        "a",
+        "a\x00",
+        "a%s",
+        "b'\\",
+        "é",
+    ]
     with app.open(server.url(database=schema)) as system:
         try:
             system.send_all((key, Book.tell(key, key, f"{key}\\u0000")) for key in reversed(keys))
         except StoreError as error:
             raise AssertionError(error) from error
         system.drain()
-        assert [(book.key, book.notes) for book in system.states(Book)] == [(k, [f"{k}\\u0000"]) for k in keys]
+        assert [(book.key, book.notes) for book in system.states(Book)] == [
+            (k, [f"{k}\\u0000"]) for k in keys
+        ]
         assert list(system.keys(Book, after="\x00", prefix="\x01")) == keys[2:6]
         assert [len([*system.ticket(Book, key, key).trace()]) for key in keys] == [2] * len(keys)
         with psycopg.connect(server.url(database=schema)) as db:
@@ -202,7 +223,11 @@ def test_the_views_show_states_and_history_and_cannot_be_written(server, schema,
     assert server.sql(f"SELECT * FROM {schema}.states") == [("Book", "a", {"notes": ["x"]}, changed_at)]
     first, second = server.sql(f"SELECT * FROM {schema}.history ORDER BY turn")
     assert first == ("Book", "a", 1, "1", "add", {"note": "x"}, "done", 1, changed_at)
-    assert (second[6], second[7]["error"], second[8] <= datetime.now(UTC)) == ("dead", "ValueError: failed", True)
+    assert (second[6], second[7]["error"], second[8] <= datetime.now(UTC)) == (
+        "dead",
+        "ValueError: failed",
+        True,
+    )
     for view in ("states", "history"):
         with pytest.raises(psycopg.Error, match="cannot delete from view"):
             server.sql(f"DELETE FROM {schema}.{view}")

@@ -58,7 +58,9 @@ async def async_transaction_of(kind, server):
             yield begun
 
 
-@pytest.mark.parametrize("kind", ["psycopg", "psycopg cursor", "psycopg block", "session", "scoped", "connection"])
+@pytest.mark.parametrize(
+    "kind", ["psycopg", "psycopg cursor", "psycopg block", "session", "scoped", "connection"]
+)
 def test_a_message_runs_only_if_the_transaction_commits(server, system, kind):
     with pytest.raises(Undo), transaction_of(kind, server) as transaction:
         undone = system.send(Book.add("a", "undone"), within=transaction)
@@ -138,7 +140,9 @@ with app.open(url) as system:
 
 
 def test_so_it_does_with_django(server, url):
-    done = subprocess.run([sys.executable, "-c", DJANGO, url, str(server.port)], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", DJANGO, url, str(server.port)], capture_output=True, text=True
+    )
     assert done.stdout.splitlines() == ["True"] * 3 + ["['100% kept', 'async']"], done.stderr
 
 
@@ -153,13 +157,17 @@ def test_a_message_that_is_committed_late_is_not_passed_over(server, system):
 @pytest.mark.parametrize("level", ["read committed", "serializable"])
 def test_open_transactions_with_one_id_block_nobody_and_count_once(server, system, level):
     options = f"-c lock_timeout=2s -c default_transaction_isolation={level.replace(' ', chr(92) + ' ')}"
-    with server.connect(options=options) as one, server.connect(options=options) as other:
-        with one.transaction(), other.transaction():
-            tickets = [system.send(Book.add("a", "x"), id="same", within=db) for db in (one, other)]
-            system.send(Book.add("b", "x"), id="twice", within=one)
-            system.send(Book.add("b", "x"), id="twice", within=one)
-            assert system.ask(Book.add("a", "x"), id="same", timeout=10) == 1
-            assert system.pause(Book, "a", timeout=10) and system.resume(Book, "a", timeout=10)
+    with (
+        server.connect(options=options) as one,
+        server.connect(options=options) as other,
+        one.transaction(),
+        other.transaction(),
+    ):
+        tickets = [system.send(Book.add("a", "x"), id="same", within=db) for db in (one, other)]
+        system.send(Book.add("b", "x"), id="twice", within=one)
+        system.send(Book.add("b", "x"), id="twice", within=one)
+        assert system.ask(Book.add("a", "x"), id="same", timeout=10) == 1
+        assert system.pause(Book, "a", timeout=10) and system.resume(Book, "a", timeout=10)
     with contextlib.suppress(TimeoutError):
         system.drain(5)
     assert [ticket.result() for ticket in tickets] == [1, 1]

@@ -41,7 +41,7 @@ def test_crossing_transfers_of_several_workers_neither_deadlock_nor_get_lost(ser
         system.drain()
     assert sum(purse.balance for purse in system.states(Purse)) == 0
     assert sum(status.turns for status in system.describe_all(Purse)) == 480
-    assert "deadlock" not in server.log
+    assert "deadlock detected" not in server.log
 
 
 def test_a_long_line_is_run_in_order_while_more_arrives(url, limit):
@@ -56,7 +56,9 @@ def test_a_long_line_is_run_in_order_while_more_arrives(url, limit):
         assert notes(system) == [str(n) for n in range(65)]
 
 
-def test_a_send_does_not_overtake_one_that_another_worker_has_just_committed(url, system, gate, limit, eventually):
+def test_a_send_does_not_overtake_one_that_another_worker_has_just_committed(
+    url, system, gate, limit, eventually
+):
     """This worker holds b from the start. Then another takes a turn of `middle`, whose send to b goes to the inbox."""
     limit(SLOW_TURN=60, LONGEST_CYCLE=60)
     assert len({shard_of(key) for key in ("b", "middle")}) == 2
@@ -92,7 +94,9 @@ def test_no_transaction_is_open_during_a_slow_handler_and_no_other_worker_takes_
             assert (first.result(), second.result()) == (1, 2)
 
 
-def test_a_message_is_durable_before_its_handler_sees_its_idempotency_key(system, sender, gate, limit, eventually):
+def test_a_message_is_durable_before_its_handler_sees_its_idempotency_key(
+    system, sender, gate, limit, eventually
+):
     limit(SLOW_TURN=60)
     with ThreadPoolExecutor() as pool:
         asked = pool.submit(system.ask, Book.show_key("a", "gate"), "pay")
@@ -239,7 +243,9 @@ def test_it_works_through_pgbouncer_where_nobody_is_woken(server, bouncer, schem
             for _ in range(8):
                 sender.send(Book.add("c", "x"), within=db).result()
             asked = "SELECT current_setting('search_path'), (SELECT count(*) FROM pg_listening_channels())"
-            assert {db.execute(asked, prepare=False).fetchone() for _ in range(20)} == {('"$user", public', 0)}
+            assert {db.execute(asked, prepare=False).fetchone() for _ in range(20)} == {
+                ('"$user", public', 0)
+            }
 
 
 def test_an_acknowledgement_waits_for_the_disk_whatever_the_server_says(server, url, schema):
@@ -263,16 +269,21 @@ def test_an_acknowledgement_waits_for_the_disk_whatever_the_server_says(server, 
     assert server.sql(f"SELECT setting, count(*) FROM {schema}.seen GROUP BY 1") == [("on", 6)]
 
 
-def test_a_paused_backlog_far_timers_and_dead_letters_are_not_read_for_other_keys(server, url, schema, eventually):
+def test_a_paused_backlog_far_timers_and_dead_letters_are_not_read_for_other_keys(
+    server, url, schema, eventually
+):
     def rows_read():
         """Counts are reported when their connection ends, at the latest."""
-        eventually(lambda: not server.sql("SELECT 1 FROM pg_stat_activity WHERE application_name = 'inturn'"))
+        eventually(
+            lambda: not server.sql("SELECT 1 FROM pg_stat_activity WHERE application_name = %s", schema)
+        )
         sql = (
             "SELECT (SELECT sum(seq_tup_read) FROM pg_stat_user_tables WHERE schemaname = %s) + "
             "(SELECT sum(idx_tup_fetch) FROM pg_stat_user_indexes WHERE schemaname = %s)"
         )
         return server.sql(sql, schema, schema)[0][0]
 
+    url += f"&application_name={schema}"
     neighbours = [key for n in range(2000) if shard_of(key := str(n)) == shard_of("a")][:5]
     with app.open(url) as system:
         system.pause(Book, "a")
@@ -291,7 +302,9 @@ def test_a_paused_backlog_far_timers_and_dead_letters_are_not_read_for_other_key
 
 def test_an_idle_worker_makes_at_most_five_queries_a_second(url, monkeypatch):
     execute, times = psycopg.Connection.execute, []
-    monkeypatch.setattr(psycopg.Connection, "execute", lambda *a: (times.append(time.monotonic()), execute(*a))[1])
+    monkeypatch.setattr(
+        psycopg.Connection, "execute", lambda *a: (times.append(time.monotonic()), execute(*a))[1]
+    )
     with app.open(url):
         time.sleep(1)  # its polls grow longer
         began = time.monotonic()

@@ -7,9 +7,8 @@ them can be pending without a thread each.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
 import threading
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable
 from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
@@ -206,7 +205,9 @@ class AsyncSystem:
                 raise unconfirmed(ticket, deadline) from None
 
     @documented_as(System.send_all)
-    async def send_all(self, messages: Iterable[Sendable] | AsyncIterable[Sendable], *, within: object = None) -> int:
+    async def send_all(
+        self, messages: Iterable[Sendable] | AsyncIterable[Sendable], *, within: object = None
+    ) -> int:
         if within is None and not isinstance(messages, AsyncIterable):
             return await asyncio.to_thread(self.sync.send_all, messages)
         count, page = 0, []

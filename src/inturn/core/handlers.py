@@ -54,7 +54,13 @@ class Message(Struct, Generic[R_co], frozen=True, gc=False):
         Example:
             db.execute("INSERT INTO outbox(message) VALUES (?)", [Account.deposit("alice", 5).to_json()])
         """
-        form = {"format": 1, "type": self.type, "key": self.key, "handler": self.handler, "args": Raw(self._args)}
+        form = {
+            "format": 1,
+            "type": self.type,
+            "key": self.key,
+            "handler": self.handler,
+            "args": Raw(self._args),
+        }
         return json.encode(form).decode()
 
 

@@ -76,7 +76,9 @@ def own_message(text: str | bytes, catalog: Catalog) -> Message[Any]:
     """The message whose `to_json` gave this text."""
     form = read(text, JsonMessage)
     if form.id is not None:  # if it were ignored, the message could run twice
-        raise InvalidValue("a message has no id of its own: leave `id` out of the JSON, and give it to `send`")
+        raise InvalidValue(
+            "a message has no id of its own: leave `id` out of the JSON, and give it to `send`"
+        )
     try:
         spec = catalog.handler(form.type, form.handler)
     except NotUnderstood as error:

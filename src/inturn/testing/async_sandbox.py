@@ -84,7 +84,9 @@ class AsyncSandbox(AsyncSystem):
         within: object = None,
     ) -> AsyncTicket[T]:
         return AsyncTicket(
-            await self._in_order(partial(self._sandbox.send, message, id, after, timeout=timeout, within=within))
+            await self._in_order(
+                partial(self._sandbox.send, message, id, after, timeout=timeout, within=within)
+            )
         )
 
     async def _ask(

@@ -205,8 +205,9 @@ class PostgresEngine(Engine):
         sql = "SELECT count(*) FROM actors WHERE type = %s AND " + HAS_RECORD
         keys = {type: self._query(sql, stored(type))[0][0] for type in types}
         spans = (
-"SELECT (at - %s) / %s, count(*) "
-"FROM (SELECT at FROM receipts {} WHERE at >= %s AND turn <> 0 LIMIT %s) r GROUP BY 1")
+            "SELECT (at - %s) / %s, count(*) "
+            "FROM (SELECT at FROM receipts {} WHERE at >= %s AND turn <> 0 LIMIT %s) r GROUP BY 1"
+        )
         values = starts.start, starts.step, starts.start
         found, share = dict(self._query(spans.format(""), *values, _COUNTED_TURNS)), 1.0
         if sum(found.values()) == _COUNTED_TURNS:
@@ -234,7 +235,7 @@ class PostgresEngine(Engine):
         may_run = "NOT EXISTS (SELECT FROM actors a WHERE a.type = m.type AND a.key = m.key AND a.is_stopped OFFSET 0)"
         sql = (
             "SELECT EXISTS (SELECT FROM actors WHERE wake IS NOT NULL) "
-"OR EXISTS (SELECT FROM actors WHERE worker IS NOT NULL) "
+            "OR EXISTS (SELECT FROM actors WHERE worker IS NOT NULL) "
             f"OR EXISTS (SELECT FROM inbox m WHERE due <= %s AND {may_run}) "
             f"OR EXISTS (SELECT FROM mail m WHERE due > 0 AND due <= %s AND {may_run})"
         )

@@ -54,9 +54,7 @@ class Loop:
         self._inbox: queue.SimpleQueue[Submission | tuple[Job, TurnResult] | None] = queue.SimpleQueue()
         self._in_hand: list[Submission] = []
         self._workers = Workers(turns, database.clock.now, lambda *ended: self._inbox.put(ended))
-        self._runner = Runner(
-            turns, self.worker, database.clock.now, threads, self._launch, self.hear
-        )
+        self._runner = Runner(turns, self.worker, database.clock.now, threads, self._launch, self.hear)
         self._permit = permit
         if permit:
             self._set_types(db, database.facts(db))

@@ -105,7 +105,9 @@ class PostgresMover(Mover):
             for message in _new_in_inbox(db):
                 add((moving.DelayedLine if message.due else moving.WaitingLine)(message))
             stalled = [(plain(type), plain(key)) for type, key in run(db, _STALLED)]
-            return Survey(Origin(facts.identity, facts.last_number, adoption.load(facts.app)), stalled=stalled)
+            return Survey(
+                Origin(facts.identity, facts.last_number, adoption.load(facts.app)), stalled=stalled
+            )
 
     def fill(self, source: Source) -> None:
         mark = Mark("importing", digest=source.digest)

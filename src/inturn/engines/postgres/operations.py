@@ -203,7 +203,7 @@ class _Request(Request):
         waiting = (
             "ARRAY(SELECT k.message FROM jsonb_array_elements(r.sends::jsonb) ref, LATERAL (SELECT message, status "
             "FROM known WHERE type = ref ->> 0 AND key = ref ->> 1 AND id = ref ->> 2 LIMIT 1) k "
-"WHERE status = 'waiting')"
+            "WHERE status = 'waiting')"
         )
         sql = (
             f"SELECT message, status, turn, at, {waiting} FROM receipts r WHERE {_OWN} AND turn > %s "

@@ -24,7 +24,9 @@ def write_record(db: Connection, record: Record) -> None:
 
 
 def has_data(database: Database, db: Connection) -> HasData:
-    sql = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE type = %s" for table in ("actors", "mail", "inbox"))
+    sql = " UNION ALL ".join(
+        f"SELECT 1 FROM {table} WHERE type = %s" for table in ("actors", "mail", "inbox")
+    )
     return lambda type: bool(run(db, f"{database.settings} {sql} LIMIT 1", *[stored(type)] * 3))
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from msgspec import Struct
 
 from inturn.core.clock import Clock
+from inturn.core.errors import InvalidValue
 from inturn.core.indexes import Hit, Span, Unfilled
 from inturn.core.operations import Operation, Request
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
@@ -68,6 +69,20 @@ class Engine(ABC):
         the engine take the turns first, when that saves a commit. For a repeated id whose first message has
         another handler or other arguments, an engine gives that receipt, or else follows `conflicts.py`.
         """
+
+    def submit_within(
+        self, messages: Sequence[Envelope], transaction: object
+    ) -> Sequence[ReceiptRecord | None]:
+        """`submit`, on this thread and in a transaction of the caller's. They count only if that commits."""
+        raise InvalidValue(
+            "`within` needs a store in PostgreSQL, and nothing was sent. With another store, write "
+            "`message.to_json()` to a table in your transaction, and send `app.message(text)` from there"
+        )
+
+    async def submit_within_async(
+        self, messages: Sequence[Envelope], transaction: object
+    ) -> Sequence[ReceiptRecord | None]:
+        return self.submit_within(messages, transaction)
 
     def start_waves(self, waves: Sequence[Sequence[Envelope]]) -> list[WaveStart]:
         """Accept the first wave, and each further one whose predecessor is known to have settled."""

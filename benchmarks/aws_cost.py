@@ -69,8 +69,9 @@ def make_store(world):
 def count_ours(world, settings, meter, name):
     system = System(AwsEngine(world, settings, app._catalog), app._catalog)
     consumer = Consumer(world, settings, app._catalog)
-    # A warm Lambda: it has read the store's identity.
+    # A warm Lambda: it has read the store's identity, and recorded its App.
     consumer._identity.read_with(Table(world, settings.table), [])
+    consumer._admission.learn(Table(world, settings.table), {})
 
     def submit(operations):
         system.send_all(

@@ -12,7 +12,7 @@ import inturn
 from benchmarks.scaling import HOT_SHARE, SPREADS
 from inturn import Actor, handler
 from inturn.core.records import SECOND
-from inturn.engines.aws.dynamodb import identity
+from inturn.engines.aws.dynamodb import app_record, identity
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.testing import Faults
 from inturn.testing.simulation.callers import Caller
@@ -68,6 +68,7 @@ def measure(layout: str, lambdas: int) -> Point:
     consumers.concurrency, consumers.batch_size, consumers.most_per_group = lambdas, BATCH_SIZE, BATCH_SIZE
     world = SimulatedWorld(cloud, "observer")
     identity.set_once(world, Table(world, cloud.settings.table), "benchmark")  # a table in use has one
+    app_record.adopt(world, Table(world, cloud.settings.table), cloud.catalog, {})  # and a record of its App
     cloud.dynamodb.write_units = 0
     system, start = inturn.System(Caller(cloud, "caller", "observer"), cloud.catalog), loop.now
     for key in keys:

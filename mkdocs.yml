@@ -37,6 +37,7 @@ nav:
   - Write code:
       - actors.md
       - client.md
+      - finding.md
       - timers.md
       - outside-services.md
       - workflows.md

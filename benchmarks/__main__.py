@@ -30,11 +30,15 @@ EACH_ROUND = {
     "http workflows": (OURS, "served 3000 --measure workflows"),
     "other process": (OURS, "waiting 40 --measure other_process"),
     "waiters": (OURS, "waiting 1000 --measure waiters"),
+    "watchers": (OURS, "finding 1000 --measure watchers"),
+    "indexed turns": (OURS, "finding 50000 --measure turns"),
     "busy handler": (OURS, "waiting 10000 --measure busy_handler"),
 }
 ONCE = {"idle": (OURS, "embedded 5 --measure idle")}
 LONG = {
     "keys": (OURS, "embedded 1000000 --measure keys"),
+    "find on a file": (OURS, "finding 1000000 --measure file"),
+    "find on PostgreSQL": (OURS, "finding 1000000 --measure postgres"),
     "file 100K": (OURS, "embedded 100000 --measure wide_file"),
     "file 1M": (OURS, "embedded 1000000 --measure wide_file"),
     "scaling": (OURS, "scaling embedded"),
@@ -75,6 +79,18 @@ ROWS = [
         ("busy handler", "beside"),
         "Alone",
         ("busy handler", "alone"),
+    ),
+    (
+        "1,000 watchers, CPU ms a second",
+        ("watchers", "watchers_ms"),
+        "1,000 waiting asks",
+        ("watchers", "asks_ms"),
+    ),
+    (
+        "A turn with two indexes, CPU µs",
+        ("indexed turns", "indexed_us"),
+        "With none",
+        ("indexed turns", "plain_us"),
     ),
     ("An idle store, % of a core", ("idle", "core_percent"), "", None),
     ("The ledger's file, bytes per operation", ("ledger", "bytes_per_op"), "", None),

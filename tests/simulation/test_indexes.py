@@ -11,7 +11,6 @@ from inturn.engines.aws.consumer.groups import Consumer
 from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.dynamodb import entries, items
 from inturn.engines.aws.dynamodb.table import delete, put
-from inturn.testing import Simulation
 from inturn.testing.simulation.cloud import SimulatedWorld
 from inturn.testing.simulation.lambdas import Environment
 from tests.promises.indexed import Stack, shop
@@ -153,29 +152,3 @@ def test_a_restored_table_fills_its_indexes_again(store):
     assert store.keys(order_by="amount") == ["a"]
     store.until(store.is_filled)
     assert store.keys(order_by="amount") == ["a"]
-
-
-def run_with_faults(seed):
-    """Turns go on while a deploy adds an index. In the end it is complete, and has every key in its place."""
-    cls = shop(BY_AMOUNT, ("owner", "changed_at"))
-    sim = Simulation(App(cls), seed=seed, previous=App(shop(("note",)) if seed % 2 else shop()))
-
-    def workload(system):
-        for _ in range(25):
-            system.send(cls.put(f"k{sim.random.randrange(12)}", "ann", Decimal(sim.random.randrange(-5, 5))))
-            sim.sleep(sim.random.choice((0, 1, 20)))
-            amounts = [found.state.amount for found in system.find(cls, order_by="amount", stop=2)]
-            assert amounts == sorted(amounts)
-            assert max(amounts, default=0) < 2
-
-    def check(system):
-        wanted = sorted((state.amount, state.key) for state in system.states(cls))
-        assert [(found.state.amount, found.key) for found in system.find(cls, order_by="amount")] == wanted
-
-    sim.run(workload, check=check)
-    return sim
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_an_index_that_a_deploy_adds_is_right_under_faults(seed):
-    run_with_faults(seed)

@@ -5,11 +5,11 @@
 Create the state machine with the stack's output TasksLinkUrl in the place of ${TasksLinkUrl}, and let its role
 send to the queue TasksLinkArn. Start it with:
 
-    {"order": "1001", "product": "bolt", "quantity": "2", "account": "alice", "price": "9.90"}
+    {"order": "1001", "lines": {"bolt": "2"}, "account": "alice", "price": "9.90"}
 """
 
 from inturn import App
-from inturn.apps import Account, Product
+from inturn.apps import Account, Order, Product
 from inturn.links import FromStepFunctions, ToTopic
 
-app = App(Account, Product, links=[FromStepFunctions("Tasks"), ToTopic("Events", refusals=True)])
+app = App(Account, Product, Order, links=[FromStepFunctions("Tasks"), ToTopic("Events", refusals=True)])

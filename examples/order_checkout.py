@@ -4,7 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from inturn import Actor, App, Cancelled, Refused, Signal, Workflow, handler, workflow
-from inturn.apps import Account, Product
+from inturn.apps import Account, Order, Product
 
 NEEDS_APPROVAL = Decimal(1000)
 
@@ -26,8 +26,8 @@ class Checkout(Workflow):
     async def run(self, buyer: str, product: str, total: Decimal, country: str) -> str:
         order, undo = self.key, []
         try:
-            await self.ask(Product.reserve(product, order, Decimal(1)))
-            undo.append(Product.release(product, order))
+            await self.ask(Order.reserve(order, {product: Decimal(1)}))
+            undo.append(Order.release(order))
             await self.ask(Account.hold(buyer, order, total))
             undo.append(Account.release(buyer, order))
             if total >= NEEDS_APPROVAL and not await self.approval.wait(timeout=timedelta(days=2)):
@@ -38,8 +38,8 @@ class Checkout(Workflow):
         except (Refused, TimeoutError, Cancelled):
             await self.gather(*undo, return_exceptions=True)
             raise
-        self.send(Product.ship(product, order))
+        self.send(Order.ship(order))
         return label
 
 
-app = App(Account, Product, Courier, Checkout)
+app = App(Account, Product, Order, Courier, Checkout)

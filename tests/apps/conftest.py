@@ -7,6 +7,7 @@ from typer.main import get_command
 from inturn import DeadLettered, Refused
 from inturn.__main__ import cli
 from inturn.apps import Account, Product, app, ledger, stock
+from inturn.apps.keeping import bookmarks, reading
 from inturn.apps.keeping.keeper import Keeper
 from inturn.testing import Sandbox
 
@@ -80,14 +81,23 @@ def break_key(monkeypatch):
     def install(method, key):
         whole = getattr(Keeper, method)
 
-        def broken(self, *args):
+        def broken(self, *args, **more):
             if self.key == key:
                 raise RuntimeError("broken")
-            return whole(self, *args)
+            return whole(self, *args, **more)
 
         monkeypatch.setattr(Keeper, method, broken)
 
     return install
+
+
+@pytest.fixture
+def close_bookmarks(monkeypatch):
+    """A short history gets bookmarks, and statements use them."""
+    monkeypatch.setattr(bookmarks, "FIRST_TURN", 2)
+    monkeypatch.setattr(bookmarks, "SPANS", ((3, 3), (16, 2)))
+    monkeypatch.setattr(reading, "_FIRST_TURNS", 1)
+    monkeypatch.setattr(reading, "_GROWTH", 1)
 
 
 @pytest.fixture(scope="session")

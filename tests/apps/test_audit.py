@@ -183,6 +183,21 @@ def test_damage_to_transactions_terms_and_orders_is_found(run, market, sql, said
     assert said in run(command, code=1)
 
 
+@pytest.mark.parametrize(
+    ("where", "said"),
+    [
+        ("handler='post_reserve'", "took more than was available"),
+        ("type='Transaction'", "it has forced a debit, although its caller did not"),
+    ],
+)
+def test_the_audit_finds_an_overdraft_that_nobody_has_forced(run, where, said):
+    run("ledger post t a b 5 --force")
+    assert "No difference." in run("ledger audit")
+    with closing(sqlite3.connect("inturn.db")) as db:
+        db.executescript(change("log", "args", '"force":true', '"force":false', where))
+    assert said in run("ledger audit", code=1)
+
+
 def test_a_waiting_credit_is_in_flight(patient, break_key):
     patient.ask(Account.deposit("a", Decimal(10)))
     break_key("_book", "b")

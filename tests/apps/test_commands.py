@@ -36,11 +36,12 @@ def tour_of_the_ledger(run):
     assert run("ledger release ann i --currency XTS") == "Applied. Freed: 5\n"
     assert "\nben,XTS,42.50,0\n" in run("ledger balances --format csv")
     lines = run("ledger history ann --since 2024-02-01 --until 2024-02-29 --format csv").splitlines()
-    assert [line.rsplit(",", 3)[0] for line in lines] == [
+    assert [line.rsplit(",", 4)[0] for line in lines] == [
         "date,currency,operation,amount,change,balance,held,counterparty,name,status,reason",
         "2024-02-01,XTS,withdraw,100.5,0,100,0,,,refused,insufficient_funds",
         "2024-02-29,XTS,transfer,30,-30,70,0,ben,,applied,",
     ]
+    assert [line.rpartition(",")[2] for line in lines] == ["short_by", "0.5", ""]
     credits = json.loads(run("ledger history ben --format json"))
     assert [(row["counterparty"], row["balance"]) for row in credits] == [("ann", "30"), ("ann", "42.50")]
     totals = {"put_in": "100", "taken_out": "0", "in_flight": "0", "total": "100.00", "held": "0"}
@@ -50,7 +51,7 @@ def tour_of_the_ledger(run):
 def tour_of_the_stock(run):
     assert run("stock arrive peg 20 --location north") == "Applied. Level: 20\n"
     assert run("stock depart peg 21 --location north", code=1) == "Refused: insufficient_stock (short_by=1)\n"
-    assert run("stock move peg 5 --from north --to south") == "Applied. Level: 15\n"
+    assert run("stock move peg 5 --from north --to south --id m") == "Applied. Level: 15\n"
     assert run("stock count peg 14 --location north") == "Applied. Adjustment: -1\n"
     assert run("stock reserve peg r 4 --location north") == "Applied. Available: 10\n"
     assert json.loads(run("stock reservations peg --format json")) == [
@@ -67,7 +68,7 @@ def tour_of_the_stock(run):
     assert run("stock levels peg --format csv") == levels
     south = json.loads(run("stock history peg --location south --format json"))
     assert [(row["operation"], row["level"], row["counterparty"], row["name"]) for row in south] == [
-        ("credit", "5", "north", ""),
+        ("credit", "5", "north", "m"),
         ("order_reserve", "5", "", "peg-1"),
         ("order_reserve", "5", "", "peg-2"),
         ("order_ship", "3", "", "peg-2"),

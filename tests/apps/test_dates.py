@@ -8,9 +8,11 @@ from decimal import Decimal
 
 import pytest
 
-from inturn import InvalidValue, Refused
+from inturn import App, InvalidValue, Refused
 from inturn.apps import LEDGER, Account, Leg, Order, Product, Transaction, app, intake, ledger, stock
 from inturn.apps.keeping import sorting
+from inturn.apps.stock.product_dates import last_days
+from inturn.links import ToFunction
 from inturn.testing import Sandbox
 from tests.apps.conftest import halt, refusal
 
@@ -76,7 +78,7 @@ def random_ledger(system, dice, keys="abc"):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_every_dated_balance_and_statement_equals_a_plain_models(system, monkeypatch, seed):
+def test_every_dated_balance_and_statement_equals_a_plain_models(system, close_bookmarks, monkeypatch, seed):
     monkeypatch.setattr(sorting, "ROWS_IN_MEMORY", 7 if seed % 2 else 1000)
     dice = random.Random(seed)
     model = random_ledger(system, dice)
@@ -107,35 +109,107 @@ def test_every_dated_balance_and_statement_equals_a_plain_models(system, monkeyp
     assert ledger.audit(system).differences == []
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_every_dated_level_equals_a_plain_models(system, seed):
-    dice, keys, model = random.Random(seed), ["p|n", "p|s"], []
-    moved, counted = dict.fromkeys(keys, date.min), dict.fromkeys(keys, date.min)
-    for number in range(45):
-        (key, to), amount = dice.sample(keys, 2), D(dice.randint(1, 9))
-        when, kind = day(max(1, number // 3 + dice.randint(-2, 2))), dice.choice("aaddmc")
-        level = sum(change for _, its, change in model if its == key)
-        change = {"a": amount, "c": amount - level}.get(kind, -amount)
-        build = {"a": Product.arrive, "d": Product.depart, "c": Product.count}.get(kind)
-        message = build(key, amount, date=when) if build else Product.move(key, to, amount, date=when)
-        if level + change < 0:
-            assert refusal(system, message)[0] == "insufficient_stock"
-        elif when < (moved if kind == "c" else counted)[key]:
-            assert refusal(system, message)[0] == ("before_movement" if kind == "c" else "before_count")
+class Shelves:
+    """The rule for stock dates, in plain lists. Each key has a (day, operation, change) for each line, as entered."""
+
+    def __init__(self, keys):
+        self.lines = {key: [] for key in keys}
+
+    def level(self, key, end=date.max):
+        return sum(change for when, _, change in self.lines[key] if when <= end)
+
+    def last(self, key, operation=None):
+        return max((when for when, its, _ in self.lines[key] if operation in (None, its)), default=date.min)
+
+    def apply(self, operation, key, to, amount, when, today):
+        """Returns the codes of which a refusal must have one, or nothing if it is applied."""
+        is_count = operation == "count"
+        change = amount - self.level(key) if is_count else amount if operation == "arrive" else -amount
+        barrier = self.last(key) if is_count else self.last(key, "count")
+        codes = {
+            "insufficient_stock": self.level(key) + change < 0,
+            "before_movement" if is_count else "before_count": when and when < barrier,
+            "date_ahead": when and is_count and when > today + timedelta(days=1),
+        }
+        if any(codes.values()):
+            return [code for code in codes if codes[code]]
+        self.lines[key].append((when or max(today, barrier), operation, change))
+        if operation == "move":
+            counted = self.last(to, "count")
+            self.lines[to].append((max(when or today, counted), "credit", amount))
+            if when and when < counted:
+                self.lines[to].append((counted, "adjustment", -amount))
+        return []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_level_and_statement_equals_a_plain_models(system, close_bookmarks, seed):
+    dice, keys = random.Random(seed), ["p|n", "p|s", "p|w"]
+    model, start = Shelves(keys), system.now.date()
+    for number in range(70):
+        system.advance(dice.choice((0, 0, 40_000, 200_000)))
+        (key, to), amount, today = dice.sample(keys, 2), D(dice.randint(1, 9)), system.now.date()
+        when = dice.choice((None, *(today + timedelta(days=dice.randint(-5, 2)) for _ in range(2))))
+        operation = dice.choice(("arrive", "arrive", "depart", "order_ship", "move", "move", "count"))
+        if operation == "order_ship":
+            message = Order.place(str(number), {key: amount}, date=when)
+        else:
+            message = getattr(Product, operation)(key, *[to] * (operation == "move"), amount, date=when)
+        if codes := model.apply(operation, key, to, amount, when, today):
+            assert refusal(system, message)[0] in codes
         else:
             system.ask(message)
-            model.append((when, key, change))
-            moved[key] = max(moved[key], when)
-            counted[key] = when if kind == "c" else counted[key]
-            if kind == "m":
-                model.append((max(when, counted[to]), to, amount))
-                moved[to] = max(moved[to], when)
-    for end in map(day, range(1, 18)):
-        due = {key: sum(change for when, its, change in model if its == key and when <= end) for key in keys}
+        assert [system.state(Product, key).quantity for key in keys] == [model.level(key) for key in keys]
+    for end in (start + timedelta(days=days) for days in range(-6, (system.now.date() - start).days + 4, 3)):
+        due = {key: model.level(key, end) for key in keys}
         assert {each.key: each.quantity for each in stock.levels(system, as_of=end, unused=True)} == due
-    assert sorted((each.date, each.key, each.change) for each in stock.movements(system)) == sorted(model)
-    # By date, too, every count leaves the level that was counted.
-    assert all(each.total == each.amount for each in stock.movements(system) if each.operation == "count")
+    for key in keys:
+        ordered = sorted(model.lines[key], key=lambda line: line[0])
+        running = [(*line, sum(change for *_, change in ordered[:n])) for n, line in enumerate(ordered, 1)]
+        entries = [
+            each
+            for each in stock.history(system, key, newest_first=True, refusals=False)
+            if each.operation != "order_reserve"
+        ]
+        assert [(each.date, each.operation, each.change, each.total) for each in entries[::-1]] == running
+        # By date, too, every count leaves the level that was counted.
+        assert all(each.total == each.amount for each in entries if each.operation == "count")
+    found = stock.audit(system)
+    assert found.differences == []
+    assert found.totals["p"].adjusted == sum(each.change for each in stock.differences(system))
+
+
+def test_a_move_that_a_count_has_included_is_not_added_again():
+    heard = []
+    with Sandbox(App(Product, links=[ToFunction("Feed", heard.append)]), links=True) as system:
+        system.send_all(
+            [Product.arrive("p|n", D(100), date=day(1)), Product.count("p|s", D(40), date=day(10))]
+        )
+        system.ask(Product.move("p|n", "p|s", D(40), date=day(5)), id="van-7")
+        assert [each.quantity for each in stock.levels(system)] == [60, 40]
+        lines = [
+            (each.date, each.operation, each.change, each.total) for each in stock.history(system, "p|s")
+        ]
+        assert lines == [
+            (day(10), "count", 40, 40),
+            (day(10), "credit", 40, 80),
+            (day(10), "adjustment", -40, 40),
+        ]
+        assert [each.name for each in stock.history(system, "p|s")] == ["", "van-7", "van-7"]
+        system.drain()
+    events = [(each.data["date"], each.data["operation"]) for each in heard if each.key == "p|s"]
+    assert events == [(str(when), operation) for when, operation, *_ in lines]
+
+
+def test_a_mistyped_year_blocks_nothing(system):
+    today = system.now.date()
+    assert refusal(system, Product.count("p", D(9), date=date(2030, 1, 3))) == (
+        "date_ahead",
+        {"latest": "2030-01-02"},
+    )
+    assert refusal(system, Product.arrive("p", D(9), date=date(2300, 1, 1)))[0] == "date_ahead"
+    system.ask(Product.count("p", D(9)))
+    assert system.ask(Product.depart("p", D(1), date=today)) == 8
 
 
 @pytest.mark.parametrize(
@@ -178,18 +252,24 @@ def test_what_was_held_on_a_day(system):
     assert list(ledger.balances(system, as_of=date(2025, 1, 1))) == []
 
 
-def test_only_dates_that_callers_gave_are_compared(system):
-    system.send_all([Product.arrive("p", D(9)), Product.reserve("p", "r", D(1))])
+def test_a_shipment_and_an_order_are_movements(system):
+    system.send_all([Product.arrive("p", D(9), date=day(1)), Product.reserve("p", "r", D(1))])
     assert system.ask(Product.count("p", D(8), date=day(5))) == -1
     counted = {"counted_on": "2026-01-05"}
     assert refusal(system, Product.ship("p", "r", date=day(4))) == ("before_count", counted)
-    system.send(Order.place("o", {"p": D(1)}, date=day(4))).settled()
-    assert system.state(Order, "o").reason == "before_count"
+    assert refusal(system, Order.place("o", {"p": D(1)}, date=day(4)))[0] == "before_count"
     system.ask(Order.reserve("later", {"p": D(1)}))
     assert refusal(system, Order.ship("later", date=day(4))) == ("before_count", counted | {"line": "p"})
     system.ask(Order.ship("later"))
+    assert refusal(system, Product.count("p", D(8), date=day(6))) == (
+        "before_movement",
+        {"moved_on": "2030-01-01"},
+    )
+    assert last_days(system, "p") == (date(2030, 1, 1), day(5))
     assert system.ask(Product.count("p", D(7))) == 0
-    assert system.ask(Product.depart("p", D(1), date=day(6))) == 6
+    assert last_days(system, "p") == (date(2030, 1, 1), date(2030, 1, 1))
+    system.ask(Product.count("p", D(7), date=date(2030, 1, 2)))
+    assert last_days(system, "p") == (None, date(2030, 1, 2))
 
 
 def test_a_reversal_is_never_dated_before_its_post(system):
@@ -203,7 +283,7 @@ def test_a_reversal_is_never_dated_before_its_post(system):
 
 @pytest.mark.parametrize("is_released", [False, True])
 def test_a_shipment_that_a_count_has_included_is_refused_whole(system, is_released):
-    system.send_all([Product.arrive("a", D(20)), Product.arrive("b", D(20))])
+    system.send_all(Product.arrive(key, D(20), date=day(1)) for key in "ab")
     system.ask(Order.reserve("o", {"a": D(5), "b": D(5)}))
     system.ask(Product.count("b", D(15), date=day(5)))
     system.send_all([Order.ship("o", date=day(4)), *[Order.release("o")] * is_released])
@@ -219,29 +299,28 @@ def test_a_shipment_that_a_count_has_included_is_refused_whole(system, is_releas
 
 @pytest.mark.parametrize("is_late", [False, True])
 @pytest.mark.parametrize("in_parts", [False, True])
-def test_no_later_count_comes_between_the_check_and_the_shipment(
+def test_a_count_between_the_check_and_the_shipment_is_not_taken_from_again(
     patient, break_key, monkeypatch, in_parts, is_late
 ):
     lines = {"a": D(5), "b": D(5)}
-    patient.send_all(Product.arrive(key, D(20)) for key in lines)
+    patient.send_all(Product.arrive(key, D(20), date=day(1)) for key in lines)
     if in_parts:
         patient.ask(Order.reserve("o", lines))
     break_key("_book", "b")
-    halt(patient, Product.arrive("b", D(0)))
+    halt(patient, Product.arrive("b", D(0), date=day(1)))
     patient.send(Order.ship("o", date=day(4)) if in_parts else Order.place("o", lines, date=day(4)))
-    assert refusal(patient, Product.count("a", D(15), date=day(5)))[0] == "shipment_under_way"
+    assert patient.ask(Product.count("a", D(15), date=day(5))) == -5
     assert stock.audit(patient).differences == []
     patient.advance(600 * is_late)
     monkeypatch.undo()
     patient.retry(Product, "b", "stuck")
-    for key in lines:
-        assert patient.ask(Product.count(key, D(15), date=day(5))) == (-5 if is_late else 0)
+    assert [each.quantity for each in stock.levels(patient)] == [15, 20 if is_late else 15]
     assert stock.audit(patient).differences == []
 
 
 @pytest.mark.parametrize("by", ["date", "turn"])
 @pytest.mark.parametrize("newest_first", [False, True])
-def test_a_statement_continues_from_a_position(system, by, newest_first):
+def test_a_statement_continues_from_a_position(system, close_bookmarks, by, newest_first):
     random_ledger(system, random.Random(1))
     whole = list(ledger.history(system, "b", by=by))
     assert {entry.status for entry in whole} == {"applied", "refused"}

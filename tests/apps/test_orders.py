@@ -37,7 +37,8 @@ def test_all_lines_ship(system):
 
 def test_a_short_line_is_named_and_nothing_ships(system):
     fill(system, bolt=5, nut=5, washer=5)
-    system.send(place("o", bolt=2, nut=7, washer=1)).settled()
+    short = "insufficient_stock", {"line": "nut", "short_by": 2}
+    assert refusal(system, place("o", bolt=2, nut=7, washer=1)) == short
     assert outcome(system, "o") == ("refused", "insufficient_stock", "nut", 2)
     assert levels(system) == {"bolt": 5, "nut": 5, "washer": 5}
 
@@ -45,7 +46,7 @@ def test_a_short_line_is_named_and_nothing_ships(system):
 def test_an_order_leaves_what_is_reserved(system):
     fill(system, bolt=5)
     system.ask(Product.reserve("bolt", "r", Decimal(4)))
-    system.send(place("o", bolt=2)).settled()
+    assert refusal(system, place("o", bolt=2))[0] == "insufficient_stock"
     assert outcome(system, "o") == ("refused", "insufficient_stock", "bolt", 1)
 
 
@@ -109,14 +110,15 @@ def test_a_dead_lettered_reservation_leaves_nothing_behind(
     patient, break_key, monkeypatch, operator, wait, ended, level
 ):
     fill(patient, bolt=5, nut=5)
-    break_key("_need", "nut")
-    with pytest.raises(DeadLettered) as dead:
-        patient.send(place("o", bolt=2, nut=2)).settled()
+    break_key("_reserve_part", "nut")
+    patient.send(place("o", bolt=2, nut=2))
+    patient.advance(60)
+    (dead,) = patient.dead_letters()
     assert outcome(patient, "o")[0] == "reserving"
     patient.advance(wait)
     assert stock.audit(patient).differences == []
     monkeypatch.undo()
-    getattr(patient, operator)(Product, "nut", dead.value.ticket.id)
+    getattr(patient, operator)(Product, "nut", dead.id)
     assert outcome(patient, "o") == ended
     assert levels(patient) == {"bolt": level, "nut": level}
 
@@ -150,12 +152,15 @@ def test_a_late_reservation_is_given_back(patient, break_key, monkeypatch):
 def test_a_line_that_is_shipping_cannot_be_skipped(patient, break_key, monkeypatch):
     fill(patient, bolt=5, nut=5)
     break_key("_book", "nut")
-    with pytest.raises(DeadLettered) as dead:
-        patient.send(place("o", bolt=2, nut=2)).settled()
+    ticket = patient.send(place("o", bolt=2, nut=2))
+    patient.advance(60)
+    (dead,) = patient.dead_letters()
+    assert ticket.receipt().status == "deferred"
     with pytest.raises(InvalidValue, match="may not be skipped"):
-        patient.skip(Product, "nut", dead.value.ticket.id)
+        patient.skip(Product, "nut", dead.id)
     monkeypatch.undo()
-    patient.retry(Product, "nut", dead.value.ticket.id)
+    patient.retry(Product, "nut", dead.id)
+    assert ticket.result() is None
     assert levels(patient) == {"bolt": 3, "nut": 3}
 
 
@@ -196,6 +201,8 @@ def test_a_reservation_gives_the_real_outcome(system):
     assert refusal(system, ship("o"))[0] == "order_refused"
     assert refusal(system, reserve("o", bolt=1)) == ("order_exists", {"status": "refused"})
     assert refusal(system, ship("other"))[0] == "unknown_order"
+    assert system.ask(Order.release("o")) is None
+    assert outcome(system, "o") == ("refused", "insufficient_stock", "nut", 1)
     assert levels(system) == {"bolt": 5, "nut": 1}
 
 
@@ -214,6 +221,22 @@ def test_a_release_stops_a_reservation_that_is_late_or_under_way(system):
     system.send_all([Order.release("early"), ("r", reserve("o", bolt=1, nut=1)), Order.release("o")])
     assert system.ticket(Order, "o", "r").receipt().refusal.code == "order_released"
     assert refusal(system, reserve("early", bolt=1)) == ("order_exists", {"status": "released"})
+    assert levels(system) == {"bolt": 5, "nut": 5}
+
+
+@pytest.mark.parametrize("first", ["bolt", "nut"])
+@pytest.mark.parametrize("has_timed_out", [False, True])
+def test_a_release_replies_only_when_the_stock_is_free(system, has_timed_out, first):
+    fill(system, bolt=5, nut=5)
+    system.pause(Product, "nut")
+    system.send(reserve("o", bolt=5, nut=5))
+    system.pause(Product, "bolt")
+    system.advance(600 * has_timed_out)
+    release = system.send(Order.release("o"))
+    system.resume(Product, first)
+    assert release.receipt().status == "deferred"
+    system.resume(Product, "nut" if first == "bolt" else "bolt")
+    assert release.receipt().status == "done"
     assert levels(system) == {"bolt": 5, "nut": 5}
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from inturn import App, Refused, StoreError, handler
+from inturn import App, Pending, Refused, StoreError, handler
 from inturn.apps import LEDGER, Account, Leg, Order, Product, Transaction, intake, ledger, stock
 from inturn.testing import Sandbox
 from tests.apps.conftest import refusal
@@ -88,6 +88,38 @@ def test_a_rule_for_debits_covers_every_way_out(system):
         (Wallet, 75, 25)
     ]
     assert ledger.audit(system).differences == []
+
+
+def test_a_forced_debit_passes_the_rule_and_is_counted(system):
+    system.ask(Transaction.post("t", [Leg("a", "b", D(70))], force=True))
+    assert system.state(Wallet, "a").spent == 70
+
+
+class WebOrder(Order):
+    channel: str = "web"
+
+
+class Fee(Transaction):
+    @handler
+    def charge(self, payer: str) -> Pending | None:
+        return self.post([Leg(payer, "fees", D(1))], force=True)
+
+
+def test_orders_and_transactions_work_under_stored_names_of_their_own():
+    with Sandbox(App(Account, Product, Order, WebOrder, Transaction, Fee)) as system:
+        system.send_all([Product.arrive("p", D(10)), Account.deposit("a", D(10))])
+        for order in (Order, WebOrder):  # the same number is two orders
+            system.ask(order.reserve("1", {"p": D(4)}))
+            system.ask(order.ship("1", {"p": D(1)}))
+        system.ask(Order.release("1"))
+        assert refusal(system, WebOrder.place("2", {"p": D(6)}))[1] == {"line": "p", "short_by": 1}
+        system.ask(Fee.charge("1", "a"))
+        system.ask(Transaction.post("1", [Leg("a", "fees", D(2))]))
+        system.ask(Fee.reverse("1"))
+        assert [(each.quantity, each.reserved) for each in stock.levels(system)] == [(8, 3)]
+        assert [each.balance for each in ledger.balances(system)] == [8, 2]
+        assert max(each.entry for each in ledger.journal(system)) == 4
+        assert (stock.audit(system).differences, ledger.audit(system).differences) == ([], [])
 
 
 def test_an_order_meets_a_products_rule(system):

@@ -21,7 +21,7 @@ def test_an_overdraft_is_a_floor_for_debits_and_holds(system):
     for message in (Account.transfer("a", "b", D(11)), Account.hold("a", "i", D(11))):
         assert refusal(system, message) == ("insufficient_funds", {"short_by": 1})
     # A lower overdraft takes back neither the money nor the hold.
-    system.ask(Account.open("a"))
+    system.ask(Account.open("a", overdraft=D(0)))
     assert refusal(system, Account.withdraw("a", D(1))) == ("insufficient_funds", {"short_by": 91})
     assert system.ask(Account.capture("a", "h")) == -90
     system.ask(Account.open("a", overdraft=None))
@@ -44,6 +44,54 @@ def test_a_scale_refuses_finer_amounts_but_no_credit(system):
         [Account.deposit("b", fine), Account.transfer("b", "a", fine), Account.capture("a", "old")]
     )
     assert system.state(Account, "a").balance == D("8.876")
+
+
+def test_open_keeps_the_terms_that_it_does_not_name(system):
+    for terms, due in [
+        ({"scale": 2, "overdraft": D(5)}, (2, 5)),
+        ({"overdraft": None}, (2, None)),
+        ({}, (2, None)),
+        ({"scale": None}, (None, None)),
+    ]:
+        system.ask(Account.open("a", **terms))
+        account = system.state(Account, "a")
+        assert (account.scale, account.overdraft) == due
+        assert ledger.audit(system).differences == []
+
+
+def test_so_does_the_command(run):
+    def terms(flags):
+        run(f"ledger open a {flags}")
+        with app.open("inturn.db", run=False) as system:
+            account = system.state(Account, "a")
+        return account.scale, account.overdraft
+
+    assert terms("--scale 2 --overdraft 500") == (2, 500)
+    assert terms("--overdraft unlimited") == (2, None)
+    assert terms("--scale 0") == (0, None)
+    assert terms("--scale any --overdraft 0") == (None, 0)
+    assert '"args":{"scale":0,"memo":""}' in run("history Account a --json")
+    assert "0 to 80" in run("ledger open a --scale two", code=2)
+
+
+@pytest.mark.parametrize(
+    "ways",
+    [
+        lambda amount: [Account.withdraw("shop", amount)],
+        lambda amount: [Account.transfer("shop", "b", amount)],
+        lambda amount: [Account.hold("shop", "h", amount), Account.capture("shop", "h")],
+        lambda amount: [
+            Transaction.post(str(amount), [Leg("shop", "b", amount - 1), Leg("shop", None, D(1))])
+        ],
+    ],
+    ids=["withdraw", "transfer", "hold", "post"],
+)
+def test_an_account_can_be_emptied_whatever_its_scale(system, ways):
+    system.send_all([Account.open("shop", 2), Transaction.post("in", [Leg(None, "shop", D("3.333"))])])
+    assert refusal(system, ways(D("3.332"))[0])[0] == "amount_too_fine"
+    for message in ways(D("3.333")):
+        system.ask(message)
+    assert system.state(Account, "shop").balance == 0
 
 
 def test_a_freeze_stops_new_debits_only(system):

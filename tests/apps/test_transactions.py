@@ -71,6 +71,70 @@ def test_a_short_account_is_named_and_nothing_moves(system):
     assert refusal(system, post("t", "a x 10, b x 10.5, c x 1")) == short
 
 
+def test_every_payer_sees_a_refused_payment(system):
+    fund(system, a=10, b=10, c=10)
+    refusal(system, post("t", "a x 4, b x 11, c x 1, typo x 1", memo="Dinner"))
+    lines = [
+        (key, each.amount, each.reason, each.counterparty, each.short_by, each.name, each.memo)
+        for key in "abcx"
+        for each in ledger.history(system, key)
+        if each.status == "refused"
+    ]
+    assert lines == [
+        ("a", 4, "transaction_refused", "b", None, "t", "Dinner"),
+        ("b", 11, "insufficient_funds", "", 1, "t", "Dinner"),
+        ("c", 1, "transaction_refused", "b", None, "t", "Dinner"),
+    ]
+    assert [account.key for account in ledger.balances(system)] == ["a", "b", "c"]
+
+
+def test_a_refund_after_the_payout_must_be_forced(system):
+    fund(system, ann=100)
+    system.ask(post("t", "ann shop 90.125, ann fees 9"))
+    system.send_all([Account.withdraw("shop", Decimal(80)), Account.open("shop", 2), Account.freeze("shop")])
+    assert refusal(system, reverse("t"))[0] == "account_frozen"
+    assert refusal(system, reverse("t", "0.0001", 0, force=True))[0] == "amount_too_fine"
+    assert system.ask(reverse("t", force=True)) == [Decimal("90.125"), 9]
+    assert refusal(system, reverse("t", 1, 0, force=True))[0] == "exceeds_posted"
+    assert books(system) == {"ann": 100, "shop": -80}
+    forced = [
+        (key, e.change)
+        for key in ("ann", "shop")
+        for e in ledger.history(system, key)
+        if e.forced and e.change
+    ]
+    assert forced == [("ann", Decimal("90.125")), ("ann", 9), ("shop", Decimal("-90.125"))]
+    found = ledger.audit(system)
+    assert found.forced_count == 2
+    assert found.forced[1] == "account 'shop': reverse 't' took 90.125 on 2030-01-01, and left -80.000"
+
+    # Nothing else passes the floor afterward.
+    system.ask(Account.unfreeze("shop"))
+    for message in (Account.withdraw("shop", Decimal(1)), post("u", "shop ann 1")):
+        assert refusal(system, message)[1]["short_by"] == 81
+
+
+def test_force_is_part_of_a_post_and_not_of_its_reversal(system):
+    for _ in range(2):
+        system.ask(post("t", "a b 5", force=True))
+    assert refusal(system, post("t", "a b 5"))[0] == "transaction_exists"
+    assert refusal(system, post("u", "a b 5"))[0] == "insufficient_funds"
+    assert refusal(system, post("u", "a b 5", force=True))[0] == "transaction_exists"
+    system.ask(Account.withdraw("b", Decimal(1)))
+    assert refusal(system, reverse("t"))[0] == "insufficient_funds"
+    assert (system.state(Transaction, "t").forced, books(system)) == (True, {"a": -5, "b": 4})
+
+
+def test_the_commands_force(run):
+    run("ledger post t a b 5", code=1)
+    run("ledger post u a b 5 --force")
+    run("ledger withdraw b 5")
+    run("ledger reverse u", code=1)
+    run("ledger reverse u --force")
+    assert ",applied,forced," in run("ledger history b --format csv")
+    assert "Forced: account 'b': reverse 'u' took 5" in run("ledger audit")
+
+
 def test_funds_are_judged_on_the_net_change(system):
     fund(system, a=10)
     system.ask(post("t", "b c 25, a b 30, c a 20"))

@@ -274,10 +274,14 @@ def test_ledger_and_stock_publish_movements_and_refusals():
     def of(key):
         return [(one.name, one.handler, one.data) for one in ear.events if one.key == key]
 
+    def moved(operation, change, balance, counterparty):
+        data = {"change": change, "balance": balance, "counterparty": counterparty}
+        return "moved", operation, data | {"date": "2030-01-01", "operation": operation}
+
     assert of("a") == [
-        ("moved", "deposit", {"change": "10.50", "balance": "10.50", "counterparty": ""}),
-        ("moved", "transfer", {"change": "-3", "balance": "7.50", "counterparty": "b"}),
-        ("moved", "capture", {"change": "-2", "balance": "5.50", "counterparty": ""}),
+        moved("deposit", "10.50", "10.50", ""),
+        moved("transfer", "-3", "7.50", "b"),
+        moved("capture", "-2", "5.50", ""),
     ]
     refusal = {
         "code": "insufficient_funds",
@@ -285,7 +289,7 @@ def test_ledger_and_stock_publish_movements_and_refusals():
         "args": {"amount": "4", "date": None},
     }
     assert of("b") == [
-        ("moved", "credit", {"change": "3", "balance": "3", "counterparty": "a"}),
+        moved("credit", "3", "3", "a"),
         ("refused", "withdraw", refusal),
     ]
     assert [(data["change"], data["level"]) for _, _, data in of("bolt")] == [("5", "5"), ("-2", "3")]

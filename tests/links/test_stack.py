@@ -167,13 +167,18 @@ def test_events_reach_the_topic_in_order_and_the_bus_with_the_same_ids(aws):
 
 def test_the_example_ships_what_is_paid_and_releases_what_is_not(aws, run_machine):
     aws.system.send_all([Product.arrive("bolt", Decimal(5)), Account.deposit("alice", Decimal(10))])
-    paid = {"order": "1", "product": "bolt", "quantity": "2", "account": "alice", "price": "9.90"}
-    orders = [paid, paid, paid | {"order": "2", "account": "bob"}, paid | {"order": "3", "quantity": "9"}]
+    paid = {"order": "1", "lines": {"bolt": "2"}, "account": "alice", "price": "9.90"}
+    orders = [
+        paid,
+        paid,
+        paid | {"order": "2", "account": "bob"},
+        paid | {"order": "3", "lines": {"bolt": "9"}},
+    ]
 
     first, again, unpaid, too_many = run_machine(MACHINE, *orders)
 
     for execution in (first, again):
-        assert json.loads(execution["output"]) == paid | {"balance": "0.10", "level": "3"}
+        assert json.loads(execution["output"]) == paid | {"balance": "0.10"}
     assert (unpaid["error"], json.loads(unpaid["cause"])) == ("insufficient_funds", {"short_by": "9.90"})
     assert too_many["error"] == "insufficient_stock"
     bolt = aws.system.state(Product, "bolt")

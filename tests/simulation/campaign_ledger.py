@@ -11,6 +11,7 @@ from tests.simulation.actors import outside
 from tests.simulation.campaign import DELAYS, ROUGH, insist, never_negative, send_in_bursts
 
 OVERDRAFT = 5
+CHARGEBACK = 6  # it is forced, and only account b pays it
 
 
 class Flaky(Account, name="Account", max_attempts=2):
@@ -19,9 +20,9 @@ class Flaky(Account, name="Account", max_attempts=2):
     def check_debit(self, amount, now):
         outside.meet(f"reserve {self.key}")
 
-    def _book(self, *args):
+    def _book(self, *args, **more):
         outside.meet(f"book {self.key}")
-        return super()._book(*args)
+        return super()._book(*args, **more)
 
 
 app = App(Flaky, Transaction, Product, Order)
@@ -29,7 +30,7 @@ app = App(Flaky, Transaction, Product, Order)
 
 def above_its_floor(account):
     assert account.held >= 0
-    assert account.available >= (-OVERDRAFT if account.key == "c" else 0)
+    assert account.available >= (-OVERDRAFT if account.key == "c" else 0) - CHARGEBACK * (account.key == "b")
 
 
 def never_over_refunded(transaction):
@@ -55,6 +56,7 @@ def run_transactions(seed):
         ends = (random.sample([*keys, None], 2) for _ in range(random.randint(1, 3)))
         posts[name] = [Leg(source, to, Decimal(random.randint(1, 9))) for source, to in ends]
     opening.append(Flaky.open("c", overdraft=Decimal(OVERDRAFT)))
+    posts["w"] = chargeback = [Leg("b", "a", Decimal(CHARGEBACK))]
 
     def timeout():
         return random.choice((0.15, 300, 3000, 3000))
@@ -78,7 +80,7 @@ def run_transactions(seed):
     def caller(system):
         for message in opening:
             insist(system.ask, message, id="opening")
-        names = random.sample(sorted(posts), 2)  # so both callers post at least one that is the same
+        names = random.sample("tuv", 2)  # so both callers post at least one that is the same
         send(
             system,
             [disturbance(), *(Transaction.post(name, posts[name], timeout=timeout()) for name in names)],
@@ -88,6 +90,7 @@ def run_transactions(seed):
             "reserving",
         ):
             sim.sleep(random.choice(DELAYS))
+        send(system, [Transaction.post("w", chargeback, force=True, timeout=timeout())])
         send(system, [reversal(names[0]), disturbance(), reversal(names[0]), reversal(names[1])])
         if random.random() < 0.3:
             with suppress(StoreError):
@@ -132,6 +135,9 @@ def run_transactions(seed):
         due = Counter(dict.fromkeys(keys, 8))
         for name, legs in posts.items():
             assert len(told[name]) <= 1
+            assert name != "w" or all(
+                each.startswith(("posted", "timed_out", "failed")) for each in told[name]
+            )
             for leg, back in zip(legs, net[name], strict=True):
                 moved = leg.amount * (told[name] == {"posted"}) + back
                 assert moved >= 0

@@ -29,6 +29,15 @@ def test_a_checkout_pays_and_ships(shop):
     assert (shop.state(Account, "shop").balance, shop.state(Product, "bike").quantity) == (300, 0)
 
 
+def test_more_checkouts_at_once_than_a_product_has_named_reservations(shop):
+    buyers = [str(number) for number in range(250)]
+    shop.send_all(
+        [Product.arrive("bike", Decimal(249)), *(Account.deposit(each, Decimal(1)) for each in buyers)]
+    )
+    shop.send_all(Checkout.run(each, each, "bike", Decimal(1), "DE") for each in buyers)
+    assert (shop.state(Account, "shop").balance, shop.state(Product, "bike").quantity) == (250, 0)
+
+
 @pytest.mark.parametrize(
     ("total", "country", "code"),
     [(3000, "DE", "insufficient_funds"), (300, "AQ", "no_delivery"), (1500, "DE", "timed_out")],

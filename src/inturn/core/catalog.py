@@ -113,9 +113,11 @@ class Catalog:
         if message.erased:
             return {}
         try:
-            return msgspec.structs.asdict(self.handler(message.type, message.handler).args.load(message.args))
+            args = msgspec.structs.asdict(self.handler(message.type, message.handler).args.load(message.args))
         except (NotUnderstood, msgspec.ValidationError):
             return msgspec.json.decode(masked(message.args), type=dict[str, Any])
+        # One that is UNSET was not given, and has no form in which it could be shown.
+        return {name: value for name, value in args.items() if value is not msgspec.UNSET}
 
     def reply(self, type: str, handler: str, result: Json) -> Any:
         """A reply in its declared type, or as plain JSON where this code cannot tell."""

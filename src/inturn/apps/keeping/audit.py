@@ -10,9 +10,11 @@ less what went out.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Decimal
+from functools import partial
 from typing import TYPE_CHECKING
 
-from inturn.apps.keeping import reading
+from inturn.apps.keeping import bookmarks, reading
 from inturn.apps.keeping.audit_reservers import CheckWhole, ReserverAuditor
 from inturn.apps.keeping.findings import Audit, Totals
 from inturn.apps.keeping.keeper import Keeper, held_by, terms_of
@@ -39,7 +41,20 @@ class Auditor:
         self._type, self._seen = stored_name(actor), Seen()
         self._turns = self._seen.turns[self._type]
         self._credits = Matcher(system, self._seen, _source_and_amount)
-        self._reservers = ReserverAuditor(system, actor, reserver, check_whole, self._seen, self._found)
+        plain = stored_name(reserver)
+        types = {plain: reserver} | {
+            name: cls for name, cls in system.actor_types.items() if issubclass(cls, reserver)
+        }
+
+        def is_of(name: str, receipt: Receipt) -> bool:
+            """The plain type also answers for what no such type has sent."""
+            sender = receipt.cause.type if receipt.cause else ""
+            return name == (sender if sender in types else plain)
+
+        self._reservers = [
+            ReserverAuditor(system, actor, cls, check_whole, self._seen, self._found, partial(is_of, name))
+            for name, cls in types.items()
+        ]
 
     def audit(self) -> Audit:
         for key in self._system.keys(self._actor):
@@ -51,7 +66,8 @@ class Auditor:
             for key in self._turns:
                 self._match_transfers(key)
         if (name := self._type) == stored_name(self._actor._built_in):
-            self._reservers.audit()
+            for reservers in self._reservers:
+                reservers.audit()
             for left_out in reading.subclasses_left_out(self._system, self._actor._built_in):
                 what = f"it is a subclass with its own stored name, so it was left out. Declare name={name!r}"
                 self._found._differs("type", left_out, what)
@@ -74,18 +90,24 @@ class Auditor:
         self._found.keys += 1
         self._found.halted += status.halted
         totals, tally, was_short = self._totals(key), Tally(terms), False
+        marks = _BookmarkCheck(state)
         totals.total, totals.held = add(totals.total, state.total), add(totals.held, held_by(state))
         for receipt in reading.receipts(self._system, self._actor, key, status.turns):
             self._found.turns += 1
             self._seen.latest = max(self._seen.latest, receipt.at)
+            marks.check_before(receipt, tally)
             lines = tally.follow(receipt)
-            self._reservers.follow(receipt, lines)
+            marks.follow(lines)
+            for reservers in self._reservers:
+                reservers.follow(receipt, lines)
             for line, credit in _with_credits(receipt, lines):
                 self._count(receipt, line, credit, totals)
                 if not was_short and (what := line.broken_rule):
                     was_short = True
                     self._differs(key, f"turn {receipt.turn} (id {receipt.id!r}) {what}")
         self._turns[key] = status.turns
+        for turn in marks.wrong():
+            self._differs(key, f"its bookmark at turn {turn} does not have the figures of its history")
         if state.total != tally.total:
             self._differs(key, f"its {terms.total} is {state.total}, but its history gives {tally.total}")
         if held_by(state) != tally.held:
@@ -102,6 +124,9 @@ class Auditor:
     def _count(self, receipt: Receipt, line: Line, credit: Sent | None, totals: Totals) -> None:
         """Add one applied line to the checksums if it is half of a transfer, and otherwise to the totals."""
         entry = line.entry
+        if entry.forced and entry.change < 0:
+            what = f"{entry.operation} {entry.name!r} took {entry.amount:f} on {entry.date}, and left {entry.total:f}"
+            self._found._was_forced(self._terms.holder, entry.key, what)
         if line.kind == "credit":
             self._credits.add_booked(receipt)
         elif line.kind == "post" and entry.counterparty:
@@ -111,7 +136,7 @@ class Auditor:
             self._credits.add_sent(credit)
         elif entry.counterparty:
             self._not_credited(entry)
-        elif line.kind == "count":
+        elif line.kind in ("count", "adjustment"):
             totals.adjusted = add(totals.adjusted, entry.change)
         elif entry.change > 0:
             totals.put_in = add(totals.put_in, entry.change)
@@ -152,6 +177,39 @@ class Auditor:
 
     def _differs(self, key: str, what: str) -> None:
         self._found._differs(self._terms.holder, key, what)
+
+
+class _BookmarkCheck:
+    """Compares a key's bookmarks with its whole history, since statements trust them."""
+
+    def __init__(self, state: Keeper) -> None:
+        self._marks = bookmarks.newest_first(state.bookmarks)
+        self._unconfirmed = {mark.turn: mark for mark in self._marks}
+        self._closings: dict[int, Decimal] = {}
+
+    def check_before(self, receipt: Receipt, tally: Tally) -> None:
+        if (
+            (mark := self._unconfirmed.get(receipt.turn))
+            and (mark.id, mark.total, mark.held, mark.dates)
+            == (receipt.id, tally.total, tally.held, tally.dates)
+            and tally.latest <= mark.latest
+            and tally.latest_unbooked <= max(mark.latest, mark.latest_unbooked)
+        ):
+            del self._unconfirmed[receipt.turn]
+
+    def follow(self, lines: list[Line]) -> None:
+        for mark in self._marks:
+            for line in lines:
+                if mark.month_end and line.entry.date <= mark.month_end:
+                    self._closings[mark.turn] = add(self._closings.get(mark.turn, ZERO), line.entry.change)
+
+    def wrong(self) -> Iterator[int]:
+        for mark in self._marks:
+            if mark.turn in self._unconfirmed or mark.closing not in (
+                None,
+                self._closings.get(mark.turn, ZERO),
+            ):
+                yield mark.turn
 
 
 def _source_and_amount(credit: Sent) -> tuple[str, str]:

@@ -29,7 +29,10 @@ _FINISHES = ("post", "take_aside", "put_back")
 
 
 class ReserverAuditor:
-    """Give it every receipt of every key with `follow`, and then call `audit`."""
+    """For one stored type. Give it every receipt of every key with `follow`, and then call `audit`.
+
+    `is_mine` says whether this type must answer for a key's turn.
+    """
 
     def __init__(
         self,
@@ -39,10 +42,12 @@ class ReserverAuditor:
         check: CheckWhole,
         seen: Seen,
         found: Audit,
+        is_mine: Callable[[Receipt], bool],
     ) -> None:
         self._system, self._actor, self._reserver = system, actor, reserver
         self._check, self._seen, self._found, self._terms = check, seen, found, terms_of(actor)
-        self._type, self._subject = stored_name(reserver), reserver.__name__.lower()
+        self._type, self._subject = stored_name(reserver), stored_name(reserver).lower()
+        self._is_mine = is_mine
         self._turns = seen.turns[self._type]
         self._matcher = Matcher(system, seen, lambda message: (message.handler, repr(message.args)))
         # The reservations that have not ended: by transaction or order, and then by key and action.
@@ -50,7 +55,7 @@ class ReserverAuditor:
 
     def follow(self, receipt: Receipt, lines: list[Line]) -> None:
         name, action = (lines and lines[0].claim) or ("", None)
-        if action is None:
+        if action is None or not self._is_mine(receipt):
             return
         if lines[0].kind in _FINISHES:
             self._end_reservation(name, receipt.key, action)
@@ -107,7 +112,7 @@ class ReserverAuditor:
     def _check_sent(self, key: str, turns: int) -> None:
         """Report each turn of a key that no transaction or order has asked for."""
         for receipt in reading.receipts(self._system, self._actor, key, turns):
-            is_booked = receipt.status == "done" and self._is_finish(receipt)
+            is_booked = receipt.status == "done" and self._is_finish(receipt) and self._is_mine(receipt)
             if is_booked and self._matcher.sending_of(receipt, self._type) == "missing":
                 what = (
                     f"no {self._subject} has sent turn {receipt.turn} ({receipt.handler}, id {receipt.id!r})"

@@ -13,6 +13,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import typer
+from msgspec import UNSET
 from typer.core import TyperCommand
 
 from inturn import Actor, DeadLettered, InvalidValue, Message, Refused, Timeout, check_id
@@ -40,6 +41,9 @@ if TYPE_CHECKING:
 Send = Callable[[Call, Message[Any], str | None], None]
 #: For a reply, the line and the JSON members that show it.
 Describe = Callable[[Any], tuple[str, dict[str, object]]]
+
+#: What a parser gives for None, where a flag that is left out means something else: to keep the value.
+NO_LIMIT = object()
 
 _NUMBER = r"[0-9]+\.?[0-9]*|\.[0-9]+"
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -140,8 +144,9 @@ class Operations:
         parameters = [words["key"].named("key")]
         for each in taken:
             if each.name in words:
-                default = str(each.default) if isinstance(each.default, Decimal) else each.default
+                default = None if each.default is UNSET else each.default
                 parameters.append(words[each.name].named(each.name, default))
+        may_be_unset = [each.name for each in taken if each.default is UNSET]
         names = {each.name for each in parameters}
         parameters += [word.named(name, "") for name, word in own.items() if name not in names]
         parameters.append(_ID.named("id", None))
@@ -149,6 +154,10 @@ class Operations:
         @self.commands.add(command or handler, help=help, parameters=parameters, cls=_WithAmounts)
         def operate(call: Call, **given: Any) -> None:
             id = given.pop("id")
+            for name in may_be_unset:
+                given[name] = (
+                    UNSET if given[name] is None else None if given[name] is NO_LIMIT else given[name]
+                )
             self.join(given)
             send(call, getattr(self.actor, handler)(given.pop("key"), **given), id)
 
@@ -276,6 +285,10 @@ def show_audit(call: Call, actor: type[Keeper], found: Audit) -> None:
         print_rows(Format.table, *reports.audit_totals(actor, found))
         for difference in found.differences:
             say(f"Difference: {difference}")
+        for forced in found.forced:
+            say(f"Forced: {forced}")
+        if unlisted := found.forced_count - len(found.forced):
+            say(f"Forced: {unlisted:,} more")
         if found.halted:
             say(f"Halted actors: {found.halted:,}. See `inturn dead-letters list`.")
         if not found.keys:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from inturn import Message
 from inturn.apps.intake.vocabulary import Effect, Rehearsal
 from inturn.apps.keeping.keeper import Keeper
-from inturn.apps.keeping.reading import class_in_app, statement, without_lapsed_holds
-from inturn.apps.keeping.values import ZERO, add
+from inturn.apps.keeping.reading import class_in_app, state_with_dates, statement, without_lapsed_holds
+from inturn.apps.keeping.values import ZERO, add, subtract
 
 if TYPE_CHECKING:
     from inturn import System
@@ -72,21 +72,21 @@ def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
     copies: dict[str, Keeper] = {}
     actor, now = class_in_app(system, actor), system.now
     # An enum's members are slow to look up, and every row needs them.
-    credit, debit, transfer, count = Effect.CREDIT, Effect.DEBIT, Effect.TRANSFER, Effect.COUNT
+    credit, transfer, count, today = Effect.CREDIT, Effect.TRANSFER, Effect.COUNT, now.date()
 
     def copy(key: str) -> Keeper:
         if key not in copies:
-            copies[key] = without_lapsed_holds(system.state(actor, key), now)
+            copies[key] = without_lapsed_holds(state_with_dates(system, actor, key), now)
         return copies[key]
 
     def rehearse(effect: Effect, key: str, amount: Decimal, to: str, day: dt.date | None = None) -> Decimal:
         keeper = copy(key)
+        if effect is count:
+            keeper._record_count(keeper._day_of_count(amount, day, today))
+            change, keeper.total = subtract(amount, keeper.total), amount
+            return change
         if effect is credit:
             keeper._check_deposit(amount)
-            keeper._accept(day, "")
-            change = amount
-        elif effect is count:
-            change = keeper._accept_count(amount, day, "")
         else:
             if effect is transfer:
                 keeper._check_target(to)
@@ -95,17 +95,18 @@ def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
                 # A refused turn leaves the state as it was, whatever a subclass's rule has changed.
                 keeper = deepcopy(keeper)
                 keeper.check_debit(amount, now)
-            keeper._accept(day, "")
-            change = amount.copy_negate()
+        keeper._record_movement(keeper._day_of_movement(day, today), today)
+        change = amount if effect is credit else amount.copy_negate()
         keeper.total = add(keeper.total, change)
-        if effect in (debit, transfer):
+        if effect is not credit:
             keeper.record_debit(amount, now)
             copies[key] = keeper
         if effect is transfer:
             target = copy(to)
-            target.total = add(target.total, amount)
-            if day:
-                target._record_date(day)
+            booked_on = target._day(None, day or today)
+            target._record_movement(booked_on, today)
+            if day in (None, booked_on):  # otherwise a count has included it
+                target.total = add(target.total, amount)
         return change
 
     return rehearse

@@ -30,6 +30,8 @@ class Audit(Struct):
         totals: The sums for each currency or product.
         difference_count: How many differences it found.
         differences: A description of each of the first hundred.
+        forced_count: How many debits were forced. They are no difference, even if they pass a floor.
+        forced: A description of each of the first hundred.
     """
 
     keys: int = 0
@@ -38,11 +40,18 @@ class Audit(Struct):
     totals: dict[str, Totals] = {}
     difference_count: int = 0
     differences: list[str] = []
+    forced_count: int = 0
+    forced: list[str] = []
 
     @property
     def ok(self) -> bool:
         """Whether it found no difference."""
         return not self.difference_count
+
+    def _was_forced(self, subject: str, key: str, what: str) -> None:
+        self.forced_count += 1
+        if len(self.forced) < DIFFERENCES_LISTED:
+            self.forced.append(f"{subject} {key!r}: {what}")
 
     def _differs(self, subject: str, key: str, what: str) -> None:
         self.difference_count += 1

@@ -2,15 +2,20 @@
 
 These actors halt on a failure, so every mistake that a caller can make must be a refusal. A refusal's details
 never repeat unchecked input, which could be too large to store. In a turn, only `_book` changes the total and
-only `_end` ends a hold.
+only `_end` ends a hold. Each operation calls `_enter` with its day before it changes anything.
 """
 
 import datetime as dt
-from dataclasses import dataclass
+import time
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal
 
-from inturn import Actor, Added, InvalidValue, Refused, handler
+from inturn import Actor, InvalidValue, Receipt, Refused, handler
+from inturn.apps.keeping import bookmarks
+from inturn.apps.keeping.bookmarks import Dates
+from inturn.apps.keeping.tally import InconsistentHistory, Tally
+from inturn.apps.keeping.terms import KeeperTerms
 from inturn.apps.keeping.values import (
     ZERO,
     Duration,
@@ -25,6 +30,7 @@ from inturn.apps.keeping.values import (
     split_key,
     subtract,
 )
+from inturn.toolkit import FromHistory
 
 MOST_HOLDS = 200  # open ones per key; each may need one of the key's named timers
 # The names of ended holds are remembered, so that a late capture is told what happened. An "early release" is
@@ -33,37 +39,11 @@ MOST_HOLDS = 200  # open ones per key; each may need one of the key's named time
 ENDINGS_KEPT = 50
 EARLY_RELEASES_KEPT = 100
 EARLY_RELEASE_KEPT_FOR = dt.timedelta(hours=1)  # at least; a newer one cannot replace it sooner
+# A key of format 1 or 2 reads its history in its next turn. An account needs that only for its bookmarks, so it
+# gives up after this time, which is less than any Lambda has.
+SECONDS_FOR_OLD_HISTORY = 8
 
-KeepRest = Annotated[bool, Added]
 Ending = Literal["captured", "released", "expired", "released_early"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class KeeperTerms:
-    """What one kind of keeper calls things in refusals, arguments and output, such as "balance" or "level".
-
-    The words that it accepts in files are its `Vocabulary`.
-    """
-
-    holder: str
-    qualifier: str
-    amount: str
-    total: str
-    hold: str
-    held: str
-    captured: str
-    aside: str  # the field with the sum that unfinished transactions or orders have reserved
-    short: str  # the refusal when too little is available
-    unit: Literal[0, 1]  # which part of a key says what is counted; a transfer cannot change it
-    operations: dict[str, str]  # for each handler, the common name of its operation, which `Tally` uses
-
-    @property
-    def unit_name(self) -> str:
-        return (self.holder, self.qualifier)[self.unit]
-
-    @property
-    def place_name(self) -> str:
-        return (self.qualifier, self.holder)[self.unit]
 
 
 # Rule: a keeper halts on a dead letter, or a withdrawal could overtake the deposit that pays for it.
@@ -78,6 +58,7 @@ class Keeper(Actor, on_failure="halt", erasable=False):
     # Plain tuples, because with a record class in the state every turn would have to check the state again.
     holds: dict[str, tuple[Decimal, dt.datetime | None]] = {}  # name -> amount, and when it expires
     ended: dict[str, tuple[Ending, dt.datetime]] = {}  # oldest first
+    bookmarks: Annotated[str, FromHistory("_read_old_history", in_reads=False)] = ""
 
     @property
     def available(self) -> Decimal:
@@ -115,16 +96,20 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         """
 
     @handler(name="credit", skippable=False)
-    def _credit(self, source: str, amount: Decimal, date: dt.date | None = None, memo: Memo = "") -> None:
-        """The second half of a transfer. It never refuses: the first half has checked everything."""
-        if date:
-            self._record_date(date)
-        self._book(amount, source, memo)
+    def _credit(
+        self, source: str, amount: Decimal, date: dt.date | None = None, memo: Memo = ""
+    ) -> bool | None:
+        """The second half of a transfer. It never refuses: the first half has checked everything.
+
+        Replies with True if a count had included it.
+        """
+        return self._book_second_half(amount, date, date is not None, source, memo)
 
     @handler(name="expire", skippable=False)
     def _expire(self, name: str) -> None:
         """Sent by a hold's timer when the hold expires."""
         if name in self.holds:
+            self._enter_now(ZERO)
             self._end(name, "expired")
 
     @handler(name="noted")
@@ -147,11 +132,10 @@ class Keeper(Actor, on_failure="halt", erasable=False):
 
     def _deposit(self, amount: Decimal, date: dt.date | None, memo: str) -> Decimal:
         self._check_deposit(amount)
-        if date or memo:
-            self._accept(date, memo)
+        day = self._accept_movement(amount, date, memo)
         if type(self) is not self._built_in:
             self._note("deposit", amount=amount, date=date, memo=memo)
-        return self._book(amount, "", memo)
+        return self._book(amount, day, "", memo)
 
     def _withdraw(self, amount: Decimal, to: str | None, date: dt.date | None, memo: str) -> Decimal:
         """Take an amount out, or transfer it if `to` is a key."""
@@ -160,11 +144,10 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         self._need(amount)
         if type(self) is not self._built_in:
             self.check_debit(amount, self.ctx.now)
-        if date or memo:
-            self._accept(date, memo)
+        day = self._accept_movement(amount.copy_negate(), date, memo)
         if type(self) is not self._built_in:
             self._note("withdraw", amount=amount, to=to, date=date, memo=memo)
-        return self._take(amount, to, date, memo)
+        return self._take(amount, to, day, date, memo)
 
     def _hold(self, name: str, amount: Decimal, expires_in: Duration | None, memo: str) -> Decimal:
         or_refuse("invalid_name", check_name, name)
@@ -176,8 +159,9 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         self._need(amount)
         if len(self.holds) >= MOST_HOLDS:
             raise Refused(f"too_many_{self._terms.hold}s", limit=MOST_HOLDS)
-        self._accept(None, memo)
+        self._check_memo(memo)
         self.check_debit(amount, self.ctx.now)
+        self._enter_now(None)
         self._note("hold", name=name, amount=amount, memo=memo)
         self.holds[name] = (amount, None if life is None else self.ctx.now + life)
         if life is not None:
@@ -206,46 +190,145 @@ class Keeper(Actor, on_failure="halt", erasable=False):
             raise Refused(f"exceeds_{self._terms.hold}", over_by=subtract(amount, held))
         if to is not None:
             self._check_target(to)
-        self._accept(date, memo)
+        day = self._accept_movement(amount.copy_negate(), date, memo)
         if keep_rest and amount < held:
             self.holds[name] = (subtract(held, amount), self.holds[name][1])
         else:
             self._end(name, "captured")
         self._note("capture", name=name, amount=amount, to=to, keep_rest=keep_rest, date=date, memo=memo)
-        return self._take(amount, to, date, memo)
+        return self._take(amount, to, day, date, memo)
 
     def _release(self, name: str, memo: str) -> Decimal:
         held = self._open_hold(name)
-        self._accept(None, memo)
+        self._check_memo(memo)
+        self._enter_now(ZERO)
         # A release that arrives before its hold must succeed: a refusal changes no state, so it could not
         # record the name.
         self._end(name, "released_early" if held is None else "released")
         self._note("release", name=name, memo=memo)
         return ZERO if held is None else held
 
+    # A key's part in a transaction or an order. Each of those remembers its own part of the sum that is set aside.
+    # These are not named holds, so their number is unlimited and no caller can release one.
+
+    def _reserve_part(self, amount: Decimal, date: dt.date | None, force: bool = False) -> None:
+        """Set an amount aside, or refuse."""
+        if not force and amount:
+            if amount > self.available:
+                self._check_shortfall(subtract(amount, self.available))
+            self.check_debit(amount, self.ctx.now)
+        today = self.ctx.now.date()
+        self._enter(today, self._day(date, today), None if amount else ZERO)
+        self._set_aside(amount)
+
+    def _commit_part(
+        self,
+        change: Decimal,
+        date: dt.date | None,
+        is_given: bool,
+        counterparty: str,
+        memo: str,
+        **more: object,
+    ) -> bool | None:
+        """Book a net change. If that is a debit, it is what was reserved. See `_book_second_half`."""
+        # Rule: a commit checks nothing, because other keys may have booked their parts already.
+        # Test: test_what_is_reserved_is_booked_in_spite_of_a_freeze_or_new_terms
+        was_counted = self._book_second_half(change, date, is_given, counterparty, memo, **more)
+        if change < 0:
+            self._set_aside(change)
+            self._record_debit(change.copy_negate())
+        return was_counted
+
+    def _abort_part(self, amount: Decimal, date: dt.date | None) -> None:
+        """Free what was reserved."""
+        self._enter(self.ctx.now.date(), self._day(date, self.ctx.sent_at.date()), ZERO)
+        self._set_aside(amount.copy_negate())
+
+    def _set_aside(self, change: Decimal) -> None:
+        setattr(self, self._terms.aside, add(getattr(self, self._terms.aside), change) or ZERO)
+
     # Changes of state
 
-    def _take(self, amount: Decimal, to: str | None, date: dt.date | None, memo: str) -> Decimal:
-        """Book a debit that is known to be covered, and send its credit."""
-        total = self._book(amount.copy_negate(), to or "", memo)
+    def _take(
+        self, amount: Decimal, to: str | None, day: dt.date, date: dt.date | None, memo: str
+    ) -> Decimal:
+        """Book a debit that is known to be covered, and send its credit. `date` is what the caller gave."""
+        total = self._book(amount.copy_negate(), day, to or "", memo)
         if type(self) is not self._built_in:
             self._record_debit(amount)
         if to is not None:
             self.send(type(self)._credit(to, self.key, amount, date, memo))
         return total
 
-    def _book(
-        self, change: Decimal, counterparty: str = "", memo: str = "", transaction: str = ""
-    ) -> Decimal:
-        """Change the total and publish the event. Returns the new total."""
+    def _book_second_half(
+        self,
+        change: Decimal,
+        date: dt.date | None,
+        is_given: bool,
+        counterparty: str,
+        memo: str,
+        **more: object,
+    ) -> bool | None:
+        """Book what another actor's turn has decided. Returns True if a count had included it, and else None.
+
+        `is_given` says that the date is a caller's. Without a date, it is the day on which the message was sent.
+        """
+        today, due = self.ctx.now.date(), date or self.ctx.sent_at.date()
+        day = self._day(None, due)
+        was_counted = is_given and day > due
+        self._enter(today, day, ZERO if was_counted else change)
+        self._record_movement(day, today)
+        self._book(change, day, counterparty, memo, **more)
+        # Rule: what a count has included is taken back at once, or the level would have it twice.
+        # Test: test_a_move_that_a_count_has_included_is_not_added_again
+        if was_counted:
+            self._book(change.copy_negate(), day, "", memo, operation="adjustment")
+        return was_counted or None
+
+    def _book(self, change: Decimal, day: dt.date, counterparty: str, memo: str, **more: object) -> Decimal:
+        """Change the total and publish the event, with `more` in it. Returns the new total."""
         self.total = total = add(self.total, change)
+        ctx = self.ctx
         moved = {"change": change, self._terms.total: total, "counterparty": counterparty}
+        moved["date"], moved["operation"] = day, ctx.handler
         if memo:
             moved["memo"] = memo
-        if transaction:
-            moved["transaction"] = transaction
-        self.ctx.publish(moved, name="moved")
+        ctx.publish(moved | more if more else moved, name="moved")
         return total
+
+    def _enter(self, today: dt.date, day: dt.date, change: Decimal | None) -> None:
+        """Tell the bookmarks of an operation. `change` is None if it sets something aside."""
+        self.bookmarks = bookmarks.entered(self.bookmarks, self.ctx.turn, today, day, change, self._figures)
+
+    def _enter_now(self, change: Decimal | None) -> None:
+        """The same, for an operation that takes no date."""
+        today = self.ctx.now.date()
+        self._enter(today, self._day(None, today), change)
+
+    def _figures(self) -> tuple[str, Decimal, Decimal, Dates]:
+        return self.ctx.message_id, self.total, self._held(), self._dates()
+
+    def _read_old_history(self, history: Iterator[Receipt]) -> None:
+        """Give a state of format 1 or 2 its dates, and start its bookmarks."""
+        # Until this is replaced, no bookmark fits any day.
+        self.bookmarks = bookmarks.after_history(0, dt.date.max, dt.date.max)
+        tally, turn, is_sound = Tally(self._terms), 0, True
+        give_up_at = time.monotonic() + SECONDS_FOR_OLD_HISTORY
+        for receipt in history:
+            if "count" not in self._terms.operations and time.monotonic() > give_up_at:
+                return
+            try:
+                tally.follow(receipt)
+            except InconsistentHistory:  # that is for the audit to report
+                is_sound = False
+            turn = receipt.turn
+        # Rule: a product has all the dates of its history before it compares one, or an old count could overwrite it.
+        # Test: test_an_old_product_compares_the_dates_of_its_history[file]
+        self._keep_dates(tally.dates)
+        if is_sound and tally.total == self.total:
+            # Rule: an old key's bookmarks know the dates of its history, some of which may lie ahead.
+            # Test: test_an_old_account_gives_the_same_figures_and_then_gets_bookmarks
+            self.bookmarks = bookmarks.after_history(turn, tally.latest, tally.latest_unbooked)
 
     def _record_debit(self, amount: Decimal) -> None:
         try:
@@ -264,20 +347,41 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         if type(self) is not self._built_in and self.ctx.handler not in self._terms.operations:
             self.send(type(self)._noted(self.key, operation, **args))
 
-    def _accept(self, date: dt.date | None, memo: str) -> None:
-        """Check the date and the memo that a caller gave, and remember the date if that is needed."""
+    def _accept_movement(self, change: Decimal, date: dt.date | None, memo: str) -> dt.date:
+        """Make a movement's last checks, and enter it. Returns its day."""
         if memo:
-            or_refuse("invalid_memo", check_memo, memo)
-        if date:
-            self._check_date(date)
-            self._record_date(date)
+            self._check_memo(memo)
+        today = self.ctx.now.date()
+        day = self._day_of_movement(date, today)
+        self._enter(today, day, change)
+        self._record_movement(day, today)
+        return day
 
-    def _accept_count(self, level: Decimal, date: dt.date | None, memo: str) -> Decimal:
-        """Only a product is counted."""
+    # Dates. Only a product has rules for them, since only a product is counted.
+
+    def _day(self, date: dt.date | None, today: dt.date) -> dt.date:
+        """An operation's day in statements."""
+        return date or today
+
+    def _day_of_movement(self, date: dt.date | None, today: dt.date) -> dt.date:
+        """The same for a movement, which may be refused for its date."""
+        return date or today
+
+    def _record_movement(self, day: dt.date, today: dt.date) -> None:
+        pass
+
+    def _day_of_count(self, level: Decimal, date: dt.date | None, today: dt.date) -> dt.date:
+        """Make all checks of a count, and return its day."""
         raise NotImplementedError
 
-    def _record_date(self, date: dt.date) -> None:
-        """Only a product needs to know the dates of its movements."""
+    def _record_count(self, day: dt.date) -> None:
+        raise NotImplementedError
+
+    def _dates(self) -> Dates:
+        return None, None
+
+    def _keep_dates(self, dates: Dates) -> None:
+        pass
 
     def _end(self, name: str, how: Ending) -> None:
         """End a hold and remember how, forgetting the oldest such name if the list is full."""
@@ -297,8 +401,8 @@ class Keeper(Actor, on_failure="halt", erasable=False):
     def _held(self) -> Decimal:
         return add_up(amount for amount, _ in self.holds.values()) if self.holds else ZERO
 
-    def _check_date(self, date: dt.date) -> None:
-        """Only a product refuses a date."""
+    def _check_memo(self, memo: str) -> None:
+        or_refuse("invalid_memo", check_memo, memo)
 
     def _check_deposit(self, amount: Decimal) -> None:
         self._parts(self.key)

@@ -7,17 +7,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
 from inturn import Actor, InvalidValue
+from inturn.apps.keeping import bookmarks
+from inturn.apps.keeping.bookmarks import Bookmark
 from inturn.apps.keeping.keeper import Keeper, held_by, terms_of
 from inturn.apps.keeping.sorting import sorted_on_disk
-from inturn.apps.keeping.tally import Claim, Entry, InconsistentHistory, Line, Tally
-from inturn.apps.keeping.values import ZERO, add, add_up, make_key, split_key
+from inturn.apps.keeping.tally import Entry, InconsistentHistory, Line, Tally
+from inturn.apps.keeping.values import ZERO, add, add_up, make_key, split_key, subtract
 from inturn.toolkit import stored_name
 
 if TYPE_CHECKING:
@@ -27,6 +29,11 @@ K = TypeVar("K", bound=Keeper)
 
 By = Literal["date", "turn"]
 Position = tuple[dt.date, int, int]  # of a line: its date, turn and part
+Place = tuple[Any, ...]  # in a statement's order: a position, which lacks its date if the order is by turn
+
+# A statement that starts from its end first reads at least this many turns. Each time that it needs more, it reads
+# at least `_GROWTH` times as many. So all of it costs little more than one reading of the whole history.
+_FIRST_TURNS, _GROWTH = 100, 8
 
 
 def class_in_app(system: System, actor: type[K]) -> type[K]:
@@ -42,6 +49,17 @@ def subclasses_left_out(system: System, actor: type[Keeper]) -> Iterator[str]:
             yield name
 
 
+def state_with_dates(system: System, actor: type[K], key: str) -> K:
+    """A key's state as its next turn will meet it. A product of format 1 or 2 gets its dates from its history."""
+    if "count" not in terms_of(actor).operations:
+        return system.state(actor, key)
+    status = system.describe(actor, key)
+    state = status.state if isinstance(status.state, actor) else system.state(actor, key)
+    if status.turns and not state.bookmarks:
+        state._read_old_history(receipts(system, actor, key, status.turns))
+    return state
+
+
 # One key's history
 
 
@@ -50,20 +68,60 @@ def receipts(system: System, actor: type[Actor], key: str, turns: int) -> Iterat
     return takewhile(lambda receipt: receipt.turn <= turns, system.history(actor, key))
 
 
-def lines(
-    system: System, actor: type[Keeper], key: str, status: ActorStatus | None = None
-) -> Iterator[tuple[Receipt, Line]]:
-    """Every line of a key in the order of its turns. Raises `InconsistentHistory` unless they give its total."""
-    status, terms = status or system.describe(actor, key), terms_of(actor)
-    tally = Tally(terms)
-    for receipt in receipts(system, actor, key, status.turns):
-        for line in tally.follow(receipt):
-            yield receipt, line
-    if isinstance(state := status.state, Keeper) and state.total != tally.total:
-        raise InconsistentHistory(
-            f"{terms.holder} {key!r} has a {terms.total} of {state.total}, but its history gives {tally.total}. "
-            "An audit tells more"
+class Stretch:
+    """A key's history from a bookmark, or from its first turn, up to `status`.
+
+    Iterating gives its lines in the order of their turns, and raises `InconsistentHistory` unless they give the total.
+    """
+
+    def __init__(
+        self, system: System, actor: type[Keeper], status: ActorStatus, start: Bookmark | None
+    ) -> None:
+        self._system, self._actor, self._status, self.start = system, actor, status, start
+        self.tally = Tally(terms_of(actor), start, self._earlier())
+
+    def __iter__(self) -> Iterator[tuple[Receipt, Line]]:
+        status, tally, terms = self._status, self.tally, terms_of(self._actor)
+        for receipt in self._receipts():
+            for line in tally.follow(receipt):
+                yield receipt, line
+        if isinstance(state := status.state, Keeper) and state.total != tally.total:
+            raise InconsistentHistory(
+                f"{terms.holder} {status.key!r} has a {terms.total} of {state.total}, but its history gives "
+                f"{tally.total}. An audit tells more"
+            )
+
+    def _receipts(self) -> Iterator[Receipt]:
+        system, actor, key, turns = self._system, self._actor, self._status.key, self._status.turns
+        if self.start is None:
+            return receipts(system, actor, key, turns)
+        first = system.ticket(actor, key, self.start.id).receipt()
+        if first is None:
+            raise InconsistentHistory(
+                f"the history of {key!r} lacks turn {self.start.turn}. An audit tells more"
+            )
+        return chain(
+            [first], takewhile(lambda each: each.turn <= turns, system.history(actor, key, after=first.id))
         )
+
+    def _earlier(self) -> Iterator[Receipt]:
+        if self.start:
+            yield from self._system.history(
+                self._actor, self._status.key, newest_first=True, after=self.start.id
+            )
+
+
+def lines(
+    system: System, actor: type[Keeper], key: str, since: dt.date = dt.date.min
+) -> Iterator[tuple[Receipt, Line]]:
+    """A key's lines in the order of their turns. Of those with an effect, only ones dated before `since` may lack."""
+    status = system.describe(actor, key)
+    start = next((mark for mark in _bookmarks(status) if mark.latest < since), None)
+    return iter(Stretch(system, actor, status, start))
+
+
+def _bookmarks(status: ActorStatus) -> list[Bookmark]:
+    return bookmarks.newest_first(status.state.bookmarks) if isinstance(status.state, Keeper) else []
 
 
 def statement(
@@ -84,33 +142,68 @@ def statement(
     if by not in ("date", "turn"):
         raise InvalidValue(f'a statement is ordered by "date" or by "turn", not by {by!r:.80}')
     order = 0 if by == "date" else 1  # by turn, the date does not count
-    start: tuple[Any, ...] | None = parse_position(after)[order:] if after else None
+    seen: Place | None = parse_position(after)[order:] if after else None
 
-    def is_shown(entry: Entry) -> bool:
-        if not first <= entry.date <= last or (entry.status == "refused" and not refusals):
-            return False
-        place: tuple[Any, ...] = (entry.date, entry.turn, entry.part)[order:]
-        return start is None or (place < start if newest_first else place > start)
+    def place(entry: Entry) -> Place:
+        return (entry.date, entry.turn, entry.part)[order:]
 
-    found = (line for _, line in lines(system, actor, key, status))
-    entries = filter(is_shown, _by_date(found) if by == "date" else (line.entry for line in found))
-    if newest_first:
-        return (entry for _, entry in sorted_on_disk(enumerate(entries), lambda pair: -pair[0]))
-    return entries
+    def floor(mark: Bookmark) -> Place:
+        """Every line from this place on comes after the bookmark."""
+        return (max(mark.latest, mark.latest_unbooked), mark.turn, 0)[order:]
+
+    def is_enough(mark: Bookmark) -> bool:
+        return max(mark.latest, mark.latest_unbooked) < first
+
+    def shown(stretch: Stretch) -> Iterator[Entry]:
+        for entry in _by_date(stretch) if by == "date" else (line.entry for _, line in stretch):
+            if first <= entry.date <= last and (refusals or entry.status != "refused"):
+                yield entry
+
+    def from_the_start(status: ActorStatus) -> Iterator[Entry]:
+        fitting = (mark for mark in _bookmarks(status) if is_enough(mark) or (seen and floor(mark) <= seen))
+        entries = shown(Stretch(system, actor, status, next(fitting, None)))
+        return (entry for entry in entries if seen is None or place(entry) > seen)
+
+    def from_the_end(status: ActorStatus) -> Iterator[Entry]:
+        end, least = seen, _FIRST_TURNS
+        for mark in (*_bookmarks(status), None):
+            start, turns = None, 0
+            if mark and not is_enough(mark):
+                start, turns = floor(mark), status.turns - mark.turn
+                is_past = (end and start >= end) or (by == "date" and start[0] > last)
+                if is_past or turns < least:
+                    continue
+            entries = (
+                entry
+                for entry in shown(Stretch(system, actor, status, mark))
+                if (start is None or start <= place(entry)) and (end is None or place(entry) < end)
+            )
+            yield from (entry for _, entry in sorted_on_disk(enumerate(entries), lambda pair: -pair[0]))
+            if start is None:
+                return
+            end, least = start, turns * _GROWTH
+
+    def read() -> Iterator[Entry]:
+        yield from (from_the_end if newest_first else from_the_start)(status or system.describe(actor, key))
+
+    return read()
 
 
-def _by_date(found: Iterable[Line]) -> Iterator[Entry]:
-    """The entries in order of date, with their running figures worked out in that order."""
+def _by_date(stretch: Stretch) -> Iterator[Entry]:
+    """The entries in order of date, with their running figures worked out in that order.
+
+    After a bookmark, those figures are right from its `latest` date on, since every earlier turn comes before that.
+    """
 
     def steps() -> Iterator[tuple[Position, Decimal, Entry | None]]:
-        for line in found:
+        for _, line in stretch:
             entry = line.entry
             if line.claimed_at:
                 # By date the amount was taken before it was set aside, so it was never held.
                 yield (*line.claimed_at, -1), line.held_change, None
             yield (entry.date, entry.turn, entry.part), ZERO if line.claimed_at else line.held_change, entry
 
-    total = held = ZERO
+    total, held = stretch.tally.total, stretch.tally.held
     for _, held_change, entry in sorted_on_disk(steps(), itemgetter(0)):
         held = add(held, held_change) or ZERO
         if entry:
@@ -169,24 +262,43 @@ def _is_used(system: System, state: Keeper) -> bool:
 
 def _rewind(system: System, state: Keeper, day: dt.date) -> bool:
     """Give a state that was read the total and the holds of a day's end. Returns whether it was used by then."""
-    total, is_used = ZERO, False
-    claims: defaultdict[Claim, Decimal] = defaultdict(Decimal)
-    for _, line in lines(system, type(state), state.key):
+    actor, expiries = type(state), {name: expires for name, (_, expires) in state.holds.items()}
+    state.total, held, holds, is_used = _at_end_of(system, actor, state.key, day)
+    state.holds = {name: (amount, expiries.get(name)) for name, amount in holds.items() if amount}
+    setattr(state, terms_of(actor).aside, subtract(held, add_up(holds.values())) or ZERO)
+    return is_used
+
+
+def _at_end_of(
+    system: System, actor: type[Keeper], key: str, day: dt.date
+) -> tuple[Decimal, Decimal, dict[str, Decimal], bool]:
+    """A key's total, what was held, its holds, and whether it was used by then."""
+    status = system.describe(actor, key)
+    marks = _bookmarks(status)
+    for mark in marks:
+        if mark.month_end == day and mark.closing is not None:
+            return mark.closing, ZERO, {}, True
+    stretch = Stretch(system, actor, status, next((mark for mark in marks if mark.latest <= day), None))
+    total, held, is_used = stretch.tally.total, stretch.tally.held, stretch.start is not None
+    holds: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for _, line in stretch:
         entry = line.entry
         if entry.date <= day:
             total, is_used = add(total, entry.change), is_used or entry.status != "refused"
         if line.claim and (line.claimed_at[0] if line.claimed_at else entry.date) <= day:
-            claims[line.claim] = add(claims[line.claim], line.held_change)
-            if not claims[line.claim]:
-                del claims[line.claim]
-    expiries = {name: expires for name, (_, expires) in state.holds.items()}
-    state.total = total
-    state.holds = {
-        name: (held, expiries.get(name)) for (name, action), held in claims.items() if action is None
-    }
-    aside = add_up(held for (_, action), held in claims.items() if action is not None)
-    setattr(state, terms_of(type(state)).aside, aside)
-    return is_used
+            held, (name, action) = add(held, line.held_change), line.claim
+            if action is None:
+                holds[name] = add(holds[name], line.held_change)
+                if not holds[name]:
+                    del holds[name]
+    if stretch.start and isinstance(status.state, Keeper):
+        # A hold that no turn has named since the bookmark was there as it is now.
+        at_start = {
+            name: amount for name, (amount, _) in status.state.holds.items()
+        } | stretch.tally.holds_at_start
+        for name, amount in at_start.items():
+            holds[name] = add(holds[name], amount)
+    return total, held, holds, is_used
 
 
 def movements(

@@ -185,7 +185,7 @@ def history_report(actor: type[Keeper]) -> Report:
         [holder, one_qualifier(actor), SINCE, UNTIL, *_OF_A_STATEMENT],
         (
             *("date", terms.qualifier, "operation", terms.amount, "change", terms.total, terms.held),
-            *("counterparty", "name", "status", "reason", "id", "at", "memo", "position"),
+            *("counterparty", "name", "status", "reason", "id", "at", "memo", "short_by", "position"),
         ),
         rows,
         page_columns=1,
@@ -197,7 +197,7 @@ def statement_row(actor: type[Keeper], entry: Entry) -> tuple[Any, ...]:
     return (
         *(entry.date, qualifier, entry.operation, entry.amount, entry.change),
         *(entry.total, entry.held, counterparty(actor, entry), entry.name),
-        *(entry.status, entry.reason, entry.id, entry.at, entry.memo, entry.position),
+        *(entry.status, entry.reason, entry.id, entry.at, entry.memo, entry.short_by, entry.position),
     )
 
 

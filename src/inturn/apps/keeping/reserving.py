@@ -4,25 +4,29 @@ Each account or product is its own actor, so a change to several of them has two
 
 1. Reserve. One key after another sets its part aside, or refuses. The keys are asked in sorted order, so two
    operations cannot each reserve what the other needs and both be refused.
-2. Finish. If every key has reserved its part, each is told to book it, which it cannot refuse. After a
-   refusal, a failure or the timeout, those that have reserved are told to release.
+2. Finish. If every key has reserved its part, each is told to commit it, which it cannot refuse. After a
+   refusal, a failure or the timeout, those that have reserved are told to abort.
 
-A reservation that succeeds after the operation has given up is released at once.
+A reservation that succeeds after the operation has given up is aborted at once. The keys' side of these three steps
+is `Keeper._reserve_part`, `_commit_part` and `_abort_part`.
 
 One actor may have several operations under way, such as two reversals of a transaction. Each is an *action* with a
 number. Action 0 is the first: the post, or the order's reservation. What is stored calls an action
 `run`: the fields `runs` and `last_run`, and that argument of the handlers.
+
+Every step after the first has `skippable=False`, so neither an operator nor the limit on hops can stop it.
 """
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
 import msgspec
 from msgspec import Struct
 
-from inturn import Actor, Added, LimitExceeded, Message, Pending, Refused, handler
+from inturn import Actor, Added, Message, Pending, Refused, handler
+from inturn.apps.keeping.values import ZERO
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -37,6 +41,7 @@ _ROOM_FOR_A_REFUSAL = 2_000
 _LARGEST_DETAILS = 1_000
 
 Lines = list[tuple[str, Decimal]]  # the keys to ask, in order, and what each sets aside
+Messages = list[Message[Any]]
 
 
 class Refusal(Struct):
@@ -62,98 +67,148 @@ class Refusal(Struct):
         )
 
 
+class Booking(Struct):
+    """What an action with a first phase will book, and how far that phase has come."""
+
+    amounts: list[Decimal]  # for each leg or line
+    date: dt.date
+    memo: str
+    reserving: bool = True
+    reserved: int = 0  # how many keys have reserved their part
+    scales: list[int | None] = []  # what those keys have replied, in order. An account replies with its scale
+    force: bool = False
+
+
 class Action(Struct):
-    """An operation whose callers wait for its outcome."""
+    """An operation that is under way, and who waits for its outcome."""
 
     callers: list[Pending]
-    unconfirmed: int = 0  # how many keys have yet to book or release their part
+    unconfirmed: int = 0  # how many keys have yet to commit or abort their part
     refusal: Refusal | None = None
 
 
 class Reserver(Actor, on_failure="halt", erasable=False):
-    """The two phases. A subclass says what to reserve and which messages do it."""
+    """The two phases, and the state of each action. A subclass says which keys take part, and builds the messages."""
 
     __web__ = "inturn.apps.keeping.web:Statements"
 
     runs: Annotated[dict[int, Action], Added] = {}
     last_run: Annotated[int, Added] = 0
+    bookings: dict[int, Booking] = {}  # by action
+    unanswered: Annotated[int, Added] = 0  # how many keys were asked by actions that have given up since
 
     # What a subclass provides
 
-    def _progress(self, action: int) -> tuple[Lines, int] | None:
-        """An action's lines and how many of them are reserved, or None if it is not in the first phase."""
+    def _lines(self, action: int) -> Lines:
         raise NotImplementedError
 
-    def _count_reserved(self, action: int) -> None:
-        """Add one to the count that `_progress` gives."""
+    def _reserve(self, action: int, key: str, amount: Decimal) -> Message[Any]:
+        """The message that asks one key."""
         raise NotImplementedError
 
-    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
-        """Ask one key. Its answer must lead to `_on_reserved` or `_give_up`."""
+    def _abort(self, action: int, key: str, amount: Decimal, date: dt.date | None) -> Messages:
+        """What undoes that message, if anything must. The action may have ended."""
         raise NotImplementedError
 
     def _on_all_reserved(self, action: int) -> None:
-        """End the first phase, and call `_finish`."""
+        """Call `_finish` with the commits."""
         raise NotImplementedError
 
-    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
-        """End the first phase, and call `_finish` to release what is `reserved`."""
+    def _on_refused(self, action: int, key: str, refused: Refused, aborts: Messages) -> None:
+        """Call `_finish` with the aborts and the refusal."""
         raise NotImplementedError
 
-    def _close(self, action: int) -> object:
-        """Forget an action that has ended, and return the reply that its callers get if it has succeeded."""
-        return None
+    def _on_ended(self, action: int, booking: Booking | None) -> object:
+        """Returns the reply that an action's callers get if it has succeeded."""
+        raise NotImplementedError
 
     def _needs_reservations(self, action: int) -> bool:
         """Whether what an action has reserved is meant to stay so for now."""
-        return self._progress(action) is not None
+        return self._is_reserving(action)
 
     # The first phase
 
-    def _start(self, action: int, time_limit: dt.timedelta) -> None:
+    def _next_action(self) -> int:
+        self.last_run += 1
+        return self.last_run
+
+    def _is_reserving(self, action: int) -> bool:
+        return action in self.bookings and self.bookings[action].reserving
+
+    def _begin(self, action: int, time_limit: dt.timedelta, also_kept: object = None) -> Pending:
+        """Start an action whose booking is there, and make this message's caller wait for it."""
+        pending = self._wait_for(action, also_kept)
         self.ctx.set_timer(_timer(action), type(self)._time_out(self.key, action), time_limit)
         self._reserve_next(action)
-
-    def _on_reserved(self, action: int, release: Iterable[Message[None]]) -> None:
-        """Go on after a key has reserved its part. `release` would undo that."""
-        if self._progress(action) is None:
-            # Rule: a reservation that succeeds after its operation has given up is released.
-            # Test: test_a_reservation_after_the_timeout_is_released
-            for message in release:
-                self.send(message)
-        else:
-            self._count_reserved(action)
-            self._reserve_next(action)
+        return pending
 
     def _reserve_next(self, action: int) -> None:
-        lines, reserved = self._progress(action) or ([], 0)
-        if reserved < len(lines):
-            self._send_reserve(action, *lines[reserved])
+        booking, lines = self.bookings[action], self._lines(action)
+        if booking.reserved < len(lines):
+            key, amount = lines[booking.reserved]
+            answered = type(self)._answered(self.key, action, amount, booking.date)
+            self.send(self._reserve(action, key, amount), then=answered)
         else:
-            self.ctx.cancel_timer(_timer(action))
+            self._end_first_phase(action)
             self._on_all_reserved(action)
 
-    def _give_up(self, action: int, refused: Refused) -> None:
-        if progress := self._progress(action):
-            lines, reserved = progress
-            self.ctx.cancel_timer(_timer(action))
-            self._on_refused(action, lines[reserved][0], refused, lines[:reserved])
+    @handler(name="answered", aliases=["date_answered"], skippable=False)
+    def _answered(self, run: int, amount: Decimal = ZERO, date: dt.date | None = None) -> None:
+        """Follows each reservation, once that has its final outcome."""
+        outcome = self.ctx.outcome
+        if outcome.ok:
+            self._on_reserved(run, outcome.key, amount, date, outcome.reply)
+        elif self._is_reserving(run):
+            self._give_up(run, outcome.refusal or Refused("failed"))
+        else:
+            self._on_late_answer([])
+
+    def _on_reserved(self, action: int, key: str, amount: Decimal, date: dt.date | None, reply: Any) -> None:
+        if self._is_reserving(action):
+            self.bookings[action].reserved += 1
+            self.bookings[action].scales.append(reply)
+            self._reserve_next(action)
+            return
+        # Rule: a reservation that succeeds after its operation has given up is aborted.
+        # Test: test_a_reservation_after_the_timeout_is_released
+        self._on_late_answer(self._abort(action, key, amount, date))
+
+    def _on_late_answer(self, aborts: Messages) -> None:
+        self.unanswered = max(self.unanswered - 1, 0)  # formats 1 and 2 did not count them
+        self._finish(self._next_action(), aborts)
 
     @handler(name="time_out", skippable=False)
     def _time_out(self, run: Annotated[int, Added] = 0) -> None:
-        self._give_up(run, Refused("timed_out"))
+        self._stop_waiting(run, Refused("timed_out"))
+
+    def _stop_waiting(self, action: int, refused: Refused) -> None:
+        """Give up an action that is in its first phase, although the key that it has asked will still answer."""
+        if self._is_reserving(action):
+            self.unanswered += 1
+            self._give_up(action, refused)
+
+    def _give_up(self, action: int, refused: Refused) -> None:
+        self._end_first_phase(action)
+        key, _ = self._lines(action)[self.bookings[action].reserved]
+        self._on_refused(action, key, refused, self._aborts(action))
+
+    def _end_first_phase(self, action: int) -> None:
+        self.bookings[action].reserving = False
+        self.ctx.cancel_timer(_timer(action))
+
+    def _aborts(self, action: int) -> Messages:
+        booking = self.bookings[action]
+        reserved = self._lines(action)[: booking.reserved]
+        return [each for key, amount in reserved for each in self._abort(action, key, amount, booking.date)]
 
     # The second phase
 
-    def _finish(self, action: int, messages: Sequence[Message[None]], refusal: Refusal | None = None) -> None:
+    def _finish(self, action: int, messages: Messages, refusal: Refusal | None = None) -> None:
         """Send the messages that end an action. Its callers get the outcome when all of those have had their turn."""
-        if action not in self.runs:  # nobody waits, as for `Order.place`
-            for message in messages:
-                self.send(message)
-            return
-        self.runs[action].unconfirmed, self.runs[action].refusal = len(messages), refusal
+        ending = self.runs.setdefault(action, Action([]))
+        ending.unconfirmed, ending.refusal = len(messages), refusal
         for message in messages:
-            self.send(message, then=type(self)._confirmed(self.key, action), then_on="final")
+            self.send(message, then=type(self)._confirmed(self.key, action))
         if not messages:
             self._answer(action)
 
@@ -164,20 +219,19 @@ class Reserver(Actor, on_failure="halt", erasable=False):
             self._answer(run)
 
     def _answer(self, action: int) -> None:
-        ended, reply = self.runs.pop(action), self._close(action)
+        ended = self.runs.pop(action)
+        reply = self._on_ended(action, self.bookings.pop(action, None))
         for caller in ended.callers:
             self.ctx.resolve(caller, ended.refusal.error() if ended.refusal else reply)
 
     # Limits
 
     def _wait_for(self, action: int, also_kept: object = None) -> Pending:
-        """Make this message's caller wait for an action. `also_kept` is what else the state has for its actions."""
-        try:
-            pending = self.ctx.defer()
-        except LimitExceeded:
-            raise Refused("too_many_waiting") from None
+        """Make this message's caller wait for an action. `also_kept` is what else in the state may be large."""
+        pending = self.ctx.defer()
         self.runs.setdefault(action, Action([])).callers.append(pending)
-        if _size((self.runs, also_kept)) + len(self.runs) * _ROOM_FOR_A_REFUSAL > _LARGEST_ACTIONS:
+        size = _size((self.runs, self.bookings, also_kept))
+        if size + len(self.runs) * _ROOM_FOR_A_REFUSAL > _LARGEST_ACTIONS:
             raise Refused("too_many_waiting")
         return pending
 

@@ -13,11 +13,15 @@ MOST_KEY_BYTES = 512
 MOST_NAME_BYTES = 128
 MOST_MEMO_BYTES = 1000
 LONGEST_WAIT = dt.timedelta(days=3650)
+# How far after today a product's dates may be. A day allows for time zones, and a year for what is planned.
+COUNT_AHEAD = dt.timedelta(days=1)
+MOVEMENT_AHEAD = dt.timedelta(days=366)
 
 ZERO = Decimal(0)
 
 Duration = dt.timedelta | float
 Memo = Annotated[str, Added]
+Flag = Annotated[bool, Added]
 
 T = TypeVar("T")
 R = TypeVar("R")

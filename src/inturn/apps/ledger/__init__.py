@@ -63,8 +63,8 @@ def balances(
     Args:
         system: An open store.
         account: Only the account of this name, in each of its currencies.
-        as_of: Give each balance and what was held at the end of this day. That reads every history. The other
-            fields are those of today.
+        as_of: Give each balance and what was held at the end of this day. The other fields
+            are those of today.
         unused: Also list the keys that had nothing but refusals, such as a typing mistake, or nothing yet.
         actor: A subclass that has a stored name of its own, to read its keys instead.
 

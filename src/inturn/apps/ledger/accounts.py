@@ -4,17 +4,20 @@ import datetime as dt
 from decimal import Decimal
 from typing import Annotated
 
+from msgspec import UNSET, UnsetType
+
 from inturn import Added, InvalidValue, Refused, handler
 from inturn.apps.exact import MOST_DIGITS
 from inturn.apps.keeping import values
-from inturn.apps.keeping.keeper import Keeper, KeeperTerms, KeepRest
-from inturn.apps.keeping.values import ZERO, Duration, Memo, add, or_refuse, subtract
+from inturn.apps.keeping.keeper import Keeper
+from inturn.apps.keeping.terms import KeeperTerms
+from inturn.apps.keeping.values import ZERO, Duration, Flag, Memo, add, or_refuse, subtract
 
 _SAME_NAME = ("deposit", "withdraw", "credit", "hold", "capture", "release", "expire")
 
 
 class Account(Keeper):
-    """One account in one currency. It never goes below zero, unless it is opened with an overdraft.
+    """One account in one currency. It never goes below zero, unless it has an overdraft or a debit is forced.
 
     Every operation takes a `memo`, which statements show. A `date` is an operation's day in statements; by
     default it is the day on which it runs, in UTC.
@@ -28,6 +31,7 @@ class Account(Keeper):
         frozen: Whether it refuses new debits and holds.
         in_transactions: What unfinished transactions have reserved. It counts in `held`.
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
+        bookmarks: Where in its history a statement can start. This is for inturn's own use.
     """
 
     __web__ = "inturn.apps.ledger.web:Ledger"
@@ -154,7 +158,7 @@ class Account(Keeper):
         amount: Decimal | None = None,
         *,
         to: str | None = None,
-        keep_rest: KeepRest = False,
+        keep_rest: Flag = False,
         date: dt.date | None = None,
         memo: Memo = "",
     ) -> Decimal:
@@ -193,11 +197,18 @@ class Account(Keeper):
         return self._release(name, memo)
 
     @handler(public=True)
-    def open(self, scale: int | None = None, overdraft: Decimal | None = ZERO, *, memo: Memo = "") -> Decimal:
-        """Set the account's terms. Calling it again replaces both, and takes back no money or hold.
+    def open(
+        self,
+        scale: int | UnsetType | None = UNSET,
+        overdraft: Decimal | UnsetType | None = UNSET,
+        *,
+        memo: Memo = "",
+    ) -> Decimal:
+        """Set the account's terms. It keeps those that you do not name, and takes back no money or hold.
 
         Args:
-            scale: How many digits an amount may have after the point. Finer amounts are refused.
+            scale: How many digits an amount may have after the point, or None for any number. Finer amounts are
+                refused, except the one that empties the account.
             overdraft: How far the account may go below zero. None means no limit, as for a clearing account.
             memo: Your text for statements.
 
@@ -208,11 +219,14 @@ class Account(Keeper):
             Refused: `invalid_scale` or `invalid_overdraft`.
         """
         self._parts(self.key)
+        scale = self.scale if scale is UNSET else scale
+        overdraft = self.overdraft if overdraft is UNSET else overdraft
         if scale is not None:
             or_refuse("invalid_scale", check_scale, scale)
         if overdraft is not None:
             or_refuse("invalid_overdraft", values.check_amount, overdraft)
-        self._accept(None, memo)
+        self._check_memo(memo)
+        self._enter_now(ZERO)
         self._note("open", scale=scale, overdraft=overdraft, memo=memo)
         self.opened, self.scale, self.overdraft = True, scale, overdraft
         return self.total
@@ -253,48 +267,54 @@ class Account(Keeper):
         receives: int | None,
         date: dt.date,
         memo: str,
+        force: Flag = False,
+        refused_at: Annotated[str, Added] = "",
     ) -> int | None:
         """Make every check, and set the net debit aside. Replies with the account's scale.
 
         `pays` is how many places the finest leg from this account has, or None if there is no such leg.
         `receives` is the same for the legs to it, but only if the transaction checks its payees.
+        With `refused_at`, the transaction has been refused at that key. This only puts that in the statement.
         """
+        if refused_at:
+            raise Refused("transaction_refused", account=refused_at)
         if receives is not None:
             if not self.opened:
                 raise Refused("account_not_open")
             if self.scale is not None and receives > self.scale:
                 raise Refused("scale_mismatch", scale=self.scale)
-        if pays is not None:
+        if pays is not None and not force:
             self._check_not_frozen()
+        if pays is not None and not (amount and amount == self.available):
             self._check_places(pays)
-        if amount:
-            if amount > self.available:
-                self._check_shortfall(subtract(amount, self.available))
-            self.check_debit(amount, self.ctx.now)
-            self.in_transactions = add(self.in_transactions, amount)
+        self._reserve_part(amount, date, force)
         return self.scale
 
     @handler(name="post", skippable=False)
     def _post(
-        self, transaction: str, run: int, legs: list[tuple[str, Decimal]], date: dt.date, memo: str
+        self,
+        transaction: str,
+        run: int,
+        legs: list[tuple[str, Decimal]],
+        date: dt.date,
+        memo: str,
+        force: Flag = False,
     ) -> None:
         """Book this account's legs. Each is the other key ("" is outside the ledger) and the change."""
-        # Rule: booking a leg checks nothing, because other accounts may have booked theirs already.
-        # Test: test_what_is_reserved_is_booked_in_spite_of_a_freeze_or_new_terms
-        net = values.add_up(change for _, change in legs)
-        others = {other for other, _ in legs}
-        self._book(net, others.pop() if len(others) == 1 else "", memo, transaction)
-        if net < 0:
-            self._post_release(transaction, run, net.copy_negate(), date)
-            self._record_debit(net.copy_negate())
+        net, others = values.add_up(change for _, change in legs), {other for other, _ in legs}
+        more: dict[str, object] = {"operation": "reverse" if run else "post", "transaction": transaction}
+        if force:
+            more["forced"] = True
+        self._commit_part(net, date, True, others.pop() if len(others) == 1 else "", memo, **more)
 
     @handler(name="post_release", skippable=False)
     def _post_release(self, transaction: str, run: int, amount: Decimal, date: dt.date) -> None:
-        self.in_transactions = subtract(self.in_transactions, amount) or ZERO
+        self._abort_part(amount, date)
 
     def _set_frozen(self, frozen: bool, memo: str) -> Decimal:
         self._parts(self.key)
-        self._accept(None, memo)
+        self._check_memo(memo)
+        self._enter_now(ZERO)
         self._note("freeze" if frozen else "unfreeze", memo=memo)
         self.frozen = frozen
         return self.total
@@ -305,19 +325,24 @@ class Account(Keeper):
         held = Keeper._held(self) if self.holds else ZERO
         return add(held, self.in_transactions) if self.in_transactions else held
 
-    def _check(self, amount: Decimal) -> None:
+    def _check(self, amount: Decimal, may_be: Decimal | None = None) -> None:
+        """`may_be` is the amount that empties the account. A credit may have made it finer than the scale."""
         try:
             values.check_amount(amount)
         except InvalidValue as error:
             raise Refused("invalid_amount", why=str(error)) from None
-        if self.scale is not None:
+        if self.scale is not None and amount != may_be:
             self._check_places(values.places(amount))
 
+    def _check_deposit(self, amount: Decimal) -> None:
+        self._parts(self.key)
+        self._check(amount, may_be=self.total.copy_negate())
+
     def _need(self, amount: Decimal) -> None:
-        self._check(amount)
+        available = self.available if self.holds or self.in_transactions else self.total
+        self._check(amount, may_be=available)
         if self.frozen:
             self._check_not_frozen()
-        available = self.available if self.holds or self.in_transactions else self.total
         if amount > available:
             self._check_shortfall(subtract(amount, available))
 

@@ -1,5 +1,6 @@
 """`inturn ledger`."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -44,20 +45,23 @@ _add(
     to=Option("ACCOUNT", "Who gets it.", show_default="it leaves the ledger"),
 )
 _add("release", "End a hold and free its money.", "freed")
+
+
+def _scale_of(text: str) -> object:
+    if text.strip().lower() == "any":
+        return keeping.NO_LIMIT
+    check_scale(scale := int(text) if re.fullmatch("[0-9]{1,9}", text.strip()) else -1)
+    return scale
+
+
 _add(
     "open",
-    "Set an account's terms. Doing it again replaces both.",
-    scale=Option(
-        "DIGITS",
-        "How many an amount may have after the point.",
-        keeping.checked(check_scale),
-        int,
-        show_default="any",
-    ),
+    "Set an account's terms. It keeps those that you do not name.",
+    scale=Option("DIGITS", "How many an amount may have after the point, or `any`.", _scale_of),
     overdraft=Option(
         "AMOUNT",
         "How far it may go below zero, or `unlimited`.",
-        lambda text: None if text.strip().lower() == "unlimited" else amount_of(text),
+        lambda text: keeping.NO_LIMIT if text.strip().lower() == "unlimited" else amount_of(text),
     ),
 )
 _add("freeze", "Refuse an account's new debits and holds.")
@@ -120,7 +124,8 @@ def _reverse(call: Call, message: Message[Any], id: str | None) -> None:
     keeping.perform(call, call.open(create=False), message, id, describe)
 
 
-_transactions = keeping.Operations(commands, Transaction, {"key": _NAME}, _join)
+_FORCE = Option(None, "Pass the payers' floors and freezes, as for a chargeback.", typed=bool)
+_transactions = keeping.Operations(commands, Transaction, {"key": _NAME, "force": _FORCE}, _join)
 _transactions.add(
     "post",
     "Book several legs, all or none. Running it again is safe.",
@@ -156,7 +161,7 @@ def transaction(call: Call, name: Annotated[str, _NAME]) -> None:
     for leg, part in zip(found.legs, found.reversed, strict=True):
         names = (split_key(key)[0] if key else None for key in (leg.source, leg.to))
         rows.append((*names, split_key(leg.source or leg.to or "")[1], leg.amount, part))
-    facts = {name: getattr(found, name) for name in ("status", "reason", "account", "date", "memo")}
+    facts = {name: getattr(found, name) for name in ("status", "reason", "account", "date", "memo", "forced")}
     if call.as_json:
         legs = [dict(zip(header, (*row[:3], *map(as_text, row[3:])), strict=True)) for row in rows]
         print_json({"transaction": found.key, **facts, "legs": legs})

@@ -124,7 +124,7 @@ def journal(
     parts = (
         _part(receipt, line)
         for state in reading.keepers(system, actor, None)
-        for receipt, line in reading.lines(system, type(state), state.key)
+        for receipt, line in reading.lines(system, type(state), state.key, first)
         if line.entry.change and first <= line.entry.date <= last
     )
     # The first sort brings the parts of each operation together, and the second puts the operations in order.
@@ -140,7 +140,8 @@ def journal(
 def _part(receipt: Receipt, line: Line) -> _Part:
     entry, cause = line.entry, receipt.cause
     if line.kind == "post" and line.claim:
-        return _Part(("transaction", entry.name, str(line.claim[1])), receipt.sent_at, entry.name, entry)
+        origin = "transaction", cause.type if cause else "", entry.name, str(line.claim[1])
+        return _Part(origin, receipt.sent_at, entry.name, entry)
     if line.kind == "credit" and cause:
         return _Part(("message", cause.key, cause.id), receipt.sent_at, cause.id, entry)
     return _Part(("message", entry.key, entry.id), entry.at, entry.id, entry)

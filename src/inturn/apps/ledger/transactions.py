@@ -2,16 +2,15 @@
 
 import datetime as dt
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
-from msgspec import Struct
-
-from inturn import Message, Pending, Refused, handler
+from inturn import LimitExceeded, Message, Pending, Refused, handler
 from inturn.apps.keeping import values
-from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Lines, Refusal, Reserver
-from inturn.apps.keeping.values import ZERO, Duration, add, add_up, or_refuse, subtract
+from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Booking, Lines, Messages, Refusal, Reserver
+from inturn.apps.keeping.values import ZERO, Duration, Flag, add, add_up, or_refuse, places, subtract
 from inturn.apps.ledger.accounts import Account
 
 MOST_LEGS = 100
@@ -32,17 +31,6 @@ class Leg:
     amount: Decimal
 
 
-class Booking(Struct):
-    """The post or a reversal, while it is under way."""
-
-    amounts: list[Decimal]  # for each leg
-    date: dt.date
-    memo: str
-    reserving: bool = True
-    reserved: int = 0  # how many accounts have reserved their part
-    scales: list[int | None] = []  # of those accounts, in order
-
-
 class Transaction(Reserver):
     """Legs that are booked all or none. Its key is its id, which can be used only once.
 
@@ -58,10 +46,12 @@ class Transaction(Reserver):
         account: The key that refused it, or that did not answer in time.
         date_given: Whether the caller gave `date`.
         only_open: As given to `post`.
+        forced: Whether it was posted with `force`.
         refusal: Its refusal, from which `reason` and `account` are read.
         bookings: What each post or reversal that is under way will book. This is for its own handlers.
         runs: Who waits for each action that is under way. This is for its own handlers.
         last_run: The number of the latest of them.
+        unanswered: How many accounts have yet to answer an action that has timed out.
     """
 
     __web__ = "inturn.apps.ledger.web:Ledger"
@@ -74,7 +64,7 @@ class Transaction(Reserver):
     only_open: bool = False
     reversed: list[Decimal] = []
     refusal: Refusal | None = None
-    bookings: dict[int, Booking] = {}  # by action
+    forced: Flag = False
 
     @property
     def reason(self) -> str:
@@ -105,6 +95,7 @@ class Transaction(Reserver):
         memo: str = "",
         date: dt.date | None = None,
         only_open: bool = False,
+        force: Flag = False,
         timeout: Duration = DEFAULT_TIMEOUT,
     ) -> Pending | None:
         """Book all of the legs or none. The reply comes when every account has booked its legs.
@@ -116,6 +107,8 @@ class Transaction(Reserver):
             memo: Your text for the statements.
             date: Its day in the statements. By default, the day of this turn in UTC.
             only_open: Whether to refuse a payee that was never opened, or has another scale.
+            force: For what must happen, such as a chargeback. It passes the payers' floors, freezes and
+                `check_debit`, and statements and the audit show it as forced.
             timeout: How long the accounts may take to reserve their debits, in seconds or as a `timedelta`.
 
         Raises:
@@ -126,20 +119,26 @@ class Transaction(Reserver):
             bank.ask(Transaction.post("order-17", [Leg("ann", "shop", Decimal(90)), Leg("ann", "fees", Decimal(10))]))
         """
         if self.status != "new":
-            first = (self.legs, self.memo, self.date if self.date_given else None, self.only_open)
-            if (legs, memo, date, only_open) != first:
+            first = (
+                self.legs,
+                self.memo,
+                self.date if self.date_given else None,
+                self.only_open,
+                self.forced,
+            )
+            if (legs, memo, date, only_open, force) != first:
                 raise Refused("transaction_exists", status=self.status)
             if 0 in self.runs:
-                return self._wait_for(0, self.bookings)
+                return self._wait_for(0)
             if self.refusal:
                 raise self.refusal.error()
             return None
         or_refuse("invalid_name", values.check_name, self.key)
         check_legs(legs)
         self.status, self.legs, self.reversed = "reserving", legs, [ZERO] * len(legs)
-        self.memo, self.only_open = memo, only_open
+        self.memo, self.only_open, self.forced = memo, only_open, force
         self.date, self.date_given = date or self.ctx.now.date(), date is not None
-        return self._begin(0, Booking([leg.amount for leg in legs], self.date, memo), timeout)
+        return self._start(0, Booking([leg.amount for leg in legs], self.date, memo, force=force), timeout)
 
     @handler(public=True)
     def reverse(
@@ -148,6 +147,7 @@ class Transaction(Reserver):
         *,
         memo: str = "",
         date: dt.date | None = None,
+        force: Flag = False,
         timeout: Duration = DEFAULT_TIMEOUT,
     ) -> list[Decimal] | Pending:
         """Send money back along the legs, all or none. Give the message an id, so that it is safe to repeat.
@@ -156,6 +156,7 @@ class Transaction(Reserver):
             amounts: How much of each leg, in their order. By default, all that is left.
             memo: Your text for the statements.
             date: Its day in the statements. By default, the day of this turn in UTC, or the post's if that is later.
+            force: As for `post`. The reversal of a forced post is not forced by itself.
             timeout: As for `post`.
 
         Returns:
@@ -180,30 +181,16 @@ class Transaction(Reserver):
             or_refuse("invalid_amount", values.check_amount, amount, leg=number)
             if amount > most:
                 raise Refused("exceeds_posted", leg=number, over_by=subtract(amount, most))
-        self.last_run += 1
         day = date or max(self.ctx.now.date(), posted_on)
-        return self._begin(self.last_run, Booking(amounts, day, memo), timeout)
+        return self._start(self._next_action(), Booking(amounts, day, memo, force=force), timeout)
 
-    @handler(name="answered", skippable=False)
-    def _answered(self, run: int, amount: Decimal, date: dt.date) -> None:
-        """Follows each `post_reserve`, once that has its final outcome."""
-        outcome = self.ctx.outcome
-        if not outcome.ok:
-            self._give_up(run, outcome.refusal or Refused("failed"))
-            return
-        if self._progress(run):
-            self.bookings[run].scales.append(outcome.reply)
-        self._on_reserved(run, self._releases(run, [(outcome.key, amount)], date))
-
-    def _begin(self, action: int, booking: Booking, timeout: Duration) -> Pending:
+    def _start(self, action: int, booking: Booking, timeout: Duration) -> Pending:
         time_limit = or_refuse("invalid_timeout", values.as_duration, timeout)
         or_refuse("invalid_memo", values.check_memo, booking.memo)
         self.bookings[action] = booking
         contents = ((key, legs, booking.memo) for key, legs in self._changes(action).items())
         self._check_fits(contents, "transaction_too_large")
-        pending = self._wait_for(action, self.bookings)
-        self._start(action, time_limit)
-        return pending
+        return self._begin(action, time_limit)
 
     # What an action does to each account
 
@@ -243,47 +230,51 @@ class Transaction(Reserver):
         nets = ((key, add_up(change for _, change in changes[key])) for key in sorted(asked))
         return [(key, net.copy_negate() if net < 0 else ZERO) for key, net in nets]
 
-    def _releases(self, action: int, reserved: Lines, date: dt.date) -> list[Message[None]]:
-        return [
-            Account._post_release(key, self.key, action, amount, date) for key, amount in reserved if amount
-        ]
+    def _finest_paid(self, action: int, key: str) -> int | None:
+        """How many places the finest leg from a key has, or None if it has no such leg."""
+        booking = self.bookings[action]
+        if not (action and booking.force):
+            return max((places(leg.amount) for leg in self._legs(action) if leg.source == key), default=None)
+        # A credit may be finer than its account's scale, which must not keep it from being taken back.
+        back = ((leg, part) for leg, part in zip(self.legs, booking.amounts, strict=True) if leg.to == key)
+        return max((places(part) for leg, part in back if places(part) > places(leg.amount)), default=None)
 
     # The steps of `Reserver`
 
-    def _progress(self, action: int) -> tuple[Lines, int] | None:
-        booking = self.bookings.get(action)
-        return (self._lines(action), booking.reserved) if booking and booking.reserving else None
-
-    def _count_reserved(self, action: int) -> None:
-        self.bookings[action].reserved += 1
-
-    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
-        legs, booking = self._legs(action), self.bookings[action]
-        pays = max((values.places(leg.amount) for leg in legs if leg.source == key), default=None)
-        receives = None
+    def _reserve(self, action: int, key: str, amount: Decimal, refused_at: str = "") -> Message[int | None]:
+        booking, pays, receives = self.bookings[action], self._finest_paid(action, key), None
         if self._checks_payees(action):
-            receives = max((values.places(leg.amount) for leg in legs if leg.to == key), default=None)
-        self.send(
-            Account._post_reserve(key, self.key, action, amount, pays, receives, booking.date, booking.memo),
-            then=type(self)._answered(self.key, action, amount, booking.date),
-            then_on="final",
+            receives = max((places(leg.amount) for leg in self.legs if leg.to == key), default=None)
+        return Account._post_reserve(
+            key,
+            self.key,
+            action,
+            amount,
+            pays,
+            receives,
+            booking.date,
+            booking.memo,
+            booking.force,
+            refused_at,
         )
+
+    def _abort(self, action: int, key: str, amount: Decimal, date: dt.date | None) -> Messages:
+        return [Account._post_release(key, self.key, action, amount, date)] if amount and date else []
 
     def _on_all_reserved(self, action: int) -> None:
         booking = self.bookings[action]
         if self._checks_payees(action) and (mismatch := self._payee_with_another_scale(action)):
-            self._on_refused(action, *mismatch, self._lines(action))
+            self._on_refused(action, *mismatch, self._aborts(action))
             return
-        booking.reserving = False
         if action:
             self.reversed = [add(*pair) for pair in zip(self.reversed, booking.amounts, strict=True)]
         else:
             self.status = "posted"
-        changes = sorted(self._changes(action).items())
-        self._finish(
-            action,
-            [Account._post(key, self.key, action, legs, booking.date, booking.memo) for key, legs in changes],
-        )
+        commits: Messages = [
+            Account._post(key, self.key, action, legs, booking.date, booking.memo, booking.force)
+            for key, legs in sorted(self._changes(action).items())
+        ]
+        self._finish(action, commits)
 
     def _payee_with_another_scale(self, action: int) -> tuple[str, Refused] | None:
         keys = (key for key, _ in self._lines(action))
@@ -295,16 +286,24 @@ class Transaction(Reserver):
                     return leg.to, Refused("scale_mismatch", scale=theirs)
         return None
 
-    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
-        booking, refusal = self.bookings[action], Refusal.of(refused, account=key)
-        booking.reserving = False
+    def _on_refused(self, action: int, key: str, refused: Refused, aborts: Messages) -> None:
+        refusal = Refusal.of(refused, account=key)
         if not action:
             self.status, self.refusal = "refused", refusal
-        self._finish(action, self._releases(action, reserved, booking.date), refusal)
+        # Each payer that has not refused it itself gets a line in its statement.
+        has_refused = self.ctx.handler == "answered" and self.ctx.outcome.refusal is not None
+        notices = [
+            self._reserve(action, payer, amount, refused_at=key)
+            for payer, amount in self._lines(action)
+            if amount and not (payer == key and has_refused)
+        ]
+        self._finish(action, aborts, refusal)
+        with suppress(LimitExceeded):  # they move nothing, so they get only the room that the turn has left
+            for notice in notices:
+                self.send(notice)
 
-    def _close(self, action: int) -> object:
-        amounts = self.bookings.pop(action).amounts
-        return amounts if action else None
+    def _on_ended(self, action: int, booking: Booking | None) -> object:
+        return booking.amounts if action and booking else None
 
 
 def check_legs(legs: list[Leg]) -> None:

@@ -15,7 +15,7 @@ from inturn.apps.keeping.audit import Audit, Auditor
 from inturn.apps.keeping.tally import Entry
 from inturn.apps.stock.audit_orders import order_problem
 from inturn.apps.stock.orders import Order
-from inturn.apps.stock.product_dates import dates_in
+from inturn.apps.stock.product_dates import dates_without_undone
 from inturn.apps.stock.products import Product
 
 if TYPE_CHECKING:
@@ -57,8 +57,8 @@ def levels(
         product: Only the product of this name, at each of its locations.
         location: Only those at this location.
         below: Only those whose level is less than this.
-        as_of: Give each level and what was reserved at the end of this day. That reads every history. The other
-            fields are those of today.
+        as_of: Give each level and what was reserved at the end of this day. The other fields
+            are those of today.
         unused: Also list the keys that had nothing but refusals, such as a typing mistake, or nothing yet.
         actor: A subclass that has a stored name of its own, to read its keys instead.
 
@@ -152,9 +152,10 @@ def differences(
 
     Returns:
         A line for each. Its `amount` is what was counted, and its `change` is that less what was expected.
+        A movement that was entered after a count that had included it has its `adjustment` here too.
     """
     found = movements(system, product, location=location, since=since, until=until)
-    return (entry for entry in found if entry.operation == "count" and entry.change)
+    return (entry for entry in found if entry.operation in ("count", "adjustment") and entry.change)
 
 
 def audit(system: System, *, actor: type[Product] = Product) -> Audit:
@@ -181,7 +182,8 @@ def _forget_dates(system: System, keys: Sequence[str], count_ids: set[str], is_d
     """`Vocabulary.forget_dates` for products. If the dates stayed, the corrected file would be refused."""
     lowered, actor = set(), reading.class_in_app(system, Product)
     for key in keys:
-        product, dates = system.state(actor, key), dates_in(system.history(actor, key), count_ids)
+        product = reading.state_with_dates(system, actor, key)
+        dates = dates_without_undone(system, key, count_ids)
         seen = product.moved_on, product.counted_on
         if dates[1] != product.counted_on:
             lowered.add(key)

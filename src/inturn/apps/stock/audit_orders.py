@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def order_problem(order: Order, history: list[Receipt]) -> str:
     """What is wrong with an order, or ""."""
-    if order.status == "reserving" or order.shipments:
+    if any(booking.reserving for booking in order.bookings.values()):
         return ""
     sent = [sent for receipt in history for sent in receipt.sends if sent.type == "Product"]
     lines = sorted(order.lines.items())

@@ -82,26 +82,33 @@ def _join(given: dict[str, Any]) -> None:
 
 def _begin(done: str, call: Call, message: Message[Any], id: str | None) -> None:
     """Place or reserve an order. The id is its number by default, so the command is safe to repeat."""
-    number, id, refusal = message.key, id or message.key, None
+    id = id or message.key
     check_id(id)
     system = call.open()
     try:
         ticket = system.send(message, id=id)
-        ticket.settled()
+        ticket.result()
+        # Formats 1 and 2 stored a reply of None for `place`, however the order ended.
+        if ticket.replayed and (order := system.state(Order, message.key)).status == "refused":
+            raise Refused(order.reason, line=order.line)
     except IdConflict:
-        fail(f"there is already an order {number!r} with other lines or options")
+        fail(f"there is already an order {message.key!r} with other lines or options")
     except Timeout as timeout:
         fail(f"{timeout}. To wait again, repeat this command")
     except Refused as refused:
-        refusal = refused
-    placed = system.state(Order, number)
-    if placed.status == "refused" and (refusal is None or "line" in refusal.details):
-        product, where = values.split_key(placed.line)
-        details = {"product": product, "location": where or None, "short_by": placed.short_by}
-        refusal = Refused(placed.reason, **{name: each for name, each in details.items() if each is not None})
-    if refusal:
-        keeping.show_refusal(call, id, refusal, ticket.replayed)
+        keeping.show_refusal(call, id, _with_product(refused), ticket.replayed)
     keeping.show_outcome(call, done, {"id": id, "status": "applied"}, ticket.replayed)
+
+
+def _with_product(refused: Refused) -> Refused:
+    """With the line's key in the two parts that were typed."""
+    details = dict(refused.details)
+    if "line" not in details:
+        return refused
+    product, location = values.split_key(details.pop("line"))
+    return Refused(
+        refused.code, **{"product": product} | ({"location": location} if location else {}) | details
+    )
 
 
 def _ship(call: Call, message: Message[Any], id: str | None) -> None:

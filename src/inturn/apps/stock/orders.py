@@ -1,17 +1,19 @@
 """Orders: several products that are reserved all or none."""
 
 import datetime as dt
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from inturn import Added, InvalidValue, Message, Pending, Refused, handler
+from inturn import Added, InvalidValue, Message, Pending, Receipt, Refused, handler
 from inturn.apps.keeping import values
-from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Lines, Refusal, Reserver
+from inturn.apps.keeping.reserving import DEFAULT_TIMEOUT, Booking, Lines, Messages, Refusal, Reserver
 from inturn.apps.keeping.values import ZERO, Duration, Memo, add, add_up, or_refuse, subtract
 from inturn.apps.stock.products import ASK_AGAIN, AddedDate, Product
+from inturn.toolkit import FromHistory
 
 MOST_LINES = 100  # an order sends a message for each line in one turn, and a turn's sends are limited
 
@@ -19,7 +21,7 @@ Status = Literal["new", "reserving", "reserved", "shipped", "refused", "released
 
 
 class Shipment(Struct):
-    """A part with a date, while its products are asked whether a count has included it."""
+    """How format 2 stored the `Booking` of a dated shipment."""
 
     parts: list[Decimal]  # for each of the order's lines, in the order of their keys
     date: dt.date
@@ -43,12 +45,15 @@ class Order(Reserver):
         short_by: How much was missing there.
         date: The day of its first turn, unless the caller gave one.
         memo: The text for the statements.
-        reserved_lines: How many lines have been reserved so far.
+        reserved_lines: How many lines it had reserved when it had them all, or gave up.
         date_given: Whether the caller gave `date`.
         in_parts: Whether it was started by `reserve`.
-        shipments: The dated shipments that are under way, by action. This is for its own handlers.
+        bookings: What its reservation and its dated shipments will book. This is for its own handlers.
+        shipments: Not used. A state of format 2 may have it.
+        releasing: Who waits for its release. This is for its own handlers.
         runs: Who waits for each action that is under way. This is for its own handlers.
         last_run: The number of the latest of them.
+        unanswered: How many products have yet to answer an action that has given up.
     """
 
     __web__ = "inturn.apps.stock.web:Stock"
@@ -66,15 +71,20 @@ class Order(Reserver):
     shipped: Annotated[dict[str, Decimal], Added] = {}
     expires: Annotated[dt.datetime | None, Added] = None
     shipments: Annotated[dict[int, Shipment], Added] = {}
+    bookings: Annotated[dict[int, Booking], FromHistory("_complete_bookings")] = {}
+    releasing: Annotated[list[Pending], Added] = []
 
     @property
     def left(self) -> dict[str, Decimal]:
         """What is reserved and not yet shipped, for each line that has some."""
         if self.status != "reserved":
             return {}
-        rest = {}
+        rest, shipping = (
+            {},
+            [booking for action, booking in self.bookings.items() if action and booking.reserving],
+        )
         for number, (line, whole) in enumerate(sorted(self.lines.items())):
-            under_way = add_up(shipment.parts[number] for shipment in self.shipments.values())
+            under_way = add_up(booking.amounts[number] for booking in shipping)
             rest[line] = subtract(whole, add(self.shipped.get(line, ZERO), under_way))
         return {line: quantity for line, quantity in rest.items() if quantity}
 
@@ -86,8 +96,8 @@ class Order(Reserver):
         timeout: Duration = DEFAULT_TIMEOUT,
         date: AddedDate = None,
         memo: Memo = "",
-    ) -> None:
-        """Ship all of the lines or none. It replies at once; when it has settled, the state has the outcome.
+    ) -> Pending | None:
+        """Ship all of the lines or none. The reply comes when the products have booked them.
 
         Args:
             lines: A quantity for each product's key, 1 to 100 of them.
@@ -96,9 +106,10 @@ class Order(Reserver):
             memo: Your text for the statements.
 
         Raises:
-            Refused: `order_exists` or `invalid_order`.
+            Refused: With a product's refusal, such as `insufficient_stock`, and its key as `line`.
+                Or `timed_out`, `order_exists` or `invalid_order`.
         """
-        self._start(0, self._accept(lines, timeout, date, memo))
+        return self._begin(0, self._accept(lines, timeout, date, memo))
 
     @handler(public=True)
     def reserve(
@@ -125,9 +136,7 @@ class Order(Reserver):
         if expires_in is not None:
             self.expires = self.ctx.now + or_refuse("invalid_expiry", values.as_duration, expires_in)
         self.in_parts = True
-        pending = self._wait_for(0)
-        self._start(0, time_limit)
-        return pending
+        return self._begin(0, time_limit)
 
     @handler(public=True)
     def ship(
@@ -143,12 +152,12 @@ class Order(Reserver):
         Raises:
             Refused: `exceeds_reservation`, `unknown_line` or `unknown_order`. Or `order_` and the status, such as
                 `order_expired`, if it is not reserved.
-                With a date, `before_count` or `timed_out`, and the key as `line`.
+                With a date, `before_count`, `date_ahead` or `timed_out`, and the key as `line`.
         """
         self._check_reserved()
         left, memo = self.left, memo or self.memo
         if lines is None:
-            if self.shipments and not left:
+            if not left and any(self.lines.values()):
                 raise Refused("exceeds_reservation", why="all that is left is being shipped")
             lines = left
         else:
@@ -159,68 +168,75 @@ class Order(Reserver):
             if quantity > (most := left.get(line, ZERO)):
                 raise Refused("exceeds_reservation", line=line, over_by=subtract(quantity, most))
         self._check_memo(memo, lines)
-        if date is None:
-            return self._confirm(self._ship(sorted(lines.items()), None, memo))
-        # Rule: every product agrees to a shipment's date before any ships, since a count may have included it.
+        action = self._next_action()
+        # Rule: every product checks a shipment's date before any ships, since a count may have included it.
         # Test: test_a_shipment_that_a_count_has_included_is_refused_whole
-        action = self.last_run = self.last_run + 1
-        self.shipments[action] = Shipment([lines.get(line, ZERO) for line in sorted(self.lines)], date, memo)
-        pending = self._wait_for(action, (self.lines, self.shipped, self.shipments))
-        self._start(action, values.as_duration(DEFAULT_TIMEOUT))
+        if date:
+            self.bookings[action] = Booking(
+                [lines.get(line, ZERO) for line in sorted(self.lines)], date, memo
+            )
+            return self._begin(action, values.as_duration(DEFAULT_TIMEOUT), (self.lines, self.shipped))
+        pending = self._wait_for(action)
+        self._finish(action, self._ship(sorted(lines.items()), None, memo))
         return pending
 
     @handler(public=True)
     def release(self, *, memo: str = "") -> Pending | None:
-        """Free all that is not shipped, or block a number that has not been reserved yet.
+        """Free all that is not shipped. The reply comes when no product has anything set aside for the order.
+
+        It also succeeds for an order that was refused, and for a number that was never used, which it blocks.
 
         Args:
             memo: Your text for the statements.
 
         Raises:
-            Refused: `order_` and the status, such as `order_shipped`, if the order has ended.
+            Refused: `order_shipped`, `order_released` or `order_expired`.
         """
         self._check_memo(memo, self.lines)
         if self.status == "new":
             or_refuse("invalid_order", values.check_name, self.key)
             self.status, self.in_parts = "released", True
-            return None
-        if self.status == "reserving" and self.in_parts:
-            self._give_up(0, Refused("order_released"))
-            return None
-        self._check_reserved()
-        return self._confirm(self._free("released", None, memo))
+        elif self.status == "reserving":
+            self._stop_waiting(0, Refused("order_released"))
+        elif self.status != "refused":
+            self._check_reserved()
+            self._free("released", None, memo)
+        # Rule: a release waits for every action, also for a product that may still reserve its line.
+        # Test: test_a_release_replies_only_when_the_stock_is_free
+        if self.runs or self.unanswered:
+            self.releasing.append(self.ctx.defer())
+            return self.releasing[-1]
+        return None
 
     @handler(name="expire", skippable=False)
     def _expire(self) -> None:
         if self.status == "reserved" and self.expires:
-            for message in self._free("expired", self.expires.date(), ""):
-                self.send(message)
+            self._free("expired", self.expires.date(), "")
 
-    @handler(name="answered", aliases=["date_answered"], skippable=False)
-    def _answered(self, run: int) -> None:
-        """Follows each `order_reserve` and `order_date`, once that has its final outcome."""
-        outcome = self.ctx.outcome
-        if not outcome.ok:
-            self._give_up(run, outcome.refusal or Refused("failed"))
-        elif run:
-            self._on_reserved(run, [Product._order_date_ended(outcome.key, self.key)])
-        else:
-            self._line_reserved(outcome.key)
-
-    # In formats 1 and 2 a line had two answers: `line_reserved` if it succeeded, and always `line_answered`.
-    # Nothing sends them now, but a store may have them waiting.
+    # What formats 1 and 2 stored. There a line had two answers: `line_reserved` if it succeeded, and always
+    # `line_answered`. Nothing sends them now, but a store may have them waiting.
 
     @handler(name="line_reserved", skippable=False)
     def _line_reserved(self, line: str) -> None:
-        self._on_reserved(0, [self._release_of(line)])
+        self._on_reserved(0, line, self.lines[line], self.date, None)
 
     @handler(name="line_answered", skippable=False)
     def _line_answered(self) -> None:
         outcome = self.ctx.outcome
-        if outcome.refusal and outcome.refusal.code == ASK_AGAIN and self._progress(0):
+        if outcome.refusal and outcome.refusal.code == ASK_AGAIN and self._is_reserving(0):
             self._reserve_next(0)
         elif not outcome.ok:
             self._answered(0)
+
+    def _complete_bookings(self, _: Iterator[Receipt]) -> None:
+        """The state has all that this needs, so no history is read."""
+        for action, each in self.shipments.items():
+            self.bookings[action] = Booking(each.parts, each.date, each.memo, reserved=each.agreed)
+        self.shipments = {}
+        # Rule: an order of an earlier format that is under way goes on from the line that it had reached.
+        # Test: test_an_order_that_format_2_left_under_way_ends_whole
+        if self.status == "reserving":
+            self.bookings[0] = Booking([], self.date or dt.date.min, "", reserved=self.reserved_lines)
 
     def _accept(
         self, lines: dict[str, Decimal], timeout: Duration, date: dt.date | None, memo: str
@@ -230,9 +246,11 @@ class Order(Reserver):
             raise Refused("order_exists", status=self.status)
         or_refuse("invalid_order", partial(check_order, self.key), lines)
         self._check_memo(memo, lines)
+        time_limit = or_refuse("invalid_order", values.as_duration, timeout)
         self.status, self.lines, self.memo = "reserving", lines, memo
         self.date, self.date_given = date or self.ctx.now.date(), date is not None
-        return or_refuse("invalid_order", values.as_duration, timeout)
+        self.bookings[0] = Booking([], self.date, "")  # the order itself has its quantities and its memo
+        return time_limit
 
     def _check_memo(self, memo: str, lines: dict[str, Decimal]) -> None:
         if memo:  # without one, the largest order fits
@@ -247,14 +265,7 @@ class Order(Reserver):
         if self.expires and self.ctx.now >= self.expires:  # its timer has not fired yet
             raise Refused("order_expired")
 
-    def _confirm(self, messages: list[Message[None]]) -> Pending:
-        """Send messages that cannot be refused, and reply when they have had their turns."""
-        self.last_run += 1
-        pending = self._wait_for(self.last_run)
-        self._finish(self.last_run, messages)
-        return pending
-
-    def _ship(self, parts: Lines, date: dt.date | None, memo: str) -> list[Message[None]]:
+    def _ship(self, parts: Lines, date: dt.date | None, memo: str) -> Messages:
         for line, part in parts:
             self.shipped[line] = add(self.shipped.get(line, ZERO), part)
         if all(self.shipped.get(line, ZERO) == whole for line, whole in self.lines.items()):
@@ -264,53 +275,42 @@ class Order(Reserver):
             Product._order_ship(line, self.key, part, date, memo, bool(date)) for line, part in parts if part
         ]
 
-    def _parts(self, shipment: Shipment) -> Lines:
-        return [(line, part) for line, part in zip(sorted(self.lines), shipment.parts, strict=True) if part]
-
-    def _free(self, status: Status, date: dt.date | None, memo: str) -> list[Message[None]]:
+    def _free(self, status: Status, date: dt.date | None, memo: str) -> None:
         left, self.status = self.left, status
         self.ctx.cancel_timer("expiry")
-        return [
-            Product._order_release(line, self.key, quantity, date, memo) for line, quantity in left.items()
+        aborts: Messages = [
+            Product._order_release(line, self.key, part, date, memo) for line, part in left.items()
         ]
+        self._finish(self._next_action(), aborts)
 
-    # The steps of `Reserver`. Action 0 reserves the lines, and the action of a dated shipment has its date agreed.
+    # The steps of `Reserver`. Action 0 reserves the lines. The action of a dated shipment only has its date checked.
 
     def _given_date(self) -> dt.date | None:
         return self.date if self.date_given else None
 
-    def _progress(self, action: int) -> tuple[Lines, int] | None:
-        if action:
-            shipment = self.shipments.get(action)
-            return (self._parts(shipment), shipment.agreed) if shipment else None
-        return (sorted(self.lines.items()), self.reserved_lines) if self.status == "reserving" else None
-
     def _needs_reservations(self, action: int) -> bool:
-        return self.status in ("reserving", "reserved") or bool(self.shipments)
+        return self.status == "reserved" or any(map(self._is_reserving, self.bookings))
 
-    def _count_reserved(self, action: int) -> None:
+    def _lines(self, action: int) -> Lines:
+        if not action:
+            return sorted(self.lines.items())
+        parts = zip(sorted(self.lines), self.bookings[action].amounts, strict=True)
+        return [(line, part) for line, part in parts if part]
+
+    def _reserve(self, action: int, key: str, amount: Decimal) -> Message[None]:
         if action:
-            self.shipments[action].agreed += 1
-        else:
-            self.reserved_lines += 1
+            return Product._order_date(key, self.key, self.bookings[action].date)
+        return Product._order_reserve(key, self.key, amount, self._given_date(), self.memo, final=True)
 
-    def _send_reserve(self, action: int, key: str, amount: Decimal) -> None:
-        if action:
-            message = Product._order_date(key, self.key, self.shipments[action].date)
-        else:
-            message = Product._order_reserve(key, self.key, amount, self._given_date(), self.memo, final=True)
-        self.send(message, then=type(self)._answered(self.key, action), then_on="final")
-
-    def _release_of(self, line: str) -> Message[None]:
-        return Product._order_release(
-            line, self.key, self.lines[line], self._given_date(), "", self.date_given
-        )
+    def _abort(self, action: int, key: str, amount: Decimal, date: dt.date | None) -> Messages:
+        return [] if action else [Product._order_release(key, self.key, self.lines[key], self._given_date())]
 
     def _on_all_reserved(self, action: int) -> None:
+        booking = self.bookings[action]
         if action:
-            shipment = self.shipments.pop(action)
-            self._finish(action, self._ship(self._parts(shipment), shipment.date, shipment.memo))
+            self._finish(action, self._ship(self._lines(action), booking.date, booking.memo))
             return
+        self.reserved_lines = booking.reserved
         if self.in_parts:
             self.status = "reserved"
             if self.expires:
@@ -321,27 +321,21 @@ class Order(Reserver):
         # A message with no date counts on the day on which it is sent. So the date is needed only after midnight.
         date = self._given_date() if self.date == self.ctx.now.date() else self.date
         ship = partial(Product._order_ship, date=date, memo=self.memo, agreed=self.date_given)
-        self._finish(action, [ship(line, self.key, whole) for line, whole in sorted(self.lines.items())])
+        self._finish(action, [ship(line, self.key, whole) for line, whole in self._lines(action)])
 
-    def _on_refused(self, action: int, key: str, refused: Refused, reserved: Lines) -> None:
-        if action:
-            self._finish(action, self._drop(self.shipments.pop(action)), Refusal.of(refused, line=key))
-            return
-        short_by = refused.details.get("short_by")
-        self.status = "released" if refused.code == "order_released" else "refused"
-        self.reason, self.line = refused.code, key
-        self.short_by = short_by if isinstance(short_by, Decimal) else None
-        self._finish(action, [self._release_of(line) for line, _ in reserved], Refusal.of(refused, line=key))
+    def _on_refused(self, action: int, key: str, refused: Refused, aborts: Messages) -> None:
+        if not action:
+            short_by = refused.details.get("short_by")
+            self.status = "released" if refused.code == "order_released" else "refused"
+            self.reason, self.line, self.reserved_lines = refused.code, key, self.bookings[action].reserved
+            self.short_by = short_by if isinstance(short_by, Decimal) else None
+        elif self.status != "reserved":  # it has ended meanwhile, and has left this shipment's parts reserved
+            aborts = [Product._order_release(line, self.key, part) for line, part in self._lines(action)]
+        self._finish(action, aborts, Refusal.of(refused, line=key))
 
-    def _drop(self, shipment: Shipment) -> list[Message[None]]:
-        """The messages for a refused shipment. Its parts stay reserved, unless the order has ended meanwhile."""
-        parts = self._parts(shipment)
-        if self.status == "reserved":
-            return [Product._order_date_ended(line, self.key) for line, _ in parts[: shipment.agreed]]
-        return [
-            Product._order_release(line, self.key, part, agreed=number < shipment.agreed)
-            for number, (line, part) in enumerate(parts)
-        ]
+    def _on_ended(self, action: int, booking: Booking | None) -> None:
+        while self.releasing and not (self.runs or self.unanswered):
+            self.ctx.resolve(self.releasing.pop())
 
 
 def check_order(number: str, lines: dict[str, Decimal]) -> None:

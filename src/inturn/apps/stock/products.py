@@ -1,19 +1,17 @@
 """The stock keeper's products."""
 
 import datetime as dt
-from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated
 
-from inturn import Added, Receipt, Refused, handler
+from inturn import Added, Refused, handler
 from inturn.apps.keeping import values
-from inturn.apps.keeping.keeper import Keeper, KeeperTerms, KeepRest
-from inturn.apps.keeping.values import ZERO, Duration, Memo, add, subtract
-from inturn.apps.stock.product_dates import completed_dates
-from inturn.toolkit import FromHistory
+from inturn.apps.keeping.bookmarks import Dates
+from inturn.apps.keeping.keeper import Keeper
+from inturn.apps.keeping.terms import KeeperTerms
+from inturn.apps.keeping.values import COUNT_AHEAD, MOVEMENT_AHEAD, ZERO, Duration, Flag, Memo, add, subtract
 
 AddedDate = Annotated[dt.date | None, Added]
-AddedFlag = Annotated[bool, Added]
 
 ASK_AGAIN = "asked_before_upgrade"
 
@@ -21,19 +19,22 @@ ASK_AGAIN = "asked_before_upgrade"
 class Product(Keeper):
     """One product at one location. Its level never goes below zero.
 
-    Every operation takes a `memo`, which statements show. A `date` is an operation's day in statements; by
-    default it is the day on which it runs, in UTC. A movement that you date before a count that you have dated
-    is refused as `before_count`, since that count has included it.
+    Every operation takes a `memo`, which statements show. A `date` is an operation's day in statements.
+
+    A movement dated before the last count is refused, and so is a count dated before the last movement, or a date
+    too far ahead. An operation with no date is never refused for it: it has the day of its turn in UTC, or that of
+    the last count (for a count, the last movement) if that is later. What can no longer be refused, and is dated
+    before the last count, is booked on that count's day with an adjustment that takes it back.
 
     Attributes:
         total: The level.
         holds: For each open reservation's name, its quantity and when it expires.
         ordered: What orders have reserved. It counts in `reserved`.
-        moved_on: The latest date that a caller gave to a movement or a count.
-        counted_on: The latest date that a caller gave to a count.
-        has_dates: Always true. A stored state that lacks it gets those two dates from its history.
-        shipping: How many dated shipments of orders it has agreed to and not yet booked, and their earliest date.
+        moved_on: The day of its latest movement or count.
+        counted_on: The day of its latest count. A state of format 1 or 2 may lack these two until its next turn.
+        shipping: Not used. A state of format 2 may have it.
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
+        bookmarks: Where in its history a statement can start. This is for inturn's own use.
     """
 
     __web__ = "inturn.apps.stock.web:Stock"
@@ -64,12 +65,9 @@ class Product(Keeper):
         },
     )
 
-    # Each order remembers its own part of this sum. These are not named holds, so their number is unlimited
-    # and no caller can release one that an order relies on.
     ordered: Decimal = ZERO
     moved_on: dt.date | None = None
     counted_on: dt.date | None = None
-    has_dates: Annotated[bool, FromHistory("_complete_dates")] = True
     shipping: Annotated[tuple[int, dt.date] | None, Added] = None
 
     @property
@@ -105,7 +103,7 @@ class Product(Keeper):
             The level.
 
         Raises:
-            Refused: `before_count`.
+            Refused: `before_count` or `date_ahead`.
         """
         return self._deposit(quantity, date, memo)
 
@@ -122,7 +120,7 @@ class Product(Keeper):
             The level.
 
         Raises:
-            Refused: `insufficient_stock` or `before_count`.
+            Refused: `insufficient_stock`, `before_count` or `date_ahead`.
         """
         return self._withdraw(quantity, None, date, memo)
 
@@ -133,14 +131,14 @@ class Product(Keeper):
         Args:
             to: The key of this product at the other location.
             quantity: Zero or more.
-            date: Its day in statements. At the other location it is never before the last count.
+            date: Its day in statements. If the other location has a later count, its level stays as it is.
             memo: Your text for both statements.
 
         Returns:
             The level here. The stock may still be on its way.
 
         Raises:
-            Refused: `insufficient_stock`, `before_count`, `same_location` or `product_mismatch`.
+            Refused: `insufficient_stock`, `before_count`, `date_ahead`, `same_location` or `product_mismatch`.
         """
         return self._withdraw(quantity, to, date, memo)
 
@@ -157,12 +155,16 @@ class Product(Keeper):
             The adjustment: the new level less the old one.
 
         Raises:
-            Refused: `below_reserved`, or `before_movement` if you have given a movement a later date.
-                `shipment_under_way` while an order with an earlier date is about to take from it.
+            Refused: `below_reserved`, `before_movement` or `date_ahead`.
         """
-        adjustment = self._accept_count(quantity, date, memo)
+        today = self.ctx.now.date()
+        day = self._day_of_count(quantity, date, today)
+        self._check_memo(memo)
+        adjustment = subtract(quantity, self.total)
+        self._enter(today, day, adjustment)
+        self._record_count(day)
         self._note("count", amount=quantity, date=date, memo=memo)
-        self._book(adjustment, "", memo)
+        self._book(adjustment, day, "", memo, operation="count")
         return adjustment
 
     @handler(public=True)
@@ -192,7 +194,7 @@ class Product(Keeper):
         quantity: Decimal | None = None,
         *,
         to: str | None = None,
-        keep_rest: KeepRest = False,
+        keep_rest: Flag = False,
         date: dt.date | None = None,
         memo: Memo = "",
     ) -> Decimal:
@@ -210,7 +212,8 @@ class Product(Keeper):
             The level.
 
         Raises:
-            Refused: `unknown_reservation`, `exceeds_reservation` or `before_count`, or the reservation has ended.
+            Refused: `unknown_reservation`, `exceeds_reservation`, `before_count` or `date_ahead`.
+                Or the reservation has ended.
         """
         return self._capture(name, quantity, to, keep_rest, date, memo)
 
@@ -237,101 +240,97 @@ class Product(Keeper):
         counted_on: dt.date | None,
         seen: tuple[dt.date | None, dt.date | None],
     ) -> None:
-        """Sent by an undo. It does nothing if the dates have changed since they were `seen`."""
-        if seen == (self.moved_on, self.counted_on):
-            self.moved_on, self.counted_on = moved_on, counted_on
-
-    def _complete_dates(self, history: Iterator[Receipt]) -> None:
-        # Rule: a product has all the dates of its history before it compares one, or an old count could overwrite it.
-        # Test: test_an_old_product_compares_the_dates_of_its_history[file]
-        self.moved_on, self.counted_on = completed_dates((self.moved_on, self.counted_on), history)
+        """Sent by an undo. It leaves alone a date that has changed since it was `seen`."""
+        if seen[0] in (None, self.moved_on):
+            self.moved_on = moved_on
+        if seen[1] in (None, self.counted_on):
+            self.counted_on = counted_on
 
     # What an order sends
 
     @handler(name="order_reserve")
     def _order_reserve(
-        self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "", final: AddedFlag = False
+        self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "", final: Flag = False
     ) -> None:
         """`final` says that the order will hear the final outcome. Only a message of format 1 or 2 lacks it."""
         # Rule: nothing is reserved for an order that may never hear of it, as after the retry of a dead letter.
         # Test: test_an_old_reservation_that_is_retried_leaves_nothing_behind
         if not final:
             raise Refused(ASK_AGAIN)
-        self._need(quantity)
-        if date:
-            self._order_date(order, date)
-        self.check_debit(quantity, self.ctx.now)
-        self.ordered = add(self.ordered, quantity)
+        self._check(quantity)
+        self._day_of_movement(date, self.ctx.now.date())
+        self._reserve_part(quantity, date)
 
     @handler(name="order_date")
     def _order_date(self, order: str, date: dt.date) -> None:
-        """Agree to the date of a shipment, which cannot be refused later."""
-        self._check_date(date)
-        count, earliest = self.shipping or (0, date)
-        self.shipping = count + 1, min(earliest, date)
+        """Check the date of a shipment, whose stock is reserved already."""
+        self._day_of_movement(date, self.ctx.now.date())
 
     @handler(name="order_date_ended", skippable=False)
     def _order_date_ended(self, order: str) -> None:
-        if self.shipping:
-            count, earliest = self.shipping
-            self.shipping = (count - 1, earliest) if count > 1 else None
+        """Nothing sends this now, but a store of format 2 may have it waiting."""
 
     @handler(name="order_ship", skippable=False)
     def _order_ship(
-        self,
-        order: str,
-        quantity: Decimal,
-        date: AddedDate = None,
-        memo: Memo = "",
-        agreed: AddedFlag = False,
-    ) -> None:
-        """`agreed` says that this product has agreed to the date."""
-        self._order_release(order, quantity, agreed=agreed)
-        if date:
-            self._record_date(date)
-        self._book(quantity.copy_negate(), "", memo)
-        self._record_debit(quantity)
+        self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "", agreed: Flag = False
+    ) -> bool | None:
+        """`agreed` says that a caller gave the date. Replies with True if a count had included the shipment."""
+        return self._commit_part(subtract(ZERO, quantity), date, agreed, "", memo)
 
     @handler(name="order_release", skippable=False)
     def _order_release(
-        self,
-        order: str,
-        quantity: Decimal,
-        date: AddedDate = None,
-        memo: Memo = "",
-        agreed: AddedFlag = False,
+        self, order: str, quantity: Decimal, date: AddedDate = None, memo: Memo = "", agreed: Flag = False
     ) -> None:
-        if agreed:
-            self._order_date_ended(order)
-        self.ordered = subtract(self.ordered, quantity) or ZERO
+        """Only a message of format 2 has `agreed`."""
+        self._abort_part(quantity, date)
 
-    def _accept_count(self, level: Decimal, date: dt.date | None, memo: str) -> Decimal:
-        """Check a count and remember its date. Returns the change that brings the total to `level`."""
+    # Dates
+
+    def _day(self, date: dt.date | None, today: dt.date) -> dt.date:
+        return date or max(today, self.counted_on or today)
+
+    def _day_of_movement(self, date: dt.date | None, today: dt.date) -> dt.date:
+        if date and self.counted_on and date < self.counted_on:
+            raise Refused("before_count", counted_on=self.counted_on.isoformat())
+        if date:
+            _check_not_after(date, today + MOVEMENT_AHEAD)
+        return self._day(date, today)
+
+    def _record_movement(self, day: dt.date, today: dt.date) -> None:
+        if day > today + MOVEMENT_AHEAD:  # a second half of format 1 or 2, with a mistyped year
+            day = today
+        self.moved_on = max(day, self.moved_on or day)
+
+    def _day_of_count(self, level: Decimal, date: dt.date | None, today: dt.date) -> dt.date:
         self._check_deposit(level)
-        if date and self.moved_on and date < self.moved_on:
-            raise Refused("before_movement", moved_on=self.moved_on.isoformat())
-        # Rule: no later count comes between agreeing to a shipment's date and booking it, or it would be taken twice.
-        # Test: test_no_later_count_comes_between_the_check_and_the_shipment
-        if date and self.shipping and self.shipping[1] < date:
-            raise Refused("shipment_under_way")
+        last = max(self.moved_on or dt.date.min, self.counted_on or dt.date.min)
+        if date and date < last:
+            raise Refused("before_movement", moved_on=last.isoformat())
+        if date:
+            # Rule: a count cannot be dated far ahead, where it would refuse every dated movement until then.
+            # Test: test_a_mistyped_year_blocks_nothing
+            _check_not_after(date, today + COUNT_AHEAD)
         if level < (held := self._held()):
             raise Refused("below_reserved", short_by=subtract(held, level))
-        self._accept(date, memo)
-        self.counted_on = date or self.counted_on
-        return subtract(level, self.total)
+        return date or max(today, last)
 
-    def _record_date(self, date: dt.date) -> None:
-        self.moved_on = max(date, self.moved_on or date)
+    def _record_count(self, day: dt.date) -> None:
+        self.moved_on = self.counted_on = day
 
-    # Checks
+    def _dates(self) -> Dates:
+        return self.moved_on, self.counted_on
+
+    def _keep_dates(self, dates: Dates) -> None:
+        self.moved_on, self.counted_on = dates
 
     def _held(self) -> Decimal:
         held = super()._held()
         return add(held, self.ordered) if self.ordered else held
 
-    def _check_date(self, date: dt.date) -> None:
-        if self.counted_on and date < self.counted_on:
-            raise Refused("before_count", counted_on=self.counted_on.isoformat())
+
+def _check_not_after(date: dt.date, latest: dt.date) -> None:
+    if date > latest:
+        raise Refused("date_ahead", latest=latest.isoformat())
 
 
 Product._built_in = Product

@@ -10,6 +10,7 @@ from inturn.apps import stock
 from inturn.apps.keeping import reading, reports, values
 from inturn.apps.keeping.reports import ALL, AS_OF, SINCE, UNTIL, Parameter, Report, Rows
 from inturn.apps.keeping.sorting import sorted_on_disk
+from inturn.apps.keeping.tally import Entry
 from inturn.apps.stock.products import Product
 
 if TYPE_CHECKING:
@@ -49,13 +50,13 @@ def _differences(
     system: System, product: str | None, location: str | None, since: dt.date | None, until: dt.date | None
 ) -> Rows:
     reports.named_keepers(system, Product, product, location)  # refuses a name that the store does not have
-    return (
-        (
-            *(entry.date, *values.split_key(entry.key), values.subtract(entry.amount or 0, entry.change)),
-            *(entry.amount, entry.change, entry.id, entry.memo),
-        )
-        for entry in stock.differences(system, product, location=location, since=since, until=until)
-    )
+
+    def row(entry: Entry) -> tuple[object, ...]:
+        counted = entry.amount if entry.operation == "count" else None
+        expected = None if counted is None else values.subtract(counted, entry.change)
+        return entry.date, *values.split_key(entry.key), expected, counted, entry.change, entry.id, entry.memo
+
+    return map(row, stock.differences(system, product, location=location, since=since, until=until))
 
 
 _WHICH = (reports.one_holder(Product), reports.one_qualifier(Product))

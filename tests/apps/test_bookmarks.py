@@ -115,8 +115,8 @@ def test_a_refusal_among_back_dated_lines_keeps_its_place(system, close_bookmark
     assert next(ledger.history(system, "a", newest_first=True)).id == "refused"
 
 
-@pytest.mark.parametrize("place", ["archive", "stack"])
-def test_bookmarks_work_in_a_copy_and_on_a_stack(tmp_path, close_bookmarks, followed, place):
+@pytest.mark.parametrize("place", ["archive", "stack", "postgres"])
+def test_bookmarks_work_in_a_copy_and_on_every_engine(request, tmp_path, close_bookmarks, followed, place):
     def fill(system):
         system.ask(Account.deposit("b", D(20)))
         system.ask(Account.deposit("a", D(5)))
@@ -131,6 +131,8 @@ def test_bookmarks_work_in_a_copy_and_on_a_stack(tmp_path, close_bookmarks, foll
             stack.callback(stage.loop.close)
             stage.let_run()
             fill(system := stage.system)
+        elif place == "postgres":
+            fill(system := stack.enter_context(app.open(request.getfixturevalue("postgres_url"))))
         else:
             with app.open(tmp_path / "old.db") as system:
                 fill(system)

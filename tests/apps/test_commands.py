@@ -46,6 +46,9 @@ def tour_of_the_ledger(run):
     assert [(row["counterparty"], row["balance"]) for row in credits] == [("ann", "30"), ("ann", "42.50")]
     totals = {"put_in": "100", "taken_out": "0", "in_flight": "0", "total": "100.00", "held": "0"}
     assert {"currency": "XTS", **totals} in json.loads(run("ledger audit --json"))["totals"]
+    run("ledger post xts-1 ann ben 60 --currency XTS", code=1)
+    assert run("ledger post xts-2 ann ben 60 --currency XTS --force") == "Posted.\n"
+    assert "Forced: account 'ann|XTS': post 'xts-2' took 60" in run("ledger audit")
 
 
 def tour_of_the_stock(run):
@@ -73,6 +76,8 @@ def tour_of_the_stock(run):
         ("order_reserve", "5", "", "peg-2"),
         ("order_ship", "3", "", "peg-2"),
     ]
+    assert run("stock release-order peg-1") == "Released.\n"
+    assert "before_movement" in run("stock count peg 5 --location south --date 2024-01-01", code=1)
     assert run("stock audit").endswith("No difference.\n")
 
 
@@ -80,6 +85,11 @@ def tour_of_the_stock(run):
 def test_every_command_on_a_file(run, tour):
     assert "the new store" in run("run --until-idle")
     tour(run)
+
+
+def test_every_command_on_postgres(run, postgres_url):
+    for tour in (tour_of_the_ledger, tour_of_the_stock):
+        tour(lambda line, code=0: run(line, "--store", postgres_url, code=code))
 
 
 @pytest.mark.xdist_group("aws")

@@ -39,6 +39,7 @@ LONG = {
     "keys": (OURS, "embedded 1000000 --measure keys"),
     "find on a file": (OURS, "finding 1000000 --measure file"),
     "find on PostgreSQL": (OURS, "finding 1000000 --measure postgres"),
+    "statements": (OURS, "statements 100000"),
     "file 100K": (OURS, "embedded 100000 --measure wide_file"),
     "file 1M": (OURS, "embedded 1000000 --measure wide_file"),
     "scaling": (OURS, "scaling embedded"),

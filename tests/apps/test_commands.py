@@ -88,6 +88,7 @@ def test_every_command_on_a_file(run, tour):
 
 
 def test_every_command_on_postgres(run, postgres_url):
+    app.open(postgres_url).close()
     for tour in (tour_of_the_ledger, tour_of_the_stock):
         tour(lambda line, code=0: run(line, "--store", postgres_url, code=code))
 

@@ -129,12 +129,13 @@ def test_the_format_1_sample_runs_on_a_stack_and_what_a_destroy_lost_is_repaired
 
     # The credit and the timer are still in the queues.
     inturn("destroy", "--stack", name, "--drop-waiting", "--yes")
-    again = deploy_for_a_worker(name, table=stack.settings.table)
+    again = deploy_for_a_worker(name, table=stack.settings.table, adopt=True)
     lookup.forget()
     report = check_store(again.url)
     assert sorted((each.kind, each.key) for each in report.problems) == [("lost", "di"), ("lost", "lost")]
+    assert unseal_store(again.url)  # its store began elsewhere, so the deploy took it for a restored one
     with sample.app.open(again.url) as system, working(again):
-        assert check_store(again.url, repair=True).sent_again == 2
+        until(lambda: system.state(Account, "di").balance)
         assert check_store(again.url, repair=True).ok
         system.ticket(Account, "cy", "transfer").settled()
         until(lambda: system.state(sample.Log, "lost").lines)

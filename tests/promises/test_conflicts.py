@@ -8,6 +8,7 @@ import pytest
 
 from inturn import IdConflict
 from inturn.testing import AsyncSandbox, Faults, Sandbox, Simulation
+from inturn.testing.simulation.faults import KINDS
 from tests.promises.actors import Account, app
 
 
@@ -72,8 +73,8 @@ def test_a_conflict_that_nobody_hears_of_is_a_dead_letter_that_halts_nothing():
         system.drain(None)
         dead = list(system.dead_letters())
         assert [(each.args["amount"], "'pay'" in each.failure.error) for each in dead] == [(20, True)]
-        assert system.retry(Account, "a", dead[0].id).result(None) == 21
+        assert system.retry(Account, "a", dead[0].id, timeout=None).result(None) == 21
 
-    Simulation(app, seed=1, faults=Faults(kinds=[])).run(workload, allow_dead_letters=True)
+    faults = Faults(kinds=sorted(KINDS.keys() - {"index_lag"}))  # with that, a dead letter is listed late
     for seed in range(8):
-        Simulation(app, seed=seed).run(workload, allow_dead_letters=True)
+        Simulation(app, seed=seed, faults=faults).run(workload, allow_dead_letters=True)

@@ -23,6 +23,7 @@ def test_the_terminal_runs_in_the_docs_are_real(run, page):
     text = (EXAMPLES.with_name("docs") / page).read_text(encoding="utf-8")
     runs = re.findall(r"^\$ inturn (.*)\n([^$`]*)", text, re.MULTILINE)
     assert len(runs) > 4
+    run("run --until-idle")  # makes the store, which a command would mention
     for line, printed in runs:
         assert run(line, code=int(printed.startswith("Refused"))) == printed
 

@@ -3,7 +3,7 @@ import pytest
 from inturn.app import mover_for
 from inturn.engines.aws.dynamodb import app_record
 from tests.deploy.test_stack import name, run  # noqa: F401
-from tests.faults.test_adoption import capped
+from tests.promises.test_adoption import capped
 
 pytestmark = pytest.mark.xdist_group("stacks")
 

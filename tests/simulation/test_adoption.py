@@ -12,8 +12,8 @@ from inturn.engines.aws.dynamodb import app_record
 from inturn.engines.aws.worker import Worker
 from inturn.moving import copying, export_store, import_store
 from inturn.testing import Simulation
-from tests.faults.test_adoption import DEPOSIT, capped, run_once
 from tests.moving.stacks import Restored, silent
+from tests.promises.test_adoption import DEPOSIT, capped, run_once
 from tests.simulation.stage import Stage
 
 

@@ -47,7 +47,7 @@ class Succession:
         self._lock: Lock | None = None
         os.makedirs(folder, 0o700, exist_ok=True)
         # Rule: a one-shot command does not get in line, and so never takes over.
-        # Test: test_a_one_shot_command_never_takes_over
+        # Test: test_a_one_shot_command_never_takes_over[embedded]
         if catalog.is_one_shot:
             return
         for name in self._names():

@@ -94,7 +94,7 @@ class FileMover(Mover):
                 raise moving.not_empty(self.url)
             importing.insert(db, source.origin)
             # Rule: an imported file takes its source's record of the App.
-            # Test: test_a_copy_an_archive_and_a_backup_keep_the_record
+            # Test: test_a_copy_an_archive_and_a_backup_keep_the_record[embedded]
             app_record.write(db, source.origin.record)
             write_mark(db, replace(mark, stage="open"))
             db.execute("COMMIT")

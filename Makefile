@@ -14,7 +14,8 @@ unexport PYTHONDONTWRITEBYTECODE
 OLDEST_TESTS := tests/values tests/core/test_codec.py tests/core/test_cron.py tests/cli/test_commands.py \
 	tests/cli/test_mistakes.py tests/intake/test_readers.py tests/intake/test_workbooks.py \
 	tests/intake/test_scripts.py tests/web/test_calls.py tests/web/test_reads.py tests/deploy/test_front.py \
-	tests/deploy/test_config.py tests/simulation/test_scenarios.py tests/test_tracing.py
+	tests/deploy/test_config.py tests/simulation/test_scenarios.py tests/test_tracing.py \
+	tests/postgres/test_tables.py
 # Before 2.14, Pydantic itself cannot make a schema for a `Secret[int]` with a default.
 OLDEST_TESTS += --deselect "tests/values/test_outside.py::test_the_schema_and_the_handler_agree[8]"
 

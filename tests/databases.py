@@ -5,7 +5,9 @@ import os
 
 import pytest
 
+from inturn.testing import Sandbox
 from scripts.postgres import Bouncer, Server, program
+from tests.postgres.sandbox import PostgresSandbox
 
 _numbers = itertools.count(1)
 
@@ -39,3 +41,15 @@ def new_schema():
 @pytest.fixture
 def postgres_url(postgres_server, new_schema):
     return postgres_server.url(new_schema())
+
+
+@pytest.fixture(params=["sandbox", "postgres"])
+def sandbox_of(request):
+    """Gives a `Sandbox` of an App, or its like on PostgreSQL. There, a handler's error is never raised to the test."""
+
+    def sandbox(app, **options):
+        if request.param == "sandbox":
+            return Sandbox(app, **options)
+        return PostgresSandbox(app, request.getfixturevalue("postgres_url"))
+
+    return sandbox

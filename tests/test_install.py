@@ -115,6 +115,8 @@ def test_with_no_extras_it_applies_a_file(bare):
         ("deploy --stack bank", "aws"),
         ("destroy --stack bank", "aws"),
         ("template", "aws"),
+        ("schema", "postgres"),
+        ("status --store postgresql:///shop", "postgres"),
         ("worker --stack bank", "aws"),
         ("ledger apply ledger.csv --store aws://bank", "aws"),
         ("dead-letters redrive --store aws://bank", "aws"),

@@ -9,7 +9,6 @@ from inturn.__main__ import cli
 from inturn.apps import Account, Product, app, ledger, stock
 from inturn.apps.keeping import bookmarks, reading
 from inturn.apps.keeping.keeper import Keeper
-from inturn.testing import Sandbox
 
 # The same machine in both vocabularies. `a` and `b` may transfer to each other, and `c` is of another unit.
 LEDGER = SimpleNamespace(
@@ -62,15 +61,15 @@ def book(request):
 
 
 @pytest.fixture
-def system():
-    with Sandbox(app) as sandbox:
+def system(sandbox_of):
+    with sandbox_of(app) as sandbox:
         yield sandbox
 
 
 @pytest.fixture
-def patient():
+def patient(sandbox_of):
     """A sandbox in which a handler's failure is retried and dead-lettered."""
-    with Sandbox(app, raise_errors=False) as sandbox:
+    with sandbox_of(app, raise_errors=False) as sandbox:
         yield sandbox
 
 

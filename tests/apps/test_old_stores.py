@@ -60,7 +60,7 @@ def path(tmp_path):
     return tmp_path / "old.db"
 
 
-@pytest.fixture(params=["file", "archive", "stack"])
+@pytest.fixture(params=["file", "archive", "postgres", "stack"])
 def upgraded(request, path, tmp_path):
     if request.param == "stack":
         stage = Stage(App(OldProduct))
@@ -73,6 +73,9 @@ def upgraded(request, path, tmp_path):
     if request.param == "archive":
         export_store(path, tmp_path / "old.archive")
         import_store(path := tmp_path / "new.db", tmp_path / "old.archive")
+    if request.param == "postgres":
+        export_store(path, tmp_path / "old.archive")
+        import_store(path := request.getfixturevalue("postgres_url"), tmp_path / "old.archive")
     with app.open(path) as system:
         yield system
 

@@ -1,4 +1,4 @@
-"""The operator's commands on both engines. On AWS all tests share a stack, so each keeps to its own keys."""
+"""The operator's commands on every engine. On AWS all tests share a stack, so each keeps to its own keys."""
 
 import shlex
 
@@ -8,6 +8,7 @@ import pytest
 from inturn import DeadLettered
 from inturn.core.records import Envelope
 from inturn.engines.aws.sqs import wire
+from inturn.toolkit import shown_url
 from tests.cli.conftest import APP, Commands
 from tests.promises.actors import Halting, Notes, app
 
@@ -49,7 +50,7 @@ def test_the_runbook_for_a_halted_key(inturn, system, a, broken, eventually):
     assert (stuck["halted"], stuck["halted_by"]) == (True, "poison")
     hint = next(line for line in inturn("status").stdout.splitlines() if f"show Halting {a}" in line)
     assert shlex.split(hint)[1:] == [
-        *("dead-letters", "show", "Halting", a, "poison", "--store", inturn.url, "--app", APP)
+        *("dead-letters", "show", "Halting", a, "poison", "--store", shown_url(inturn.url), "--app", APP)
     ]
     shown = inturn("dead-letters", "show", "Halting", a, "poison").stdout
     assert "Traceback" in shown and "the provider is down" in shown and "It halts its key" in shown

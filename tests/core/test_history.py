@@ -43,12 +43,13 @@ class RenamedTill(Till, name="Till", version=2, migrate=lambda state, _: state |
     note: str = ""
 
 
-@pytest.fixture(params=["file", "stack"])
+@pytest.fixture(params=["file", "postgres", "stack"])
 def open_with(request, tmp_path):
     """Opens one store with the code of a class."""
     completions.clear()
-    if request.param == "file":
-        yield lambda cls: App(cls).open(tmp_path / "store.db")
+    if request.param != "stack":
+        url = tmp_path / "store.db" if request.param == "file" else request.getfixturevalue("postgres_url")
+        yield lambda cls: App(cls).open(url)
         return
     stage = Stage(App(OldTill))
     stage.let_run()

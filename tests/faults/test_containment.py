@@ -36,20 +36,21 @@ def disarm(monkeypatch):
     armed.clear()
 
 
-@pytest.fixture(params=["sqlite", "aws"])
+@pytest.fixture(params=["sqlite", "postgres", "aws"])
 def play(request, tmp_path):
     """Calls `work(system, sleep)` on an engine."""
     app = inturn.App(Subject, resources=resources)  # a new one, since resources are built only once
 
-    def on_a_file(work):
-        with app.open(tmp_path / "store.db") as system:
+    def in_this_process(work):
+        url = tmp_path / "store.db" if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+        with app.open(url) as system:
             work(system, time.sleep)
 
     def on_aws(work):
         simulation = Simulation(app, seed=1, faults=Faults(kinds=[]))
         simulation.run(partial(work, sleep=simulation.sleep), allow_dead_letters=True)
 
-    return on_a_file if request.param == "sqlite" else on_aws
+    return on_aws if request.param == "aws" else in_this_process
 
 
 def outcome(system, sleep, ticket):

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from inturn import InvalidValue
 from inturn.__main__ import cli
 from inturn.testing import Sandbox
+from tests.postgres.sandbox import PostgresSandbox
 from tests.simulation import actors
 from tests.simulation.actors import Diary, outside
 from tests.simulation.stage import Stage
@@ -18,13 +19,16 @@ DAYS, A_DAY = 12, 100
 KEYS = ["shop", "shop/", "shop/a", "shop/é", "shop0", "sho", "t"]
 
 
-@pytest.fixture(scope="module", params=["embedded", "aws"])
+@pytest.fixture(scope="module", params=["embedded", "postgres", "aws"])
 def system(request):
     outside.reset()
     if request.param == "aws":
         stage = Stage()
         stage.let_run()
         system, wait, close = stage.system, stage.wait, stage.loop.close
+    elif request.param == "postgres":
+        system = PostgresSandbox(actors.app, request.getfixturevalue("postgres_server").url("spans"))
+        wait, close = system.advance, system.close
     else:
         system = Sandbox(actors.app)
         wait, close = system.advance, system.close

@@ -10,6 +10,7 @@ from inturn.app import catalog_of
 from inturn.apps import Account, Leg, Order, Product, Transaction
 from inturn.core.turns import Turns
 from inturn.testing import Faults, Sandbox, Simulation
+from tests.postgres.sandbox import PostgresSandbox
 
 down = set()
 calls = []
@@ -80,7 +81,7 @@ class Batch(Actor):
 app = App(Customer, Strict, Batch, Account, Transaction, Product, Order)
 
 
-@pytest.fixture(params=["file", "aws"])
+@pytest.fixture(params=["file", "postgres", "aws"])
 def on(request):
     """Calls a function with a system and a way to let time pass. The decorated function is the body of the test."""
     down.clear()
@@ -89,6 +90,9 @@ def on(request):
     def run(body):
         if request.param == "file":
             with Sandbox(app, raise_errors=False) as system:
+                body(system, system.advance)
+        elif request.param == "postgres":
+            with PostgresSandbox(app, request.getfixturevalue("postgres_url")) as system:
                 body(system, system.advance)
         else:
             sim = Simulation(app, seed=1, faults=Faults(kinds=[]))

@@ -3,14 +3,13 @@ from decimal import Decimal
 import pytest
 
 from inturn.core.checks import source
-from inturn.testing import Sandbox
 from tests.workflows.actors import Purse, app
 
 
 @pytest.fixture
-def system():
+def system(sandbox_of):
     """A sandbox in which the purse `a` holds 20."""
-    with Sandbox(app, raise_errors=False) as system:
+    with sandbox_of(app, raise_errors=False) as system:
         system.ask(Purse.add("a", Decimal(20)))
         yield system
 

@@ -164,7 +164,7 @@ class Cycle:
             if (key := self._transaction.keys.get(job.address)) is None:
                 self._unrecorded.append((job, result))
                 continue
-            # Rule: a job's result is dropped unless its key is still leased to this worker, and is as it was.
+            # Rule: a result counts only if its key is still leased to this worker, and is as the job found it.
             # Test: test_a_frozen_worker_loses_its_keys_and_cannot_commit_late[slow]
             if key.loaded.worker != runner.worker or key.record != job.record:
                 continue
@@ -238,7 +238,7 @@ class Cycle:
                 self._add_job(entry, now)
                 return False
         self._current_began, self._current = began, entry
-        # Rule: after a crash, a turn's start is committed before its handler runs.
+        # Rule: a turn that may kill its process has its start committed first.
         # Test: test_a_message_that_kills_its_process_becomes_a_dead_letter
         if is_careful:
             runner.careful_turns = max(runner.careful_turns - 1, 0)

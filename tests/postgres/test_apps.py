@@ -1,0 +1,122 @@
+"""What is built on the engine: the store's record of its App, links, an outbox, files and the inspector."""
+
+import json
+import sqlite3
+from decimal import Decimal
+
+import pytest
+from pydantic import BaseModel, Field, SecretStr, field_validator
+
+from inturn import Actor, App, InvalidValue, handler
+from inturn.apps import Account
+from inturn.apps import app as books
+from inturn.links import ToFunction
+from inturn.links.incoming import Incoming, to_messages
+from inturn.toolkit import as_one_shot
+from inturn.web import create_app
+from tests.faults.test_adoption import quote, shop
+from tests.postgres.actors import Book, Purse, app
+from tests.postgres.test_tables import inturn
+from tests.web.serving import serving
+
+
+def test_an_app_with_less_is_refused_until_it_is_adopted_on_postgres(url):
+    heard = []
+    with App(Account, links=[ToFunction("Feed", heard.append)]).open(url) as system:
+        system.ask(Account.deposit("a", Decimal(1)))
+        system.drain()
+        with as_one_shot(App(Account)).open(url) as command:  # it leaves the turns to the App that runs
+            command.ask(Account.deposit("a", Decimal(1)))
+            system.drain()
+    assert [event.name for event in heard] == ["moved"] * 2
+    for less in (App(Account), as_one_shot(App(Account)), App(Book)):
+        with pytest.raises(InvalidValue, match="inturn adopt"):
+            less.open(url)
+    App(Account).open(url, run=False).close()
+    assert len(App(Account).adopt(url)) == 1
+    with App(Account).open(url) as system:
+        assert system.ask(Account.deposit("a", Decimal(1))) == 3
+
+
+def test_a_worker_yields_to_a_fuller_app_and_to_newer_code(server, url, new_schema):
+    heard = []
+    with App(Account).open(url) as less, App(Account, links=[ToFunction("Feed", heard.append)]).open(url):
+        for _ in range(5):
+            less.ask(Account.deposit("a", Decimal(1)))
+        less.drain()
+    assert len(heard) == 5
+    old, new, url = shop(1), shop(2), server.url(new_schema())
+    with old.open(url) as first:
+        with new.open(url):
+            assert [quote(first, old) for _ in range(5)] == [2] * 5
+        assert quote(first, old) == 1
+
+
+def test_a_file_is_applied_once_and_audited(url, tmp_path):
+    rows = ["id,type,account,amount,to", "1,deposit,ann,10,", "2,transfer,ann,7,ben", "3,transfer,ben,5,cy"]
+    (file := tmp_path / "ledger.csv").write_text("\n".join(rows))
+    inturn("ledger", "apply", file, "--store", url, "--dry-run")
+    assert "Made a new store" in inturn("ledger", "apply", file, "--store", url)
+    inturn("ledger", "apply", file, "--store", url)
+    inturn("ledger", "audit", "--store", url)
+    with books.open(url, run=False) as system:
+        assert {account.key: account.balance for account in system.states(Account)} == {
+            "ann": 3,
+            "ben": 2,
+            "cy": 5,
+        }
+
+
+def test_the_inspector_reads_its_pages(system):
+    system.send_all([Book.tell("a", "b", "x"), Book.fail("c"), Purse.credit("p", 1)])
+    system.drain()
+    with serving(create_app(system)) as client:
+        print(client.get("/openapi.json").json()["paths"].keys())
+        for path in PAGES:
+            assert client.get(path).status_code == 200, path
+
+
+class Login(BaseModel):
+    user_name: str = Field(alias="userName")
+    password: SecretStr
+    tries: int = 3
+
+    @field_validator("user_name")
+    @classmethod
+    def with_domain(cls, name):
+        return f"{name}@shop"
+
+
+class Door(Actor):
+    @handler
+    def enter(self, login: Login, fee: Decimal, note: str = "none") -> list[str]:
+        return [login.user_name, login.password.get_secret_value(), str(fee), note]
+
+    @handler(public=True)
+    def knock(self, times: int) -> None: ...
+
+
+def test_a_message_is_the_same_after_an_outbox(tmp_path):
+    doors, message = App(Door), Door.enter("é\x00", Login(userName="ann", password="pw"), Decimal("1.50"))
+    outbox = sqlite3.connect(":memory:")
+    (text,) = outbox.execute("SELECT ?", [message.to_json()]).fetchone()
+    outbox.close()
+    with doors.open(tmp_path / "store.db") as system:
+        for each in (
+            doors.message(text),
+            doors.message(json.dumps(json.loads(text), sort_keys=True)),
+            message,
+        ):
+            assert system.ask(each, id="same") == ["ann@shop", "pw", "1.50", "none"]
+    knock = Door.knock("a", 2)
+    assert to_messages(Incoming(id="1", body=knock.to_json()), "", None, doors._catalog) == [("1", knock)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"id": "x"}, {"type": "Gone"}, {"handler": "gone"}, {"args": {}}, {"args": {"note": 1}}, {"key": ""}],
+)
+def test_text_that_is_no_message_is_refused(change):
+    for text in (json.dumps(json.loads(Book.add("a", "x").to_json()) | change), "{", b"\xff"):
+        with pytest.raises(InvalidValue):
+            app.message(text)

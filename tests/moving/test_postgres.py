@@ -14,6 +14,8 @@ from tests.moving.actors import Killed, Payer, app, fill, finish, killing_at
 from tests.moving.stacks import silent
 from tests.moving.test_files import SAMPLE, seen, small  # noqa: F401
 from tests.moving.test_mixed import stack  # noqa: F401
+from tests.postgres.actors import Book
+from tests.postgres.actors import app as books
 from tests.postgres.sandbox import PostgresSandbox
 from tests.promises import lifetime
 
@@ -59,7 +61,8 @@ def test_what_no_worker_has_seen_moves_once_and_in_order(postgres_server, new_ur
             sender.send(Payer.note("a", "second"), id="2", within=db)
             sender.send(Payer.note("a", "another"), id="3", within=db)
             sender.send_all([("2", Payer.note("a", "second")), ("3", Payer.note("a", "third"))])
-    assert copy_store(source, target := new_url()).waiting == 4
+    target = new_url()
+    assert copy_store(source, target).waiting == 4
     with app.open(target) as system:
         system.drain()
         assert system.state(Payer, "a").paid == ["first", "second", "another"]
@@ -89,9 +92,6 @@ def test_a_store_that_is_missing_or_not_empty_is_left_alone(small, new_url, tmp_
 
 
 def test_a_worker_that_waits_on_the_target_takes_the_identity_of_the_source(new_url, tmp_path):
-    from tests.postgres.actors import Book
-    from tests.postgres.actors import app as books
-
     with books.open(source := tmp_path / "source.db", run=False) as sender:
         sender.send(Book.show_key("a", ""), id="pay")
     export_store(source, tmp_path / "archive")

@@ -43,9 +43,12 @@ def postgres_url(postgres_server, new_schema):
     return postgres_server.url(new_schema())
 
 
-@pytest.fixture(params=["sandbox", "postgres"])
+@pytest.fixture(params=["sandbox", *(["postgres"] if os.environ.get("CI") == "true" else [])])
 def sandbox_of(request):
-    """Gives a `Sandbox` of an App, or its like on PostgreSQL. There, a handler's error is never raised to the test."""
+    """Gives a `Sandbox` of an App, or its like on PostgreSQL, where a handler's error is never raised to the test.
+
+    The second takes two minutes for all its tests, so it is used only with CI=true.
+    """
 
     def sandbox(app, **options):
         if request.param == "sandbox":

@@ -71,11 +71,11 @@ def test_the_inspector_reads_its_pages(system):
     system.send_all([Book.tell("a", "b", "x"), Book.fail("c"), Purse.credit("p", 1)])
     system.drain()
     with serving(create_app(system)) as client:
-        for path in ("app", "activity", "search?q=a", "actor/Book/a", "actor/Book/c"):
+        for path in ("app", "activity", "search?text=a", "actor/Book/a", "actor/Book/c"):
             assert client.get(f"/inspector/{path}").status_code == 200, path
         assert "inturn_dead_letters 1" in client.get("/metrics").text
         shown = client.get("/inspector/activity").json()
-    assert (shown["keys"], sum(shown["turns"])) == ({"Book": 3, "Purse": 1}, 4)
+    assert (shown["keys"], sum(span["turns"] for span in shown["spans"])) == ({"Book": 3, "Purse": 1}, 4)
 
 
 class Login(BaseModel):

@@ -80,10 +80,10 @@ def break_key(monkeypatch):
     def install(method, key):
         whole = getattr(Keeper, method)
 
-        def broken(self, *args, **more):
+        def broken(self, *args):
             if self.key == key:
                 raise RuntimeError("broken")
-            return whole(self, *args, **more)
+            return whole(self, *args)
 
         monkeypatch.setattr(Keeper, method, broken)
 

@@ -20,9 +20,9 @@ class Flaky(Account, name="Account", max_attempts=2):
     def check_debit(self, amount, now):
         outside.meet(f"reserve {self.key}")
 
-    def _book(self, *args, **more):
+    def _book(self, *args):
         outside.meet(f"book {self.key}")
-        return super()._book(*args, **more)
+        return super()._book(*args)
 
 
 app = App(Flaky, Transaction, Product, Order)

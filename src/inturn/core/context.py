@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import lru_cache
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -31,6 +32,14 @@ from inturn.core.values.forms import plain
 
 # A length of time, as a timedelta or seconds, or the moment at which it ends.
 Delay = timedelta | float | datetime
+
+
+_DAY = 24 * 3600 * SECOND
+
+
+@lru_cache(maxsize=8)
+def _day(number: int) -> date:
+    return as_datetime(number * _DAY).date()
 
 
 def due_time(now: int, after: Delay) -> int:
@@ -101,9 +110,14 @@ class Context(Struct, eq=False):
         return as_datetime(self._now)
 
     @property
-    def sent_at(self) -> datetime:
-        """When this turn's message was sent, in UTC."""
-        return as_datetime(self._message.sent_at)
+    def today(self) -> date:
+        """The day of `now`, in UTC."""
+        return _day(self._now // _DAY)
+
+    @property
+    def sent_on(self) -> date:
+        """The day on which this turn's message was sent, in UTC."""
+        return _day(self._message.sent_at // _DAY)
 
     @property
     def turn(self) -> int:

@@ -14,6 +14,7 @@ costs least. Its parts are separated by spaces: the last turn that was entered, 
 import datetime as dt
 from collections.abc import Callable
 from decimal import Decimal
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -25,7 +26,7 @@ FIRST_TURN = 200  # a shorter history is quick to read whole
 SPANS = ((50, 3), (4000, 2))
 MONTHS_KEPT = 3
 
-_NEVER = dt.date.min.isoformat()
+_NEVER, _LAST_DAY = dt.date.min.isoformat(), dt.date.max.isoformat()
 _NEW = f"0 {_NEVER} {_NEVER} []"
 _DAY = dt.timedelta(days=1)
 
@@ -49,6 +50,7 @@ class Bookmark(Struct, array_like=True, gc=False):
     closing: Decimal | None = None
 
 
+_as_text = lru_cache(maxsize=64)(dt.date.isoformat)
 _load = msgspec.json.Decoder(list[Bookmark]).decode
 
 
@@ -59,6 +61,14 @@ def newest_first(text: str) -> list[Bookmark]:
 def after_history(turn: int, latest: dt.date, latest_unbooked: dt.date) -> str:
     """The text for a key whose turns so far were not entered."""
     return f"{turn} {latest} {latest_unbooked} []"
+
+
+def as_usual(text: str, turn: int, day: dt.date) -> str:
+    """What `entered` gives in most turns, where only the turn's number changes. For any other turn it gives ""."""
+    last, _, rest = text.partition(" ")
+    if turn % SPANS[0][0] and rest.startswith(_as_text(day)) and int(last) + 1 == turn:
+        return f"{turn} {rest}"
+    return ""
 
 
 def entered(
@@ -80,6 +90,8 @@ def entered(
         figures: Gives the `id`, `total`, `held` and `dates` for a new bookmark.
     """
     last, latest, unbooked, stored = (text or _NEW).split(" ", 3)
+    if latest == _LAST_DAY:  # no bookmark would fit any day
+        return after_history(turn, dt.date.max, dt.date.max)
     last_turn, date = int(last), day.isoformat()
     # Rule: a turn that was not entered may have a line dated up to today, so no bookmark may hide that day.
     # Test: test_a_refusal_among_back_dated_lines_keeps_its_place

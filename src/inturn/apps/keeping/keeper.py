@@ -43,6 +43,7 @@ EARLY_RELEASE_KEPT_FOR = dt.timedelta(hours=1)  # at least; a newer one cannot r
 # gives up after this time, which is less than any Lambda has.
 SECONDS_FOR_OLD_HISTORY = 8
 
+More = dict[str, object] | None  # further members of a `moved` event
 Ending = Literal["captured", "released", "expired", "released_early"]
 
 
@@ -53,6 +54,9 @@ class Keeper(Actor, on_failure="halt", erasable=False):
     _terms: ClassVar[KeeperTerms]
     # `Account` or `Product`. What only a user's subclass needs is skipped for these, to keep them fast.
     _built_in: ClassVar[type]
+    _is_counted: ClassVar[bool] = (
+        False  # and so has rules for dates. Deposits and transfers skip those, for speed
+    )
 
     total: Decimal = ZERO
     # Plain tuples, because with a record class in the state every turn would have to check the state again.
@@ -217,8 +221,7 @@ class Keeper(Actor, on_failure="halt", erasable=False):
             if amount > self.available:
                 self._check_shortfall(subtract(amount, self.available))
             self.check_debit(amount, self.ctx.now)
-        today = self.ctx.now.date()
-        self._enter(today, self._day(date, today), None if amount else ZERO)
+        self._enter(self._day(date, self.ctx.today), None if amount else ZERO)
         self._set_aside(amount)
 
     def _commit_part(
@@ -228,12 +231,12 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         is_given: bool,
         counterparty: str,
         memo: str,
-        **more: object,
+        more: More = None,
     ) -> bool | None:
         """Book a net change. If that is a debit, it is what was reserved. See `_book_second_half`."""
         # Rule: a commit checks nothing, because other keys may have booked their parts already.
         # Test: test_what_is_reserved_is_booked_in_spite_of_a_freeze_or_new_terms
-        was_counted = self._book_second_half(change, date, is_given, counterparty, memo, **more)
+        was_counted = self._book_second_half(change, date, is_given, counterparty, memo, more)
         if change < 0:
             self._set_aside(change)
             self._record_debit(change.copy_negate())
@@ -241,7 +244,7 @@ class Keeper(Actor, on_failure="halt", erasable=False):
 
     def _abort_part(self, amount: Decimal, date: dt.date | None) -> None:
         """Free what was reserved."""
-        self._enter(self.ctx.now.date(), self._day(date, self.ctx.sent_at.date()), ZERO)
+        self._enter(self._day(date, self.ctx.sent_on), ZERO)
         self._set_aside(amount.copy_negate())
 
     def _set_aside(self, change: Decimal) -> None:
@@ -267,43 +270,58 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         is_given: bool,
         counterparty: str,
         memo: str,
-        **more: object,
+        more: More = None,
     ) -> bool | None:
         """Book what another actor's turn has decided. Returns True if a count had included it, and else None.
 
         `is_given` says that the date is a caller's. Without a date, it is the day on which the message was sent.
         """
-        today, due = self.ctx.now.date(), date or self.ctx.sent_at.date()
-        day = self._day(None, due)
+        due = date or self.ctx.sent_on
+        day = self._day(None, due) if self._is_counted else due
         was_counted = is_given and day > due
-        self._enter(today, day, ZERO if was_counted else change)
-        self._record_movement(day, today)
-        self._book(change, day, counterparty, memo, **more)
+        self._enter(day, ZERO if was_counted else change)
+        if self._is_counted:
+            self._record_movement(day, self.ctx.today)
+        self._book(change, day, counterparty, memo, more)
         # Rule: what a count has included is taken back at once, or the level would have it twice.
         # Test: test_a_move_that_a_count_has_included_is_not_added_again
         if was_counted:
-            self._book(change.copy_negate(), day, "", memo, operation="adjustment")
+            self._book(change.copy_negate(), day, "", memo, {"operation": "adjustment"})
         return was_counted or None
 
-    def _book(self, change: Decimal, day: dt.date, counterparty: str, memo: str, **more: object) -> Decimal:
+    def _book(
+        self,
+        change: Decimal,
+        day: dt.date,
+        counterparty: str,
+        memo: str,
+        more: More = None,
+    ) -> Decimal:
         """Change the total and publish the event, with `more` in it. Returns the new total."""
         self.total = total = add(self.total, change)
         ctx = self.ctx
-        moved = {"change": change, self._terms.total: total, "counterparty": counterparty}
-        moved["date"], moved["operation"] = day, ctx.handler
+        moved: dict[str, object] = {
+            "change": change,
+            self._terms.total: total,
+            "counterparty": counterparty,
+            "date": day,
+            "operation": ctx.handler,
+        }
         if memo:
             moved["memo"] = memo
         ctx.publish(moved | more if more else moved, name="moved")
         return total
 
-    def _enter(self, today: dt.date, day: dt.date, change: Decimal | None) -> None:
+    def _enter(self, day: dt.date, change: Decimal | None) -> None:
         """Tell the bookmarks of an operation. `change` is None if it sets something aside."""
-        self.bookmarks = bookmarks.entered(self.bookmarks, self.ctx.turn, today, day, change, self._figures)
+        ctx, text = self.ctx, self.bookmarks
+        self.bookmarks = bookmarks.as_usual(text, ctx.turn, day) or bookmarks.entered(
+            text, ctx.turn, ctx.today, day, change, self._figures
+        )
 
     def _enter_now(self, change: Decimal | None) -> None:
         """The same, for an operation that takes no date."""
-        today = self.ctx.now.date()
-        self._enter(today, self._day(None, today), change)
+        self._enter(self._day(None, self.ctx.today), change)
 
     def _figures(self) -> tuple[str, Decimal, Decimal, Dates]:
         return self.ctx.message_id, self.total, self._held(), self._dates()
@@ -315,7 +333,7 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         tally, turn, is_sound = Tally(self._terms), 0, True
         give_up_at = time.monotonic() + SECONDS_FOR_OLD_HISTORY
         for receipt in history:
-            if "count" not in self._terms.operations and time.monotonic() > give_up_at:
+            if not self._is_counted and time.monotonic() > give_up_at:
                 return
             try:
                 tally.follow(receipt)
@@ -351,10 +369,11 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         """Make a movement's last checks, and enter it. Returns its day."""
         if memo:
             self._check_memo(memo)
-        today = self.ctx.now.date()
-        day = self._day_of_movement(date, today)
-        self._enter(today, day, change)
-        self._record_movement(day, today)
+        today = self.ctx.today
+        day = self._day_of_movement(date, today) if self._is_counted else date or today
+        self._enter(day, change)
+        if self._is_counted:
+            self._record_movement(day, today)
         return day
 
     # Dates. Only a product has rules for them, since only a product is counted.

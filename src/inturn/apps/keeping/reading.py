@@ -51,7 +51,7 @@ def subclasses_left_out(system: System, actor: type[Keeper]) -> Iterator[str]:
 
 def state_with_dates(system: System, actor: type[K], key: str) -> K:
     """A key's state as its next turn will meet it. A product of format 1 or 2 gets its dates from its history."""
-    if "count" not in terms_of(actor).operations:
+    if not actor._is_counted:
         return system.state(actor, key)
     status = system.describe(actor, key)
     state = status.state if isinstance(status.state, actor) else system.state(actor, key)

@@ -305,7 +305,7 @@ class Account(Keeper):
         more: dict[str, object] = {"operation": "reverse" if run else "post", "transaction": transaction}
         if force:
             more["forced"] = True
-        self._commit_part(net, date, True, others.pop() if len(others) == 1 else "", memo, **more)
+        self._commit_part(net, date, True, others.pop() if len(others) == 1 else "", memo, more)
 
     @handler(name="post_release", skippable=False)
     def _post_release(self, transaction: str, run: int, amount: Decimal, date: dt.date) -> None:

@@ -137,7 +137,7 @@ class Transaction(Reserver):
         check_legs(legs)
         self.status, self.legs, self.reversed = "reserving", legs, [ZERO] * len(legs)
         self.memo, self.only_open, self.forced = memo, only_open, force
-        self.date, self.date_given = date or self.ctx.now.date(), date is not None
+        self.date, self.date_given = date or self.ctx.today, date is not None
         return self._start(0, Booking([leg.amount for leg in legs], self.date, memo, force=force), timeout)
 
     @handler(public=True)
@@ -181,7 +181,7 @@ class Transaction(Reserver):
             or_refuse("invalid_amount", values.check_amount, amount, leg=number)
             if amount > most:
                 raise Refused("exceeds_posted", leg=number, over_by=subtract(amount, most))
-        day = date or max(self.ctx.now.date(), posted_on)
+        day = date or max(self.ctx.today, posted_on)
         return self._start(self._next_action(), Booking(amounts, day, memo, force=force), timeout)
 
     def _start(self, action: int, booking: Booking, timeout: Duration) -> Pending:

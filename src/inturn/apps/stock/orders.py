@@ -248,7 +248,7 @@ class Order(Reserver):
         self._check_memo(memo, lines)
         time_limit = or_refuse("invalid_order", values.as_duration, timeout)
         self.status, self.lines, self.memo = "reserving", lines, memo
-        self.date, self.date_given = date or self.ctx.now.date(), date is not None
+        self.date, self.date_given = date or self.ctx.today, date is not None
         self.bookings[0] = Booking([], self.date, "")  # the order itself has its quantities and its memo
         return time_limit
 
@@ -319,7 +319,7 @@ class Order(Reserver):
             return
         self.status = "shipped"
         # A message with no date counts on the day on which it is sent. So the date is needed only after midnight.
-        date = self._given_date() if self.date == self.ctx.now.date() else self.date
+        date = self._given_date() if self.date == self.ctx.today else self.date
         ship = partial(Product._order_ship, date=date, memo=self.memo, agreed=self.date_given)
         self._finish(action, [ship(line, self.key, whole) for line, whole in self._lines(action)])
 

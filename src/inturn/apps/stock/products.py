@@ -38,6 +38,7 @@ class Product(Keeper):
     """
 
     __web__ = "inturn.apps.stock.web:Stock"
+    _is_counted = True
     _terms = KeeperTerms(
         holder="product",
         qualifier="location",
@@ -157,14 +158,13 @@ class Product(Keeper):
         Raises:
             Refused: `below_reserved`, `before_movement` or `date_ahead`.
         """
-        today = self.ctx.now.date()
-        day = self._day_of_count(quantity, date, today)
+        day = self._day_of_count(quantity, date, self.ctx.today)
         self._check_memo(memo)
         adjustment = subtract(quantity, self.total)
-        self._enter(today, day, adjustment)
+        self._enter(day, adjustment)
         self._record_count(day)
         self._note("count", amount=quantity, date=date, memo=memo)
-        self._book(adjustment, day, "", memo, operation="count")
+        self._book(adjustment, day, "", memo, {"operation": "count"})
         return adjustment
 
     @handler(public=True)
@@ -258,13 +258,13 @@ class Product(Keeper):
         if not final:
             raise Refused(ASK_AGAIN)
         self._check(quantity)
-        self._day_of_movement(date, self.ctx.now.date())
+        self._day_of_movement(date, self.ctx.today)
         self._reserve_part(quantity, date)
 
     @handler(name="order_date")
     def _order_date(self, order: str, date: dt.date) -> None:
         """Check the date of a shipment, whose stock is reserved already."""
-        self._day_of_movement(date, self.ctx.now.date())
+        self._day_of_movement(date, self.ctx.today)
 
     @handler(name="order_date_ended", skippable=False)
     def _order_date_ended(self, order: str) -> None:

@@ -116,6 +116,20 @@ class File(Store):
             return [place for (place,) in db.execute("SELECT place FROM entries")]
 
 
+class Postgres(File):
+    def __init__(self, monkeypatch, server, new_schema):
+        self._server, self._new_schema = server, new_schema
+        super().__init__(monkeypatch, None)
+
+    def new_url(self):
+        return self._server.url(self._new_schema())
+
+    def places(self):
+        return [
+            place for (place,) in self._server.sql(f"SELECT place FROM {self.url.rpartition('=')[2]}.entries")
+        ]
+
+
 class Stack(Store):
     stage = None
 

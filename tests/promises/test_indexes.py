@@ -1,13 +1,16 @@
 """An index only makes `find` faster: it gives the same answer as a scan, whatever has happened to the store."""
 
 import math
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from itertools import islice
 from random import Random
 
 import pytest
 
-from inturn import NotUnderstood
+from inturn import App, NotUnderstood
+from inturn.engines.postgres.transaction import Transaction
 from tests.promises import indexed
 from tests.promises.indexed import shop
 
@@ -34,9 +37,12 @@ NOTES = ["", "a", "a\0", "b", "😀", "\uffff", LONG, LONG + "a", LONG + "b", LO
 KEYS = [*"abcdefghijklmn", "a\0", "é", "k" * 500, "k" * 499 + "j", "k" * 501]
 
 
-@pytest.fixture(params=["file", "aws"])
+@pytest.fixture(params=["file", "postgres", "aws"])
 def store(request, monkeypatch, tmp_path):
-    made = indexed.File(monkeypatch, tmp_path) if request.param == "file" else indexed.Stack(monkeypatch)
+    if request.param == "postgres":
+        made = indexed.Postgres(monkeypatch, *map(request.getfixturevalue, ("postgres_server", "new_schema")))
+    else:
+        made = indexed.File(monkeypatch, tmp_path) if request.param == "file" else indexed.Stack(monkeypatch)
     yield made
     made.close()
 
@@ -232,7 +238,7 @@ def test_the_entries_of_an_index_that_was_removed_go(store):
     assert store.is_filled()
 
 
-@pytest.mark.parametrize("store", ["file"], indirect=True)
+@pytest.mark.parametrize("store", ["file", "postgres"], indirect=True)
 def test_a_copy_fills_its_indexes_although_its_target_was_opened_before(store):
     cls = store.deploy(shop(BY_AMOUNT))
     source, store.url = store.url, store.new_url()
@@ -253,6 +259,14 @@ def test_a_loop_that_changes_each_result_ends(store):
         store.put(found.key, "ann", 1)
 
 
+def test_a_key_with_no_turn_is_found_as_states_lists_it(store):
+    cls = store.deploy(shop(("changed_at",)))
+    store.put("a", "ann", 1)
+    for operation in (store.system.pause, store.system.resume):
+        operation(cls, "unused")
+        assert store.keys(order_by="-changed_at") == [*store.system.keys(cls)]
+
+
 def test_an_entry_that_is_behind_its_state_gives_no_wrong_result(store, monkeypatch):
     store.deploy(shop(BY_OWNER))
     for number, key in enumerate("abc"):
@@ -266,3 +280,28 @@ def test_an_entry_that_is_behind_its_state_gives_no_wrong_result(store, monkeypa
     late = [(place, key, engine.actor("Item", key)) for place, key, _ in spans[0]]
     monkeypatch.setattr(engine, "indexed", lambda span: late)
     assert store.keys(where={"owner": "ann"}, order_by="amount") == ["c"]
+
+
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+def test_a_pass_waits_for_a_turn_that_does_not_know_of_it(store, postgres_server, monkeypatch):
+    old, has_read, may_commit = shop(), threading.Event(), threading.Event()
+    commit = Transaction.commit
+
+    def held(transaction, sender):
+        if transaction.receipts:
+            has_read.set()
+            assert may_commit.wait(60)
+        return commit(transaction, sender)
+
+    monkeypatch.setattr(Transaction, "commit", held)
+    with App(old).open(store.url) as system, ThreadPoolExecutor() as threads:
+        asked = threads.submit(system.ask, old.put("a", "ann", Decimal(1)))
+        assert has_read.wait(60)
+        store.cls = shop(BY_AMOUNT)
+        store.system = App(store.cls).open(store.url)
+        waiting = "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+        store.until(lambda: store.is_filled() or postgres_server.sql(waiting))
+        may_commit.set()
+        asked.result()
+    store.until(store.is_filled)
+    assert store.keys(order_by="amount") == ["a"]

@@ -17,13 +17,14 @@ import psycopg
 from inturn.core import reads
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Activity, Counts, Engine
+from inturn.core.indexes import Hit, Span
 from inturn.core.moving import refusal
 from inturn.core.operations import Operation, Request
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
 from inturn.core.turns import Turns
 from inturn.core.watching import Poller, ReadReceipts, Watched
 from inturn.engines.local.logs import log, log_failure
-from inturn.engines.postgres import limits, rows, schema, within
+from inturn.engines.postgres import indexing, limits, rows, schema, within
 from inturn.engines.postgres.database import Database
 from inturn.engines.postgres.loop import Loop, give_ids
 from inturn.engines.postgres.operations import requests
@@ -148,6 +149,9 @@ class PostgresEngine(Engine):
         for key, *columns in self._pages(sql, [stored(type)], [stored(after)]):
             yield plain(key), load_record(*columns)
 
+    def indexed(self, span: Span) -> Iterator[Hit]:
+        return indexing.read(self._database, span)
+
     def history(
         self, type: str, key: str, *, newest_first: bool, after: str | None
     ) -> Iterator[ReceiptRecord]:
@@ -264,9 +268,16 @@ class _Watcher(Poller):
         return [*changed]
 
     def _read(self, watched: Sequence[Watched]) -> Sequence[ReceiptRecord | None]:
+        self._listen_for(watched)
+        return super()._read(watched)
+
+    def _read_actors(self, watched: Sequence[Watched]) -> Sequence[ActorRecord | None]:
+        self._listen_for(watched)
+        return super()._read_actors(watched)
+
+    def _listen_for(self, watched: Sequence[Watched]) -> None:
         for each in watched:
             self._by_checksum.setdefault(checksum(each.ref), set()).add(each)
-        return super()._read(watched)
 
     def _forget(self, watched: Watched) -> None:
         same = self._by_checksum.get(number := checksum(watched.ref), set())

@@ -22,6 +22,7 @@ from inturn.engines.local.jobs import Job, Workers
 from inturn.engines.local.logs import log
 from inturn.engines.postgres import limits
 from inturn.engines.postgres.database import Connection, Database, may_pass, run
+from inturn.engines.postgres.indexing import Passes
 from inturn.engines.postgres.permit import Permit
 from inturn.engines.postgres.pulse import Pulse
 from inturn.engines.postgres.rows import Facts, stored
@@ -55,7 +56,7 @@ class Loop:
         self._in_hand: list[Submission] = []
         self._workers = Workers(turns, database.clock.now, lambda *ended: self._inbox.put(ended))
         self._runner = Runner(turns, self.worker, database.clock.now, threads, self._launch, self.hear)
-        self._permit = permit
+        self._permit, self._passes = permit, Passes(database, turns.catalog)
         if permit:
             self._set_types(db, database.facts(db))
         self._look_at, self._poll = 0.0, limits.SHORTEST_POLL
@@ -184,7 +185,7 @@ class Loop:
             return 0
         if not self._permit:
             return limits.LONGEST_POLL if is_closing else None
-        return 0 if self._has_news else max(self._look_at - time.monotonic(), 0)
+        return 0 if self._has_news else max(min(self._look_at, self._passes.due) - time.monotonic(), 0)
 
     def _gather(self, seconds: float | None) -> None:
         """Wait for something to do, then take all that has queued up."""
@@ -224,6 +225,9 @@ class Loop:
                 if sweeps:
                     self._has_found = has_found
                     self._has_news |= has_found
+                self._passes.notice(transaction.fillings)
+            if self._permit:
+                self._passes.step(db, runner.types)
         except _TypesChanged:
             self._disconnect()  # which rolls back
             self.hear(News(True, []))

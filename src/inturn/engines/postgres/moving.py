@@ -126,6 +126,9 @@ class PostgresMover(Mover):
             origin = source.origin
             run(db, "UPDATE store SET identity = %s, last_number = %s", origin.identity, origin.last_number)
             permit.write_record(db, origin.record)
+            # Rule: in PostgreSQL too, an index that was complete while the store was empty is filled again.
+            # Test: test_a_copy_fills_its_indexes_although_its_target_was_opened_before[postgres]
+            run(db, "DELETE FROM indexes")
             _write_mark(db, replace(mark, stage="open"))
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:

@@ -215,6 +215,7 @@ class Answer(Struct):
     timers: list[str] = []
     arrivals: list[tuple[str, str | None]] = []  # each with the message that had its id first, if one had
     keys: list[KeyRow] = []
+    fillings: dict[str, str] | None = None  # by type
 
 
 load_answer = msgspec.json.Decoder(Answer).decode
@@ -230,6 +231,9 @@ class Changes(Struct, omit_defaults=True):
     dropped: list[str] = []  # named timers that no longer count
     inbox: list[MessageRow] = []
     actors: list[ActorRow] = []
+    entries: list[tuple[str, str, str]] = []  # of users' indexes: the name, the key, and the place as hex
+    old_entries: list[tuple[str, str]] = []
+    fillings: list[tuple[str, str]] = []  # by type
     now: int = 0
     worker: str = ""  # whose lease to renew, and by how long
     lease: int = 0

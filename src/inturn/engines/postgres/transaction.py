@@ -20,7 +20,7 @@ from inturn.core.catalog import Catalog
 from inturn.core.ids import INTERNAL
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord
 from inturn.engines.local.jobs import Address
-from inturn.engines.postgres import limits, rows
+from inturn.engines.postgres import indexing, limits, rows
 from inturn.engines.postgres.database import Connection, Database, run
 from inturn.engines.postgres.rows import Name, name_of, shard_of, stored, stored_name
 
@@ -84,6 +84,7 @@ class Transaction:
         self.changes = rows.Changes()
         self.size = 0  # about how many bytes it will write
         self.has_taken_mail = False
+        self.fillings: dict[str, str] = {}
         self._held: set[int] = set()
         self._busy: set[int] = set()  # the shards that another transaction has
         self._checked: set[Address] = set()  # whose inbox was looked at since the last shard was locked
@@ -131,6 +132,7 @@ class Transaction:
         if not self._held.issuperset(answer.held):
             self._checked.clear()
         self._held.update(answer.held)
+        self.fillings = answer.fillings or {}
         self._busy |= shards - self._held
         pages = [self._load(row) for row in answer.keys]
         entries = [entry for entry in chain.from_iterable(zip_longest(*pages)) if entry]
@@ -266,6 +268,7 @@ class Transaction:
         changes, news, now = self.changes, self._news, self._database.clock.now()
         changes.receipts = [*map(rows.receipt_row, self._ended)]
         timers = self._timers
+        indexed: dict[str, list[tuple[str, ActorRecord]]] = {}
         for key in self.keys.values():
             wake = key.until if key.waits else now if key.has_more else None
             was = key.loaded
@@ -276,12 +279,15 @@ class Transaction:
             ):
                 changes.actors.append(rows.actor_row(*key.address, key.record, wake, key.worker))
                 news.has_work |= wake is not None
+            if self.fillings and key.record != key.first_record and stored(key.address[0]) in self.fillings:
+                indexed.setdefault(key.address[0], []).append((key.address[1], key.record))
             if key.first_record.timers is not key.record.timers:
                 timers += [(key, name, turn) for name, (turn, _) in (key.first_record.timers or {}).items()]
         # A timer that was cancelled is dropped at once, so that no read has to ask whether it still counts.
         for key, name, turn in timers:
             if (key.record.timers or {}).get(name, (0,))[0] != turn:
                 changes.dropped.append(rows.timer_name(*key.address, name, turn))
+        indexing.add_entries(self._database, self._db, self._catalog, changes, self.fillings, indexed)
         changes.now = now
         if changes.worker:
             changes.lease = int(limits.LEASE * SECOND)
@@ -289,6 +295,8 @@ class Transaction:
         # A transaction that notifies holds a lock on the whole server until it is on the disk. So that comes after.
         notify = notification(self._database, sender, news) if news.has_work or news.changed else ""
         self._database.call(self._db, "save", changes, after=f"COMMIT; {notify}")
+        # Only this process hears of the actors, since a notification after every commit would slow all others.
+        news.changed += [checksum((*key.address, "")) for key in self.keys.values() if key.is_used]
         return news
 
 

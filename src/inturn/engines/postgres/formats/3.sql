@@ -85,6 +85,11 @@ CREATE INDEX receipts_by_time ON receipts USING brin (at) WITH (autosummarize = 
 -- The turns of dead letters that were then retried or skipped.
 CREATE TABLE vacant (type text COLLATE "C", key text COLLATE "C", turn bigint, PRIMARY KEY (type, key, turn));
 
+-- Users' indexes: a `Filling` for each type that has any, and their entries. See core/indexes.py.
+CREATE TABLE indexes (type text COLLATE "C" PRIMARY KEY, filling text NOT NULL);
+CREATE TABLE entries (name text COLLATE "C", key text COLLATE "C", place bytea NOT NULL, PRIMARY KEY (name, key));
+CREATE INDEX entries_in_order ON entries (name, place, key) WHERE place >= '';
+
 -- The processes that take turns, each with the end of its lease.
 CREATE TABLE workers (id text PRIMARY KEY, until bigint NOT NULL);
 
@@ -321,6 +326,7 @@ BEGIN
     repeats := find(request -> 'refs');
     RETURN json_build_object(
         'facts', facts, 'held', held, 'found', repeats,
+        'fillings', (SELECT json_object_agg(type, filling) FROM indexes),
         'timers', ARRAY(SELECT message FROM unnest(timers)),
         'arrivals', ARRAY(
             SELECT json_build_array(i.message, (
@@ -394,6 +400,23 @@ BEGIN
         ON CONFLICT (type, key) DO UPDATE SET wake = excluded.wake, worker = excluded.worker,
             is_troubled = excluded.is_troubled, is_stopped = excluded.is_stopped, changed_at = excluded.changed_at,
             record = excluded.record, state = excluded.state;
+    END IF;
+    IF changes ? 'entries' THEN
+        INSERT INTO entries SELECT entry ->> 0, entry ->> 1, decode(entry ->> 2, 'hex')
+        FROM jsonb_array_elements(changes -> 'entries') entry
+        ON CONFLICT (name, key) DO UPDATE SET place = excluded.place WHERE entries.place <> excluded.place;
+    END IF;
+    IF changes ? 'old_entries' THEN
+        DELETE FROM entries WHERE ctid = ANY(ARRAY(
+            SELECT (SELECT ctid FROM entries WHERE name = entry ->> 0 AND key = entry ->> 1)
+            FROM jsonb_array_elements(changes -> 'old_entries') entry
+        ));
+    END IF;
+    IF changes ? 'fillings' THEN
+        FOR one IN SELECT jsonb_array_elements(changes -> 'fillings') LOOP
+            DELETE FROM indexes WHERE type = one ->> 0;
+            INSERT INTO indexes SELECT one ->> 0, one ->> 1 WHERE one ->> 1 <> '';
+        END LOOP;
     END IF;
     IF changes ? 'worker' THEN
         PERFORM renew(changes ->> 'worker', (changes ->> 'lease')::bigint);

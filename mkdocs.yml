@@ -48,6 +48,7 @@ nav:
   - Run in production:
       - production.md
       - operating.md
+      - postgres.md
       - changing-code.md
       - data-lifetime.md
       - inspector.md

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -21,6 +22,8 @@ from inturn.moving import copy_store, copying, export_store, import_store, unsea
 from inturn.testing import Sandbox
 from inturn.toolkit import back_up
 from tests.moving.stacks import Restored, silent
+from tests.postgres.sandbox import PostgresSandbox
+from tests.postgres.test_tables import psql
 
 
 class Outside:
@@ -152,7 +155,7 @@ def sandbox_on(path, **options):
 
 
 class OnFile:
-    def __init__(self, folder, closing, way):
+    def __init__(self, folder, way, closing):
         self.folder, self.closing, self.way = folder, closing, way
         self.system = closing.enter_context(sandbox_on(folder / "live.db"))
 
@@ -175,13 +178,33 @@ class OnFile:
         self.system = self.closing.enter_context(sandbox_on(path, start=self.system.now))
 
 
+class OnPostgres:
+    def __init__(self, server, schema, closing):
+        self.server, self.schema, self.closing = server, schema, closing
+        self.system = closing.enter_context(PostgresSandbox(app, server.url(schema)))
+
+    def wait(self, seconds):
+        self.system.advance(seconds)
+
+    def back_up(self):
+        self.dump = self.server.run("pg_dump", "-d", self.server.url(), "-n", self.schema)
+
+    def restore(self):
+        now, url = self.system.now, self.server.url(self.schema)
+        self.system.close()
+        self.server.sql(f"DROP SCHEMA {self.schema} CASCADE")
+        psql(self.server.url(), self.dump)
+        assert unseal_store(url)
+        self.system = self.closing.enter_context(PostgresSandbox(app, url, now))
+
+
 RESTORED = Mark("sealed", is_backup=True, needs_repair=True)
 
 
 class OnStack:
     """The table is restored to a point in time. What its queues held is gone, and a repair sends that again."""
 
-    def __init__(self, folder, closing, way):
+    def __init__(self, closing):
         self.closing = closing
         self._deploy()
 
@@ -217,16 +240,15 @@ def retry_all(system):
 
 def live(store, messages, rng):
     for id, message in messages:
-        store.system.send_all(
-            Shop.other("ann") for _ in range(rng.randrange(3))
-        )  # these are never sent again
+        # These have no ids, and shift the ids that the engine gives.
+        store.system.send_all(Shop.other("ann") for _ in range(rng.randrange(3)))
         store.system.send(message, id)
         store.wait(rng.choice([0, 0, 5, 45, 130]))
         if rng.random() < 0.5:
             retry_all(store.system)
 
 
-def restore_once(seed, way, folder):
+def restore_once(seed, new_store):
     rng = random.Random(seed)
     outside.reset(seed)
     outside.is_shaky = True
@@ -234,7 +256,7 @@ def restore_once(seed, way, folder):
     kept = rng.randrange(1, len(messages))
     lost = rng.randrange(kept, len(messages) + 1)
     with ExitStack() as closing:
-        store = (OnStack if way == "table" else OnFile)(folder, closing, way)
+        store = new_store(closing)
         live(store, messages[:kept], rng)
         store.back_up()
         live(store, messages[kept:lost], rng)
@@ -252,19 +274,21 @@ def restore_once(seed, way, folder):
     assert sorted(call for call in paid if not call.startswith("bill")) == sorted(calls)
 
 
-WAYS = ["backup", "archive", "copy", "table"]
-
-
 def test_after_a_restore_each_call_is_paid_once(tmp_path):
     for seed in range(12):
         (folder := tmp_path / str(seed)).mkdir()
-        restore_once(seed, WAYS[seed % len(WAYS)], folder)
+        way = ("backup", "archive", "copy", "table")[seed % 4]
+        restore_once(seed, OnStack if way == "table" else partial(OnFile, folder, way))
+
+
+def test_after_a_dump_is_restored_each_call_is_paid_once(postgres_server, new_schema):
+    restore_once(1, partial(OnPostgres, postgres_server, new_schema()))
 
 
 def test_a_tick_that_is_new_after_a_restore_has_a_new_key(tmp_path):
     outside.reset()
     with ExitStack() as closing:
-        store = OnFile(tmp_path, closing, "backup")
+        store = OnFile(tmp_path, "backup", closing)
         store.system.send(Shop.subscribe("ann"))
         store.back_up()
         store.wait(3 * 120)
@@ -275,7 +299,7 @@ def test_a_tick_that_is_new_after_a_restore_has_a_new_key(tmp_path):
 
 def test_a_table_that_was_restored_to_the_middle_of_a_commit_stays_sealed():
     with ExitStack() as closing:
-        store = OnStack(None, closing, "table")
+        store = OnStack(closing)
         store.system.ask(Shop.other("ann"))
         store.back_up()
         store.items = [item for item in store.items if item["sk"]["S"] != "actor"]
@@ -322,9 +346,7 @@ def test_a_copy_that_is_interrupted_at_any_step_leaves_no_empty_store_to_use(tmp
             assert target.mark().is_importing
 
     with ExitStack() as closing:
-        target = (
-            OnStack(None, closing, None).stack.mover if to_a_stack else FileMover(str(tmp_path / "new.db"))
-        )
+        target = OnStack(closing).stack.mover if to_a_stack else FileMover(str(tmp_path / "new.db"))
         with pytest.raises(KeyboardInterrupt), patch.object(source, "read", side_effect=KeyboardInterrupt):
             copying.copy(source, target, silent)
         assert (source.mark().stage, target.mark().stage) == ("sealed", "importing")

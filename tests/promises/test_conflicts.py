@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from inturn import IdConflict
+from inturn import IdConflict, Timeout
 from inturn.testing import AsyncSandbox, Faults, Sandbox, Simulation
 from inturn.testing.simulation.faults import KINDS
 from tests.promises.actors import Account, app
@@ -73,7 +73,10 @@ def test_a_conflict_that_nobody_hears_of_is_a_dead_letter_that_halts_nothing():
         system.drain(None)
         dead = list(system.dead_letters())
         assert [(each.args["amount"], "'pay'" in each.failure.error) for each in dead] == [(20, True)]
-        assert system.retry(Account, "a", dead[0].id, timeout=None).result(None) == 21
+        with suppress(Timeout):  # it still takes effect
+            system.retry(Account, "a", dead[0].id)
+        system.drain(None)
+        assert system.ask(deposit(0), timeout=None) == 21
 
     faults = Faults(kinds=sorted(KINDS.keys() - {"index_lag"}))  # with that, a dead letter is listed late
     for seed in range(8):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from inturn import InvalidValue
+from inturn import Actor, App, InvalidValue, handler
 from inturn.apps import app as built_in
+from inturn.engines.local.succession import Succession
 from tests.promises.test_adoption import linked, quote, renamed, run_once, shop
 
 
@@ -37,6 +38,25 @@ def test_old_code_goes_on_once_the_newer_process_is_killed(path, python):
         process.kill()
         assert quote(first, old) == 10
     assert list(Path(f"{path}-locks").glob("code-*")) == []
+
+
+def test_a_module_that_a_handler_imports_as_it_runs_counts_as_its_code(tmp_path, monkeypatch):
+    class Price(Actor):
+        @handler
+        def quote(self) -> int:
+            from shops import prices
+
+            return prices.TEA
+
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "shops").mkdir()
+    line = []
+    for price in (10, 10, 20):
+        (tmp_path / "shops" / "prices.py").write_text(f"TEA = {price}")
+        line.append(Succession(str(tmp_path / "locks"), App(Price)._catalog))
+        assert line[0].is_superseded() == (price == 20)
+    for each in line:
+        each.leave()
 
 
 def test_a_process_with_the_same_code_does_not_take_over(path, python):

@@ -3,6 +3,7 @@
 They only choose between two Apps that could both take a turn. What a turn does never depends on them.
 """
 
+import dis
 import inspect
 import sys
 import sysconfig
@@ -31,13 +32,16 @@ def of_class(cls: type) -> str:
     return digest(*_Walk(frozenset()).members(cls, 0))
 
 
-def of_app(catalog: Catalog) -> str:
-    """Of an App's classes, listeners and resources, with the users' functions and constants that they refer to."""
+def of_app(catalog: Catalog) -> tuple[str, list[tuple[str, str]]]:
+    """Of an App's classes, listeners and resources, with the users' functions and constants that they refer to.
+
+    It also returns each module that such a function may import only as it runs, with the file of that function.
+    """
     classes = [spec.cls for _, spec in sorted(catalog.types.items())]
     listeners = [getattr(outlet.link, "function", None) for outlet in catalog.outlets]
     packages = {base.__module__.partition(".")[0] for cls in classes for base in cls.__mro__}
     walk = _Walk(frozenset(packages - sys.stdlib_module_names - {"inturn"}), follows=True)
-    return digest(*walk.words((*classes, *listeners, catalog.built.factory), 0))
+    return digest(*walk.words((*classes, *listeners, catalog.built.factory), 0)), walk.imports
 
 
 class _Walk:
@@ -47,6 +51,7 @@ class _Walk:
         self._packages, self._follows = packages, follows
         self._libraries = tuple(map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))) if follows else ()
         self._seen: set[int] = set()
+        self.imports: list[tuple[str, str]] = []
 
     def members(self, cls: type, depth: int) -> Iterator[str]:
         for name, member in list(vars(cls).items()):
@@ -101,7 +106,10 @@ class _Walk:
             return
         if self._is_users(function.__globals__.get("__name__", "")):
             yield from self.words((function.__code__, function.__defaults__, function.__kwdefaults__), depth)
-            yield from self._named(function.__globals__, sorted({*_names_in(function.__code__)}), depth)
+            codes = list(_codes_in(function.__code__))
+            names = sorted({name for code in codes for name in code.co_names})
+            yield from self._named(function.__globals__, names, depth)
+            self.imports += ((module, code.co_filename) for code in codes for module in _imports_of(code))
         for cell in function.__closure__ or ():  # a decorator keeps the users' function here
             try:
                 if type(inner := cell.cell_contents) not in (list, dict, set):
@@ -139,8 +147,18 @@ def _function_of(member: Any) -> Any:
     return member.fget if type(member) is property else member
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _codes_in(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from _codes_in(constant)
+
+
+def _imports_of(code: CodeType) -> Iterator[str]:
+    """Without the dots of a relative import. `from a import b` gives both `a` and `a.b`."""
+    module = ""
+    for step in dis.get_instructions(code) if dis.opmap["IMPORT_NAME"] in code.co_code[::2] else ():
+        if step.opname == "IMPORT_NAME":
+            yield (module := step.argval)
+        elif step.opname == "IMPORT_FROM":
+            yield f"{module}.{step.argval}".lstrip(".")

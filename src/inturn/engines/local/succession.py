@@ -6,7 +6,10 @@ unlocks the file if the process dies. A one-shot command has no file, so it come
 """
 
 import os
+import sys
+import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
 
 from inturn.core import fingerprints
@@ -36,13 +39,28 @@ def try_lock(path: str) -> Lock | None:
     return lock
 
 
+def _code_of(catalog: Catalog) -> str:
+    """A module that a handler imports as it runs may not be loaded yet, so it counts by its file."""
+    loaded, imports = fingerprints.of_app(catalog)
+    stamps = set()
+    for module, importer in set(imports):
+        for folder in (
+            *map(Path, sys.path),
+            *Path(importer).parents[:2],
+        ):  # the last two for relative imports
+            for ending in (".py", "/__init__.py"):
+                with suppress(OSError):
+                    stamps.add(zlib.crc32((folder / f"./{module.replace('.', '/')}{ending}").read_bytes()))
+    return digest(loaded, *sorted(stamps))
+
+
 class Succession:
     """One process's place in line. `folder` belongs to one store, and must be writable only by its users."""
 
     def __init__(self, folder: str, catalog: Catalog) -> None:
         types = sorted(type for type in catalog.types if not type.startswith(PUBLISHERS))
         self._folder, self._prefix = folder, f"code-{digest(*types)[:16]}-"
-        self._code = fingerprints.of_app(catalog)
+        self._code = _code_of(catalog)
         self._name = ""
         self._lock: Lock | None = None
         os.makedirs(folder, 0o700, exist_ok=True)

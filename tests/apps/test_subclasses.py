@@ -98,6 +98,11 @@ def test_a_forced_debit_passes_the_rule_and_is_counted(system):
 class WebOrder(Order):
     channel: str = "web"
 
+    @handler
+    def buy(self, product: str) -> str:
+        self.place({product: D(1)})
+        return "thanks"
+
 
 class Fee(Transaction):
     @handler
@@ -120,6 +125,14 @@ def test_orders_and_transactions_work_under_stored_names_of_their_own():
         assert [each.balance for each in ledger.balances(system)] == [8, 2]
         assert max(each.entry for each in ledger.journal(system)) == 4
         assert (stock.audit(system).differences, ledger.audit(system).differences) == ([], [])
+
+
+def test_a_handler_that_cannot_give_the_outcome_begins_nothing():
+    with Sandbox(App(Product, WebOrder), raise_errors=False) as system:
+        system.send_all([Product.arrive("p", D(1)), WebOrder.buy("1", "p")])
+        system.advance(60)
+        assert (system.state(WebOrder, "1").status, system.state(Product, "p").available) == ("new", 1)
+        assert ["Return what that call" in each.failure.error for each in system.dead_letters()] == [True]
 
 
 def test_an_order_meets_a_products_rule(system):

@@ -25,7 +25,7 @@ from typing import Annotated, Any, Self
 import msgspec
 from msgspec import Struct
 
-from inturn import Actor, Added, Message, Pending, Refused, handler
+from inturn import Actor, Added, InvalidValue, Message, Pending, Refused, handler
 from inturn.apps.keeping.values import ZERO
 
 DEFAULT_TIMEOUT = 600.0
@@ -118,9 +118,9 @@ class Reserver(Actor, on_failure="halt", erasable=False):
         """Call `_finish` with the aborts and the refusal."""
         raise NotImplementedError
 
-    def _on_ended(self, action: int, booking: Booking | None) -> object:
-        """Returns the reply that an action's callers get if it has succeeded."""
-        raise NotImplementedError
+    def _reply(self, action: int) -> object:
+        """What an action's callers get if it succeeds."""
+        return None
 
     def _needs_reservations(self, action: int) -> bool:
         """Whether what an action has reserved is meant to stay so for now."""
@@ -219,8 +219,8 @@ class Reserver(Actor, on_failure="halt", erasable=False):
             self._answer(run)
 
     def _answer(self, action: int) -> None:
-        ended = self.runs.pop(action)
-        reply = self._on_ended(action, self.bookings.pop(action, None))
+        ended, reply = self.runs.pop(action), self._reply(action)
+        self.bookings.pop(action, None)
         for caller in ended.callers:
             self.ctx.resolve(caller, ended.refusal.error() if ended.refusal else reply)
 
@@ -228,12 +228,26 @@ class Reserver(Actor, on_failure="halt", erasable=False):
 
     def _wait_for(self, action: int, also_kept: object = None) -> Pending:
         """Make this message's caller wait for an action. `also_kept` is what else in the state may be large."""
-        pending = self.ctx.defer()
+        pending = self._defer(self._reply(action))
         self.runs.setdefault(action, Action([])).callers.append(pending)
         size = _size((self.runs, self.bookings, also_kept))
         if size + len(self.runs) * _ROOM_FOR_A_REFUSAL > _LARGEST_ACTIONS:
             raise Refused("too_many_waiting")
         return pending
+
+    def _defer(self, reply: object) -> Pending:
+        """Leave this message's reply to a later turn. A subclass's own handler that cannot give it fails now."""
+        spec = type(self).__inturn__.handlers[self.ctx.handler]
+        try:
+            # Rule: nothing begins whose reply cannot be given, since that would halt its last step.
+            # Test: test_a_handler_that_cannot_give_the_outcome_begins_nothing
+            spec.reply.dump(reply)
+        except InvalidValue as error:
+            raise TypeError(
+                f"{spec.title} begins an operation whose outcome will be its reply. Return what that call "
+                "returns, and give the handler the same return annotation"
+            ) from error
+        return self.ctx.defer()
 
     def _check_fits(self, contents: Iterable[object], code: str) -> None:
         """Refuse unless one turn can send a message for each of these keys with its arguments."""

@@ -302,8 +302,8 @@ class Transaction(Reserver):
             for notice in notices:
                 self.send(notice)
 
-    def _on_ended(self, action: int, booking: Booking | None) -> object:
-        return booking.amounts if action and booking else None
+    def _reply(self, action: int) -> object:
+        return self.bookings[action].amounts if action and action in self.bookings else None
 
 
 def check_legs(legs: list[Leg]) -> None:

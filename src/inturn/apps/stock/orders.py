@@ -204,7 +204,7 @@ class Order(Reserver):
         # Rule: a release waits for every action, also for a product that may still reserve its line.
         # Test: test_a_release_replies_only_when_the_stock_is_free
         if self.runs or self.unanswered:
-            self.releasing.append(self.ctx.defer())
+            self.releasing.append(self._defer(None))
             return self.releasing[-1]
         return None
 
@@ -333,7 +333,8 @@ class Order(Reserver):
             aborts = [Product._order_release(line, self.key, part) for line, part in self._lines(action)]
         self._finish(action, aborts, Refusal.of(refused, line=key))
 
-    def _on_ended(self, action: int, booking: Booking | None) -> None:
+    def _answer(self, action: int) -> None:
+        super()._answer(action)
         while self.releasing and not (self.runs or self.unanswered):
             self.ctx.resolve(self.releasing.pop())
 

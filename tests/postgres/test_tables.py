@@ -19,6 +19,7 @@ from inturn.core.formats import FORMAT
 from inturn.engines.postgres import database
 from inturn.engines.postgres import schema as tables
 from inturn.moving import check_store, unseal_store
+from inturn.toolkit import shown_url
 from scripts.postgres import PASSWORD, program
 from tests.postgres.actors import Book, app
 
@@ -76,6 +77,27 @@ def test_no_error_shows_a_password(server, url, told, caplog, tmp_path, monkeypa
     assert os.listdir() == []
 
 
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("postgres://ann:pw@db:5432/shop?schema=s", "postgres://ann@db:5432/shop?schema=s"),
+        (
+            "postgresql://db:5432/shop?user=ann@corp&password=p&w&schema=s",
+            "postgresql://db:5432/shop?user=ann@corp&schema=s",
+        ),
+        (
+            "postgresql://ann:pw@a:1,b:2/shop?application_name=a@b",
+            "postgresql://ann@a:1,b:2/shop?application_name=a@b",
+        ),
+        ("postgresql://ann@db:5432/shop", "postgresql://ann@db:5432/shop"),
+        ("postgresql:///shop?host=/run/postgresql", "postgresql:///shop?host=/run/postgresql"),
+        ("a:/b:c@d.db", "a:/b:c@d.db"),
+    ],
+)
+def test_a_url_is_shown_whole_but_for_its_password(url, shown):
+    assert shown_url(url) == shown
+
+
 def test_no_command_shows_a_password(url, new_schema, server, tmp_path):
     other = server.url(new_schema())
     printed = [
@@ -90,6 +112,7 @@ def test_no_command_shows_a_password(url, new_schema, server, tmp_path):
         inturn("copy", url, other, "--json"),
         inturn("copy", other, other, code=2),
         inturn("send", "Book", "a", "fail", "--store", url, *APP, code=1),
+        inturn("run", "--store", url, *APP, code=1),  # it is sealed
         inturn("unseal", "--store", url),
     ]
     assert [text for text in printed if PASSWORD in text] == []

@@ -334,3 +334,19 @@ def test_a_forked_child_must_open_the_store_itself(url, system):
             os._exit(99)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
     assert system.ask(Book.add("a", "parent")) == 2
+
+
+def test_a_sender_learns_the_time_again(url, limit):
+    limit(BEAT_EVERY=0.05)
+    with app.open(url, run=False) as sender:
+        sender._engine.clock._ahead -= 3600 * 10**6  # as after an hour in which the machine slept
+        give_up_at = time.monotonic() + 10
+        while datetime.now(UTC) - sender.now > timedelta(minutes=1):
+            assert time.monotonic() < give_up_at
+            time.sleep(0.02)
+
+
+def test_large_states_and_messages_fit_their_cycles(system):
+    system.send_all(Book.add(str(n % 30), '"\\' * 7000) for n in range(120))
+    system.drain(120)
+    assert {len(book.notes) for book in system.states(Book)} == {4}

@@ -68,6 +68,8 @@ class Database:
         self.schema, self._options = _parse(url)
         self.clock = ServerClock()
         self.token = ""
+        #: What the store last said of itself. While it is open here, that is at most a few seconds old.
+        self.last_facts: rows.Facts | None = None
         #: Once it is set, nothing waits for a connection to come back.
         self.is_closing = False
         self._pid, self._is_closed = os.getpid(), False
@@ -168,6 +170,7 @@ class Database:
         return facts
 
     def _learn(self, facts: rows.Facts, asked_at: int) -> None:
+        self.last_facts = facts
         self.check_format(facts.format)
         self.token = facts.token
         self.clock.learn(facts.now, asked_at)

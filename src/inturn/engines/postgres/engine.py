@@ -67,6 +67,11 @@ class PostgresEngine(Engine):
         atexit.register(self._close_at_exit)
 
     def check_alive(self) -> None:
+        self._check_usable()
+        if facts := self._database.last_facts:
+            self._database.check_open(facts)
+
+    def _check_usable(self) -> None:
         self._database.check_usable()
         self._loop.check_alive()
 
@@ -86,7 +91,7 @@ class PostgresEngine(Engine):
     # Writing
 
     def submit(self, messages: Sequence[Envelope], *, eager: bool) -> Future[Sequence[ReceiptRecord | None]]:
-        self.check_alive()
+        self._check_usable()
         return self._loop.submit(messages, eager)
 
     def submit_within(
@@ -100,12 +105,12 @@ class PostgresEngine(Engine):
         return await within.send_async(self._sending(messages), transaction)
 
     def _sending(self, messages: Sequence[Envelope]) -> within.Sending:
-        self.check_alive()
+        self._check_usable()
         give_ids(self._database, messages)
         return within.Sending(self._database, messages, self._loop.expect_work)
 
     def operate(self, operations: Sequence[Operation]) -> Generator[Request, None, None]:
-        self.check_alive()
+        self._check_usable()
         for operation in operations:
             yield from requests(self._database, self._catalog, operation, self._loop)
 

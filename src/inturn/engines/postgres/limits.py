@@ -19,7 +19,7 @@ SLOW_TURN = 1.0
 # After a crash, this many turns have their start committed first, to find a message that kills its process.
 CAREFUL_TURNS = 200
 
-SHORTEST_POLL, LONGEST_POLL = 0.002, 0.25
+SHORTEST_POLL, LONGEST_POLL = 0.002, 0.3
 # A key whose job has no place is left to other workers after the first, and the second for each key ahead of it.
 WAIT_FOR_PLACE, WAIT_PER_KEY = 0.1, 0.005
 # How long a worker starts no job of a key, once an operator has found it busy.

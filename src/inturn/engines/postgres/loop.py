@@ -297,7 +297,7 @@ class Loop:
                 each.failing_since = each.failing_since or now
             kept = [each for each in self._in_hand if now < each.failing_since + limits.RECONNECT_FOR]
         # A cycle that fails for no fault of the server counts as a crash, since a message may be its cause.
-        if is_unexpected or isinstance(error, psycopg.DataError):
+        if is_unexpected or isinstance(error, psycopg.DataError | psycopg.errors.ProgramLimitExceeded):
             self._suspect_messages()
         self._fail(self._in_hand[: len(self._in_hand) - len(kept)], error)
         self._in_hand = [each for each in kept if not each.future.done()]

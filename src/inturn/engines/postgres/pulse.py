@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import psycopg
 
+from inturn.core.errors import StoreError
 from inturn.core.records import SECOND
 from inturn.engines.postgres import limits
 from inturn.engines.postgres.database import Connection, Database, run
@@ -51,9 +52,13 @@ class Pulse:
 
     def _run(self) -> None:
         while not self._stopped.is_set():
-            with suppress(psycopg.Error), self._database.connect() as db:  # the loop reports trouble
+            with (
+                suppress(psycopg.Error, StoreError),
+                self._database.connect() as db,
+            ):  # the loop reports trouble
                 self._listen(db)
             self.be_patient()
+            self._beat_at = 0
             self._on_tick()
             self._stopped.wait(limits.RECONNECT_EVERY)
 
@@ -72,13 +77,17 @@ class Pulse:
 
     def _beat(self, db: Connection) -> None:
         with self._beating:
-            if not self._on_crash or self._stopped.is_set() or time.monotonic() < self._beat_at:
+            if self._stopped.is_set() or time.monotonic() < self._beat_at:
                 return
-            request = {
-                "worker": self._worker,
-                "lease": int(limits.LEASE * SECOND),
-                "is_patient": self.is_patient,
-            }
-            if int(self._database.call(db, "beat", request)):
-                self._on_crash()
             self._beat_at = time.monotonic() + limits.BEAT_EVERY
+            # Rule: a process that only sends keeps its clock right too, or its delayed messages could come early.
+            # Test: test_a_sender_learns_the_time_again
+            if not self._on_crash:
+                self._database.facts(db)
+            if self._on_crash and self._has_another_crashed(db):
+                self._on_crash()
+
+    def _has_another_crashed(self, db: Connection) -> bool:
+        """It renews this worker's lease too."""
+        request = {"worker": self._worker, "lease": int(limits.LEASE * SECOND), "is_patient": self.is_patient}
+        return int(self._database.call(db, "beat", request)) > 0

@@ -152,6 +152,8 @@ class ActorRow(Struct, gc=False):
     state: str
 
 
+# In place of a state that is stored already, which may be large.
+SAME_STATE = "="
 # Which rows of `actors` are actors. Another only says when the messages of a new key can run.
 HAS_RECORD = "(record <> '{}' OR state <> '')"
 

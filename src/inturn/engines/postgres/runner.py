@@ -111,7 +111,8 @@ class Cycle:
             raise
         if self._turns_taken:
             fitting = limits.SLICE * self._turns_taken / max(self._seconds_in_turns, 1e-6)
-            most = min(runner.budget * 4, limits.MOST_MESSAGES)
+            growth = min(limits.CYCLE_BYTES / (self._transaction.loaded + 1), 4)
+            most = min(runner.budget * growth, limits.MOST_MESSAGES)
             runner.budget = max(int(min(fitting, most)), limits.FEWEST_MESSAGES)
         return has_found
 

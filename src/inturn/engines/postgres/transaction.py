@@ -83,6 +83,7 @@ class Transaction:
         self.receipts: dict[Name, ReceiptRecord] = {}
         self.changes = rows.Changes()
         self.size = 0  # about how many bytes it will write
+        self.loaded = 0  # and how many of states and lines it has read
         self.has_taken_mail = False
         self.fillings: dict[str, str] = {}
         self._held: set[int] = set()
@@ -154,6 +155,7 @@ class Transaction:
         if address in self.keys:
             return []
         record = rows.load_record(row.record, row.state)
+        self.loaded += len(row.state) + sum(map(len, row.line))
         worker = row.worker if row.is_leased else None
         key = self.keys[address] = Key(address, row, record, record, worker, len(row.line) > row.page)
         return [Entry(rows.load_message(text), key, True, True) for text in row.line[: row.page]]
@@ -242,8 +244,8 @@ class Transaction:
             self.size += len(sent.args)
             if sent.timer:
                 self._timers.append((key, *sent.timer))
-            if sent.due or sent.timer:  # nothing can have its id, and it has no place in a line yet
-                self._add_mail(sent, sent.due or 1)
+            if sent.due:  # nothing can have its id, and it has no place in a line yet
+                self._add_mail(sent, sent.due)
             else:
                 sends.append(sent)
         return sends
@@ -277,7 +279,9 @@ class Transaction:
                 or key.record is not key.first_record
                 or (wake, key.worker) != (was.wake, was.worker)
             ):
-                changes.actors.append(rows.actor_row(*key.address, key.record, wake, key.worker))
+                changes.actors.append(row := rows.actor_row(*key.address, key.record, wake, key.worker))
+                if row.state and row.state == was.state:
+                    row.state = rows.SAME_STATE
                 news.has_work |= wake is not None
             if self.fillings and key.record != key.first_record and stored(key.address[0]) in self.fillings:
                 indexed.setdefault(key.address[0], []).append((key.address[1], key.record))

@@ -399,7 +399,7 @@ BEGIN
         INSERT INTO actors SELECT * FROM jsonb_populate_recordset(NULL::actors, changes -> 'actors')
         ON CONFLICT (type, key) DO UPDATE SET wake = excluded.wake, worker = excluded.worker,
             is_troubled = excluded.is_troubled, is_stopped = excluded.is_stopped, changed_at = excluded.changed_at,
-            record = excluded.record, state = excluded.state;
+            record = excluded.record, state = CASE excluded.state WHEN '=' THEN actors.state ELSE excluded.state END;
     END IF;
     IF changes ? 'entries' THEN
         INSERT INTO entries SELECT entry ->> 0, entry ->> 1, decode(entry ->> 2, 'hex')

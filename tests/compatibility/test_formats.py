@@ -43,6 +43,23 @@ def test_an_archive_imports_whole(folder, tmp_path):
         its.check(system)
 
 
+@pytest.mark.parametrize("name", ["store.sqlite", "store.archive"])
+def test_an_old_state_counts_as_changed_at_its_last_turn(name, tmp_path):
+    (shutil.copy if name == "store.sqlite" else lambda old, new: import_store(new, old))(
+        FOLDERS[1] / name, tmp_path / "s"
+    )
+    with sample2.app.open(tmp_path / "s", run=False) as system:
+        found = [
+            (cls, each)
+            for cls in system.actor_types.values()
+            for each in system.find(cls, order_by="changed_at")
+        ]
+        last = [next(system.history(cls, each.key, newest_first=True), None) for cls, each in found]
+    pairs = [(each.changed_at, receipt.at) for (_, each), receipt in zip(found, last, strict=True) if receipt]
+    assert len(pairs) > 5
+    assert all(changed_at == at for changed_at, at in pairs)
+
+
 @pytest.mark.xdist_group("aws")
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_table_items_and_queued_messages_open_whole(folder, stage):  # noqa: F811

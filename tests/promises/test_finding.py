@@ -81,3 +81,17 @@ def test_many_watch_at_once_with_asyncio(url, a):
             return [found.key async for found in system.find(Purchase, where={"key": watched[0]})]
 
     assert asyncio.run(main()) in ([f"{a}-0"], [])  # a stack may list a new key a moment late
+
+
+def test_an_index_is_filled_and_then_answers_alone(system, a, eventually, monkeypatch):
+    for number in range(5):
+        system.ask(Purchase.place(f"{a}-{number}", a, Decimal(number)))
+    scans = []
+    monkeypatch.setattr(system._engine, "actors", lambda *given: scans.append(given) or [])
+    query = {"where": {"customer": a}, "order_by": "-total", "limit": 2}
+    first = eventually(lambda: len(page := [*system.find(Purchase, **query)]) == 2 and page)
+    scans.clear()
+    assert keys([*first, *system.find(Purchase, **query, after=first[-1].position)]) == [
+        f"{a}-{n}" for n in (4, 3, 2, 1)
+    ]
+    assert not scans

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from itertools import islice
 from random import Random
+from typing import Annotated
 
 import pytest
 
 from inturn import App, NotUnderstood
 from inturn.engines.postgres.transaction import Transaction
+from inturn.toolkit import FromHistory
 from tests.promises import indexed
 from tests.promises.indexed import shop
 
@@ -200,6 +202,20 @@ def test_an_index_is_filled_again_when_old_states_read_differently(store):
     for rank in (1, 2):
         store.deploy(shop(("rank",), version=2, rank=rank))
         assert store.keys(where={"rank": rank}) == ["a"]
+
+
+def test_a_field_that_comes_from_the_history_is_indexed(store):
+    class Item(shop(), index=[("puts",)]):
+        puts: Annotated[int, FromHistory("_count")] = 0
+
+        def _count(self, history):
+            self.puts = sum(1 for _ in history)
+
+    store.deploy(shop())
+    for key in "aba":
+        store.put(key, "ann", 1)
+    store.deploy(Item)
+    assert store.keys(order_by="puts", start=1) == ["b", "a"]
 
 
 def test_a_state_that_cannot_be_read_is_an_error_with_an_index_too(store):

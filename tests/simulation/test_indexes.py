@@ -101,6 +101,14 @@ def test_a_pass_waits_until_code_without_the_index_knows_of_it(store):
     assert store.keys(order_by="amount") == ["b", "a"]
 
 
+def test_code_without_the_index_gives_it_up_although_it_dies_after_its_commit(store):
+    store.deploy(shop(BY_AMOUNT))
+    store.put("a", "ann", 1)
+    old_lambda(store)("b", 0, commit=["crash_after"])
+    assert sorted(store.keys(order_by="amount")) == [*store.system.keys(store.cls)]
+    assert not store.is_filled()
+
+
 def test_a_slow_commit_of_code_without_the_index_gives_it_up(store):
     store.deploy(shop())
     frozen = old_lambda(store)("a", 1, commit=["hold"])

@@ -121,9 +121,10 @@ class Indexer:
         filling = filling.keeping(self.names, now)
         entries: list[Entry] = []
         for key, record in records:
+            own = self.entries(key, record, filling.kept)
             # Rule: an index is given up if one key's entry cannot be made.
             # Test: test_an_index_is_given_up_when_an_entry_cannot_be_made[file]
-            if (own := self.entries(key, record, filling.kept)) is None:
+            if own is None:
                 return filling.keeping((), now), []
             entries += own or ()
         return filling, entries

@@ -81,7 +81,7 @@ class Indexing:
         else:
             names = indexer.names
         # Rule: on a stack too, code that lacks an index gives it up before its commit.
-        # Test: test_no_key_is_missed_after_turns_by_code_without_the_index[aws]
+        # Test: test_code_without_the_index_gives_it_up_although_it_dies_after_its_commit
         self._keep_only(source, type, names, TRUSTED_FOR)
         source.commit(
             [*writes, *(entries.put(type, entry) for entry in new or () if entry not in (old or ()))]

@@ -80,7 +80,8 @@ def northwind(data: Path, scratch: Path) -> None:
     report = store.apply(
         data / "Inventory Transactions.csv",
         '--column "id=Transaction ID" --column "type=Transaction Type" --column "date=Transaction Created Date" '
-        '--column "product=Product ID" --kind Purchased=arrival --kind Sold=departure --kind "On Hold=skip"',
+        '--column "product=Product ID" --kind Purchased=arrival --kind Sold=departure --kind "On Hold=skip" '
+        "--ignore-rest",
     )
     levels = {row["product"]: Decimal(row["quantity"]) for row in store.table("levels")}
     on_hand = {row["Product ID"]: Decimal(row["Qty On Hand"]) for row in read_csv(data / "Inventory.csv")}
@@ -92,7 +93,7 @@ def berka(data: Path, scratch: Path) -> None:
     file = data / "trans.asc"
     flags = (
         "--column id=trans_id --column account=account_id --date-format %y%m%d "
-        "--kind PRIJEM=deposit --kind VYDAJ=withdrawal --kind VYBER=withdrawal"
+        "--kind PRIJEM=deposit --kind VYDAJ=withdrawal --kind VYBER=withdrawal --ignore balance --ignore-rest"
     )
     rows = read_csv(file, ";")
     store = Store(scratch, "ledger")
@@ -128,7 +129,8 @@ def check_beancount(store: Store, since: str, until: str) -> None:
 def amlsim(data: Path, scratch: Path) -> None:
     store = Store(scratch, "ledger")
     store.apply(
-        data / "nodes.csv", "--column id= --column account=nodeid --column amount=init_balance --type deposit"
+        data / "nodes.csv",
+        "--column id= --column account=nodeid --column amount=init_balance --type deposit --ignore-rest",
     )
     report = store.apply(
         data / "transactions.csv",

@@ -346,5 +346,5 @@ def test_a_dry_run_judges_a_hold_by_the_clock_of_the_store(dry_run):
     with Sandbox(app, start=datetime(2020, 1, 1, tzinfo=UTC)) as system:
         system.send_all([Account.deposit("a", D(9)), Account.hold("a", "h", D(5), expires_in=60)])
         file = io.BytesIO(b"id,type,account,amount\n1,withdrawal,a,6\n")
-        result = intake.apply_file(system, LEDGER, file, intake.Options(dry_run=dry_run))
+        result = intake.apply_file(system, LEDGER, file, intake.Options(dry_run=dry_run, allow_refusals=True))
         assert [reason for *_, reason in result.lines()] == ["insufficient_funds"]

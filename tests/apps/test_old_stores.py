@@ -107,7 +107,9 @@ def test_so_do_the_turns_while_a_file_is_opened_or_closed(path, is_waiting):
 def test_so_does_a_file_of_rows(path, dry_run):
     file = io.BytesIO(b"date,type,product,quantity\n2026-03-01,departure,p,1\n")
     with app.open(path) as system:
-        result = intake.apply_file(system, STOCK, file, intake.Options(dry_run=dry_run, batch="march"))
+        result = intake.apply_file(
+            system, STOCK, file, intake.Options(dry_run=dry_run, batch="march", allow_refusals=True)
+        )
         assert [reason for *_, reason in result.lines()] == ["before_count"]
 
 

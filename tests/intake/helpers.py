@@ -5,12 +5,25 @@ import pytest
 
 from inturn.apps import Account, Product
 from inturn.apps.intake import BadFile, Options, apply_file, undo_file
-from inturn.apps.intake.plan import plan_file
+from inturn.apps.intake.decide import decide
+from inturn.apps.intake.doubts.balances import Statement
+from inturn.apps.intake.facts import Known
+from inturn.apps.intake.plan import opened
+from inturn.apps.intake.questions import OpenQuestions
 from inturn.apps.ledger import LEDGER
 
 
 def as_file(content):
     return io.BytesIO(content.encode() if isinstance(content, str) else content)
+
+
+def plan_file(vocabulary, file, options, name):
+    """The file as it is read, unless it raises a question even without a store."""
+    with opened(vocabulary, file, options, name) as source:
+        planned = source.plan
+    if questions := decide(planned, Statement(planned), Known()).questions:
+        raise OpenQuestions(questions)
+    return planned
 
 
 def plan(content, vocabulary=LEDGER, name="file.csv", **options):

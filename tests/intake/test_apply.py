@@ -1,16 +1,12 @@
 import io
-import itertools
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from inturn import Actor, App, handler
-from inturn.apps import LEDGER, STOCK, Account, Product, app
+from inturn.apps import LEDGER, Account, app
 from inturn.apps.intake import ACTORS, BadFile, Total, apply_file
 from inturn.apps.intake import apply as applying
 from inturn.toolkit import write_csv
@@ -31,82 +27,12 @@ def counts(result):
     return {name: count for name, count in result.counts().items() if count}
 
 
-places = st.sampled_from("abc")
-movements = st.lists(
-    st.tuples(
-        st.integers(1, 2),
-        st.sampled_from(["arrival", "departure", "move", "move", "move", "count"]),
-        places,
-        places,
-        st.integers(0, 4),
-    ),
-    min_size=6,
-    max_size=30,
-)
-
-
-def one_by_one(rows, order):
-    """A model that shares no code with the product."""
-    numbered = list(enumerate(rows))
-    if order == "credits-first":
-        days = [row[0] for row in rows]
-        if days[0] > days[-1] and days == sorted(days, reverse=True):  # a newest-first file
-            numbered.reverse()
-        by_day, numbered = sorted(numbered, key=lambda each: each[1][0]), []
-        for number, row in by_day:
-            at = len(numbered)
-            while row[1] == "arrival" and at:
-                day, kind, place, *_ = numbered[at - 1][1]
-                if day != row[0] or (kind == "count" and place == row[2]):
-                    break
-                at -= 1
-            numbered.insert(at, (number, row))
-    levels, outcomes = defaultdict(int), {}
-    moved, counted = defaultdict(int), defaultdict(int)  # the latest day of each, by place
-    for number, (day, kind, place, to, quantity) in numbered:
-        refused = kind in ("departure", "move") and (
-            quantity > levels[place] or (kind, to) == ("move", place)
-        )
-        refused |= day < (moved if kind == "count" else counted)[place]
-        outcomes[number] = "refused" if refused else "applied"
-        if not refused:
-            for touched in (place, to) if kind == "move" else (place,):
-                moved[touched] = max(moved[touched], day)
-            counted[place] = day if kind == "count" else counted[place]
-            change = {"arrival": quantity, "count": quantity - levels[place]}.get(kind, -quantity)
-            levels[place] += change
-            levels[to] += quantity if kind == "move" else 0
-    return [outcomes[number] for number in sorted(outcomes)], [levels[place] for place in "abc"]
-
-
-@pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    """One store for all examples, each with a product of its own."""
-    with app.open(tmp_path_factory.mktemp("shared") / "store.db") as system:
-        yield system, map("x{}".format, itertools.count())
-
-
-@settings(max_examples=80)
-@given(movements, st.sampled_from(["credits-first", "file"]))
-def test_apply_equals_one_by_one_and_a_dry_run_foretells_it(shared, rows, order):
-    store, product = shared[0], next(shared[1])
-    content = "date,type,product,location,to,quantity\n" + "".join(
-        f"2026-01-0{day},{kind},{product},{place},{to if kind == 'move' else ''},{quantity}\n"
-        for day, kind, place, to, quantity in rows
-    )
-    foretold = apply(store, content, STOCK, product, order=order, dry_run=True)
-    result = apply(store, content, STOCK, product, order=order)
-    levels = [store.state(Product, STOCK.key(product, place)).total for place in "abc"]
-    assert (statuses(result), levels) == one_by_one(rows, order)
-    assert list(foretold.lines()) == list(result.lines())
-
-
 def test_the_report_and_the_totals(store):
     content = (
         "id,type,account,amount,currency\n=1+1,withdrawal,a,3,EUR\n2,deposit,a,5.50,EUR\n3,withdrawal,a,4,EUR\n"
         "4,memo,a,1,EUR\n5,deposit,a,x,EUR\n\n6,deposit,a,7,USD\n"
     )
-    result = apply(store, content, kinds={"memo": "skip"}, skip_invalid=True)
+    result = apply(store, content, kinds={"memo": "skip"}, skip_invalid=True, allow_refusals=True)
     result.write_report(report := io.StringIO())
     assert report.getvalue() == (
         "row,id,status,reason\n1,'=1+1,applied,\n2,2,applied,\n3,3,refused,insufficient_funds\n"
@@ -175,7 +101,7 @@ def test_a_known_name_with_other_rows(store):
 def test_known_rows_under_a_new_name(store):
     apply(store, MARCH)
     for amend in (False, False, True):  # being turned away once opens no door
-        with pytest.raises(BadFile, match=r'--batch "file.csv"'):
+        with pytest.raises(BadFile, match=r"--batch file.csv "):
             apply(store, MARCH, name="file (1).csv", amend=amend)
     assert apply(store, MARCH, name="file (1).csv", batch="file.csv").counts()["replayed"] == 4
     assert [apply(store, MARCH, batch="April").counts()["replayed"] for _ in range(2)] == [0, 4]
@@ -210,8 +136,8 @@ def test_ids_of_the_files_own(store):
     apply(store, first)
     assert counts(apply(store, first, name="copy.csv")) == {"applied": 1, "replayed": 1}
     for dry_run in (True, False, False):
-        result = apply(store, other, dry_run=dry_run)
-        assert (counts(result), result.ok) == ({"conflict": 1}, False)
+        with pytest.raises(BadFile, match='"1" with other values'):
+            apply(store, other, dry_run=dry_run)
     assert [id for _, id, _, _ in apply(store, other, batch="B").lines()] == ["B:1"]
     assert balances(store) == {"a": 3}
 

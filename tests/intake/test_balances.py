@@ -7,7 +7,7 @@ import pytest
 
 from inturn.apps import STOCK, Account, Product
 from inturn.apps.intake import BadFile
-from tests.intake.helpers import apply, statuses
+from tests.intake.helpers import apply, statuses, undo
 
 HEAD = "Date,Text,Amount,Balance\n"
 JANUARY = HEAD + "2026-01-05,Takings,50,150\n2026-01-06,Rent,-120,30\n"
@@ -56,13 +56,39 @@ def test_a_key_that_was_funded_otherwise_has_a_history(store):
     assert balance(store) == 30
 
 
-def test_a_row_that_would_be_refused_is_a_difference(store):
+def test_a_row_that_would_be_refused_stops_a_statement(store):
     content = HEAD + "2026-01-05,in,100,100\n2026-01-06,out,-120,-20\n"
-    with pytest.raises(BadFile, match=r"Row 2: .* says -20, but \"a\" would have 100.*insufficient_funds"):
+    with pytest.raises(
+        BadFile, match=r'(?s)Row 2 would be refused by "a".*--overdraft 20 .*--allow-refusals'
+    ):
         statement(store, content)
+    assert statuses(statement(store, content, overdraft=20, dry_run=True)) == ["applied"] * 2
+    assert (balance(store), store.state(Account, "a").overdraft) == (0, 0)
+    assert statuses(statement(store, content, allow_refusals=True)) == ["applied", "refused"]
+
+
+def test_an_overdraft_is_only_ever_raised_and_keeps_the_scale(store):
+    store.ask(Account.open("a", scale=2, overdraft=Decimal(50)))
+    for name, overdraft, right in (("1", 20, 50), ("2", 70, 70)):
+        statement(store, f"Amount\n-1{name}\n", name, columns={}, overdraft=overdraft)
+        assert (store.state(Account, "a").overdraft, store.state(Account, "a").scale) == (right, 2)
+
+
+def test_rows_that_are_undone_are_no_history(store):
+    statement(store, JANUARY, columns={"balance": ""}, allow_refusals=True)
+    with pytest.raises(BadFile, match="undo"):
+        statement(store, JANUARY, opening_balance=True)
+    undo(store, JANUARY)
+    statement(store, JANUARY, opening_balance=True, retry_refused=True)
+    assert balance(store) == 30
+
+
+def test_a_given_opening_balance_is_booked_once_and_undone_with_its_file(store):
+    for _ in range(2):
+        statement(store, "Amount\n-5\n", columns={}, opening=Decimal(20))
+        assert balance(store) == 15
+    undo(store, "Amount\n-5\n")
     assert balance(store) == 0
-    (warning,) = statement(store, content, columns={}).warnings
-    assert "says -20" in warning and "--column balance=Balance" in warning
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -99,7 +125,7 @@ def test_a_closing_balance_is_checked(store):
     content = (
         "Date,Text,Amount\n2026-01-01,Opening balance,10\n2026-01-02,x,5\n2026-01-31,Closing balance,16\n"
     )
-    with pytest.raises(BadFile, match=r'Row 3 has "Closing balance"(.|\n)*--opening-balance'):
+    with pytest.raises(BadFile, match=r'row 3: "Closing balance"(.|\n)*--opening-balance'):
         statement(store, content, columns={})
     with pytest.raises(BadFile, match='Row 3: the file says 16, but "a" would have 15'):
         statement(store, content, columns={}, opening_balance=True)
@@ -108,7 +134,7 @@ def test_a_closing_balance_is_checked(store):
 def test_an_opening_row_is_a_movement_only_on_a_new_key(store):
     content = HEAD + "2026-01-01,Opening balance,{0},{0}\n"
     statement(store, content.format(10), columns={})
-    with pytest.raises(BadFile, match="--column balance=Balance --opening-balance"):
+    with pytest.raises(BadFile, match="--opening-balance"):
         statement(store, content.format("10.0") + "2026-02-02,x,1,11\n", "feb.csv", columns={})
     assert balance(store) == 10
 
@@ -137,13 +163,13 @@ def test_an_extended_file_is_checked_from_where_the_earlier_one_ended(store):
 
 
 def test_an_opening_balance_needs_a_balance(store):
-    with pytest.raises(BadFile, match="--column balance=Balance"):
-        statement(store, JANUARY, columns={}, opening_balance=True)
+    with pytest.raises(BadFile, match="--column balance=HEADER"):
+        statement(store, JANUARY, columns={"balance": ""}, opening_balance=True)
 
 
 def test_an_account_that_was_only_opened_takes_a_negative_opening_balance(store):
     content = HEAD + "2026-01-05,in,30,-20\n"
-    with pytest.raises(BadFile, match="says -20"):
+    with pytest.raises(BadFile, match="--overdraft 50"):
         statement(store, content, opening_balance=True)
     store.ask(Account.open("a", overdraft=Decimal(100)))
     statement(store, content, opening_balance=True)
@@ -173,7 +199,7 @@ def test_a_dated_balance_row_may_stand_at_either_end(store):
 
 def test_an_opening_balance_below_zero_needs_an_overdraft(store):
     content = HEAD + "2026-01-05,in,100,50\n"
-    with pytest.raises(BadFile, match=r"starts from -50, which would be refused .*overdraft"):
+    with pytest.raises(BadFile, match="opening balance of -50 would be refused"):
         statement(store, content, opening_balance=True)
     store.ask(Account.open("a", overdraft=Decimal(50)))
     assert statement(store, content, opening_balance=True).ok

@@ -36,7 +36,7 @@ BOTH_WAYS = [("deposit", "a", 5), ("withdrawal", "a", 2)]
     ],
 )
 def test_ways_to_say_a_deposit_and_a_withdrawal(content, options):
-    assert read(content, **options) == BOTH_WAYS
+    assert read(content, ignore_rest=True, **options) == BOTH_WAYS
 
 
 def test_a_to_column_alone_means_transfers_within_a_currency():
@@ -75,23 +75,23 @@ def test_joined_columns():
         ("type,account_id,account,amount\n", {}, ['"account_id", "account"', "--column"]),
         ("type,who,amount\n", {}, ['"type", "who", "amount"', "--column account=HEADER", "--set account="]),
         ("type,account,Amount (cents)\n", {}, ["--column amount=HEADER"]),
-        ("account,amount\na,1", {}, ["--column type=", "--type KIND", "--positive deposit"]),
+        ("account,amount\na,1", {}, ["--column type=", "--type deposit", "--positive deposit"]),
         ("type,account,n,n\n", {"columns": {"amount": "n"}}, ['2 columns named "n"']),
         (PLAIN, {"columns": {"id": "ref"}}, ['no column "ref"', '"type", "account", "amount"']),
         (PLAIN, {"columns": {"payee": "account"}}, ['"payee" is no role']),
         (PLAIN, {"columns": {"amount": "amount+account"}}, ["cannot be joined"]),
         (PLAIN, {"kinds": {"x": "gift"}}, ['"gift" is no kind', "skip"]),
         (PLAIN, {"positive": "transfer"}, ["--positive takes deposit or withdrawal"]),
-        (PLAIN, {"positive": "deposit", "type": "deposit"}, ["one of them"]),
+        (PLAIN, {"positive": "deposit", "type": "withdrawal"}, ["one of them"]),
         (PLAIN, {"set": {"id": "1"}}, ["cannot give the id"]),
-        (PLAIN, {"type": "deposit", "columns": {"type": "type"}}, ["Keep one"]),
+        (PLAIN, {"set": {"amount": "1"}, "columns": {"amount": "amount"}}, ["Keep one"]),
         (PLAIN, {"type": "deposit", "kinds": {"x": "skip"}}, ["--kind needs a type column"]),
         (PLAIN, {"kinds": {"d": "deposit", "D": "withdrawal"}}, ["two meanings"]),
         (PLAIN, {"batch": " "}, ["--batch"]),
         (
             PLAIN + "gift,a,1\nfee,a,1",
             {},
-            ['row 2 (line 3), column "type": "gift"', '"gift", "fee"', "--kind"],
+            ['"gift", "fee"', "--kind gift=KIND"],
         ),
         (
             PLAIN + "withdrawal,a,-1",
@@ -116,7 +116,7 @@ def test_joined_columns():
             {},
             ["2 of 2 rows", "256"],
         ),
-        ("account,amount\na,1\nb,2\nTotal,3", {"type": "deposit"}, ["row 3", "the total of the rows above"]),
+        ("account,amount\na,1\nb,2\nTotal,3", {"type": "deposit"}, ['row 3: "Total"', "--skip-rows 3"]),
     ],
 )
 def test_errors_name_the_cause_and_the_mend(content, options, says):

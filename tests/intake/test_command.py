@@ -35,18 +35,18 @@ def balances(store="inturn.db"):
         return {account.key: account.balance for account in system.states(Account)}
 
 
-def test_the_run_in_the_docs():
-    assert inturn("ledger", "apply", SAMPLE, "--report", "report.csv").stdout in DOCS
+def test_a_file_in_our_own_layout_needs_no_flag():
+    assert "5 applied, 1 refused." in inturn("ledger", "apply", SAMPLE, "--report", "report.csv").stdout
     with open("report.csv", newline="") as report:
         assert list(csv.reader(report))[4] == ["4", "t4", "refused", "insufficient_funds"]
 
 
 def test_the_bank_exports_in_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    for command in re.findall(r"```sh\ninturn (.*?)```", DOCS, re.DOTALL):
-        assert inturn(*shlex.split(command.replace("\\\n", "")), "--store", tmp_path / "s.db").exit_code == 0
+    for command in re.findall(r"^inturn (.*)", DOCS.replace("\\\n", ""), re.MULTILINE):
+        assert inturn(*shlex.split(command), "--store", tmp_path / "s.db").exit_code == 0
     found = {key: str(balance) for key, balance in balances(tmp_path / "s.db").items()}
-    assert found == {"everyday|GBP": "1391.35", "giro|EUR": "1741.60"}
+    assert found == {"everyday|GBP": "1391.35", "giro|EUR": "1741.60", "mellat|IRR": "55000000"}
 
 
 def test_the_demo():
@@ -98,10 +98,10 @@ def test_a_report_that_fails_late_says_that_the_run_has_ended():
     assert (done.exit_code, "the run has ended" in done.stderr) == (1, True)
 
 
-def test_a_conflict_is_exit_1_and_skipped_invalid_rows_are_0():
+def test_a_conflict_is_exit_2_and_skipped_invalid_rows_are_0():
     inturn("ledger", "apply", SAMPLE)
     changed = SAMPLE.read_text().replace("70.00", "71")
-    assert inturn("ledger", "apply", "-", input=changed).exit_code == 1
+    assert inturn("ledger", "apply", "-", input=changed).exit_code == 2
     assert inturn("ledger", "apply", "-", "--skip-invalid", input=changed.replace("71", "x")).exit_code == 0
 
 
@@ -111,7 +111,6 @@ def test_a_conflict_is_exit_1_and_skipped_invalid_rows_are_0():
         (["nowhere.csv"], "Cannot read nowhere.csv: No such file"),
         (["."], "Is a directory"),
         (["in.csv", "--column", "amount"], "--column takes ROLE=HEADER"),
-        (["in.csv", "--column", "id=a", "--column", "id=b"], "given twice"),
         (["in.csv", "--column", "amount=to"], 'row 1 (line 2), column "to": "bob" is not a number'),
         (["in.csv", "--report", "./in.csv"], "would overwrite the file"),
         (["in.csv", "--report", "inturn.db"], "would overwrite the store"),

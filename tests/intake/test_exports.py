@@ -5,18 +5,16 @@ from contextlib import suppress
 import pytest
 
 from inturn.apps.intake import BadFile
-from tests.intake.helpers import apply, plan, read, refusal, totals, undo
+from tests.intake.helpers import apply, read, refusal, totals
 
 BANK = {"set": {"account": "a"}, "positive": "deposit"}
 
 
 @pytest.mark.parametrize("amount", ["", "0.00"])
 @pytest.mark.parametrize("running", ["", "75.00"])
-def test_an_opening_balance_in_an_unread_column_is_asked_for(store, amount, running):
+def test_an_opening_balance_stands_in_the_balance_column(store, amount, running):
     file = f"Date,Text,Amount,Balance\n2026-03-01,Brought forward,{amount},100.00\n2026-03-02,Shop,-25.00,{running}\n"
-    with pytest.raises(BadFile, match="--column balance=Balance"):
-        apply(store, file, opening_balance=True, **BANK)
-    apply(store, file, opening_balance=True, columns={"balance": "Balance"}, **BANK)
+    apply(store, file, opening_balance=True, **BANK)
     assert totals(store) == {"a": 75}
 
 
@@ -26,9 +24,9 @@ def test_an_opening_balance_in_an_unread_column_is_asked_for(store, amount, runn
 def test_a_balance_under_any_label_is_not_booked(store, label, step, opening_balance):
     rows = ["2026-03-01,Opening balance,500", "2026-03-02,Pay,1000", "2026-03-03,Balance transfer,-120"]
     file = "\n".join(["Date,Text,Amount", *[*rows, f"2026-03-31,{label},1380"][::step]])
-    with pytest.raises(BadFile, match="is the balance that the other rows give"):
+    with pytest.raises(BadFile, match=f"--skip-rows {4 if step == 1 else 1} "):
         apply(store, file, opening_balance=opening_balance, **BANK)
-    apply(store, file, opening_balance=opening_balance, skip_invalid=True, **BANK)
+    apply(store, file, opening_balance=opening_balance, skip_rows=[4 if step == 1 else 1], **BANK)
     assert totals(store) == {"a": 1380}
 
 
@@ -51,40 +49,46 @@ def test_a_balance_is_placed_by_the_date_in_its_label(store, day, closing, step)
 
 
 def test_an_amount_after_fees_is_no_fee():
-    assert read("Amount,Target amount (after fees)\n300,255\n", **BANK) == [("deposit", "a", 300)]
+    assert read("Amount,Target amount (after fees)\n300,255\n", ignore_rest=True, **BANK) == [
+        ("deposit", "a", 300)
+    ]
 
 
 def test_a_repeated_header_goes_by_its_number():
     file = "Saldo,Währung,Amount,Währung\n5,EUR,5,CHF\n"
     assert "by its number: 2 or 4" in refusal(file, columns={"currency": "Währung"}, **BANK)
-    assert read(file, columns={"currency": "4"}, **BANK) == [("deposit", "a|CHF", 5)]
+    assert read(file, columns={"currency": "4", "balance": "Saldo"}, ignore_rest=True, **BANK) == [
+        ("deposit", "a|CHF", 5)
+    ]
     assert "has no column" in refusal(file, columns={"currency": "3"}, **BANK)
 
 
-@pytest.mark.parametrize("currency", ["", "EUR"])
-def test_keys_that_differ_in_a_full_stop_look_alike(currency):
-    (warning,) = plan(
-        f"account,currency,amount\nacme inc,{currency},1\nacme inc.,{currency},1\n", type="deposit"
-    ).warnings
-    assert "look alike" in warning.text
-
-
 def test_a_movement_that_only_looks_like_a_balance_is_booked_once(store):
-    file = "Date,Text,Amount\n2026-03-01,Pay,20\n2026-03-02,Pay,30\n2026-03-03,Balance of invoice 7,50\n"
-    assert "--ignore" in refusal(file, **BANK)
-    apply(store, file, ignore=["Text"], **BANK)
-    with pytest.raises(BadFile, match="--ignore"):
-        apply(store, file, **BANK)
-    assert apply(store, file, ignore=["Text"], **BANK).counts()["replayed"] == 3
+    file = "Date,Text,Amount\n2026-03-01,Pay,20\n2026-03-02,Pay,30\n2026-03-03,Invoice 7,50\n"
+    assert "--keep-rows 3" in refusal(file, **BANK)
+    apply(store, file, keep_rows=[3], **BANK)
+    assert apply(store, file, **BANK).counts()["replayed"] == 3
     assert totals(store) == {"a": 100}
 
 
-def test_a_copy_that_was_saved_again_is_known_although_its_fee_is_now_read(store):
-    file = "Date,Amount,Fee\n2026-03-01,20,1\n2026-03-02,30,1\n"
-    apply(store, file, name="march.csv", ignore=["Fee"], **BANK)
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"columns": {"fee": "Fee"}},
+        {"columns": {"amount": "Fee"}},
+        {"columns": {"date": ""}},
+        {"set": {"account": "a", "currency": "EUR"}},
+    ],
+)
+def test_a_copy_that_was_saved_again_is_known_although_it_is_read_otherwise(store, change):
+    file, options = "Date,Amount,Fee\n2026-03-01,20,1\n2026-03-02,30,2\n", BANK | {"ignore": ["Fee"]}
+    apply(store, file, name="march.csv", **options)
+    copy = file.replace(",", ";").encode("utf-16")
+    options |= change | {"name": "copy.csv", "encoding": "utf-16", "ignore_rest": True}
     with suppress(BadFile):
-        apply(store, file.replace(",", ";"), name="copy.csv", columns={"fee": "Fee"}, **BANK)
+        apply(store, copy, **options)
     assert totals(store) == {"a": 50}
+    assert apply(store, copy, as_before=True, **options).counts()["replayed"] == 2
 
 
 def test_a_longer_statement_from_the_same_opening_balance(store):
@@ -99,10 +103,6 @@ def test_a_longer_statement_from_the_same_opening_balance(store):
         assert totals(store) == {"a": 122}
 
 
-def warned(result):
-    return " ".join(result.warnings)
-
-
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("cell", ["", "1380"])
 @pytest.mark.parametrize("columns", [{}, {"balance": "Balance"}])
@@ -110,30 +110,24 @@ def test_a_last_row_that_repeats_the_running_balance_is_not_booked(store, step, 
     apply(store, "Date,Amount\n2026-02-01,500\n", name="before.csv", **BANK)
     rows = ["2026-03-02,Pay,1000,1500", "2026-03-03,Shop,-120,1380", f"2026-03-31,Bakiye,1380,{cell}"]
     file = "\n".join(["Date,Text,Amount,Balance", *rows[::step]])
-    with pytest.raises(BadFile, match="seems to state a balance"):
+    with pytest.raises(BadFile, match="seem to state a total or a balance"):
         apply(store, file, columns=columns, **BANK)
-    assert apply(store, file, columns={"balance": ""}, **BANK).ok
-
-
-@pytest.mark.parametrize("place", [0, 1, 2])
-@pytest.mark.parametrize("label", ["Saldo", "Your balance today"])
-def test_a_balance_that_the_rows_do_not_give_is_a_warning(store, label, place):
-    rows = ["2026-03-02,Pay,1000", "2026-03-02,Shop,-120"]
-    rows.insert(place, f"2026-03-02,{label},1380")
-    result = apply(store, "\n".join(["Date,Text,Amount", *rows]), **BANK)
-    assert ("may state a balance" in warned(result)) == (place != 1 or label == "Saldo")
+    apply(store, file, columns=columns, skip_rows=[3 if step == 1 else 1], **BANK)
+    assert totals(store) == {"a": 1380}
 
 
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("has_ids", [False, True])
-def test_an_overlap_of_files_with_and_without_dates_is_a_warning(store, step, has_ids):
-    dated = "id,Date,Amount\n1,2026-03-02 10:15,7.50\n2,2026-03-03 11:00,9\n"
-    files = [(dated, {} if has_ids else {"id": ""}), ("Amount\n4\n7.5\n", {})][::step]
+def test_files_with_and_without_dates_overlap(store, step, has_ids):
+    dated = (
+        "id,Date,Amount\n1,2026-03-02 10:15,7.50\n2,2026-03-03 11:00,9\n3,2026-03-04,3\n4,2026-03-05,100\n"
+    )
+    files = [(dated, {} if has_ids else {"id": ""}), ("Amount\n40\n7.5\n9\n3\n", {})][::step]
     (first, its_columns), (second, columns) = files
     apply(store, first, name="first.csv", columns=its_columns, **BANK)
-    options = BANK | {"columns": columns, "dry_run": True}
-    assert 'of "first.csv"' in warned(apply(store, second, **options))
-    assert "first.csv" not in warned(apply(store, second, overlap="apply", **options))
-    assert "first.csv" not in warned(apply(store, second.replace("7.5", "8.5"), **options))
-    undo(store, first, name="first.csv")
-    assert "first.csv" not in warned(apply(store, second, **options))
+    options = BANK | {"columns": columns}
+    with pytest.raises(BadFile, match=r'3 of this .* applied as "first.csv"'):
+        apply(store, second, **options)
+    assert apply(store, second.replace("7.5", "8.5"), dry_run=True, **options).ok
+    apply(store, second, overlap="skip", **options)
+    assert totals(store) == {"a": 159.5}

@@ -1,17 +1,18 @@
 """A file is applied once: the store remembers its bytes, its options and its rows per day."""
 
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
 
 from inturn import App
 from inturn.apps import Account, app
-from inturn.apps.intake import ACTORS, BadFile
+from inturn.apps.intake import ACTORS, BadFile, memory
 from inturn.apps.intake.questions import OpenQuestions
 from tests.intake.helpers import apply, statuses, totals, undo
 from tests.intake.test_command import inturn
 
-BANK = {"set": {"account": "a"}, "positive": "deposit"}
+BANK = {"set": {"account": "a"}, "positive": "deposit", "ignore_rest": True, "allow_refusals": True}
 ROWS = ["r0,2026-01-05,500", "r1,2026-02-03,-3", "r2,2026-02-03,-3", "r3,2026-02-15,40", "r4,2026-03-02,-25"]
 IDS = BANK | {"columns": {"id": "Ref"}}
 
@@ -116,7 +117,16 @@ def test_amend_may_correct_a_row_that_was_refused(store):
 
 
 def test_a_dry_run_counts_replays_apart(tmp_path):
-    flags = [tmp_path / "f.csv", "--set", "account=a", "--positive", "deposit", "--store", tmp_path / "s.db"]
+    flags = [
+        tmp_path / "f.csv",
+        "--set",
+        "account=a",
+        "--positive",
+        "deposit",
+        "--ignore-rest",
+        "--store",
+        tmp_path / "s.db",
+    ]
     flags[0].write_text(file(0, 1))
     inturn("ledger", "apply", *flags)
     flags[0].write_text(file(0, 1, 3))
@@ -146,18 +156,84 @@ def test_a_dry_run_knows_of_blocked_accounts(tmp_path, trouble):
         assert statuses(foretold) == statuses(apply(store, content))
 
 
-@pytest.mark.parametrize("shared", [1, 300])
-def test_an_overlap_without_dates_is_a_warning_and_can_be_skipped(store, shared):
-    def amounts(first, last):
-        return "Text,Amount\n" + "".join(f"x,{number}\n" for number in range(first, last + 1))
+def amounts(*numbers):
+    return "Text,Amount\n" + "".join(f"x,{number}.01\n" for number in numbers)
 
-    later = amounts(301 - shared, 450)
-    assert not apply(store, amounts(1, 300), name="first.csv", **BANK).warnings
-    assert not apply(store, later, overlap="apply", dry_run=True, **BANK).warnings
-    (warning,) = apply(store, later, **BANK).warnings
-    assert 'such as row 1, equal rows that were applied as "first.csv"' in warning
-    undo(store, later, **BANK)
+
+@pytest.mark.parametrize(
+    ("first", "second", "equal"),
+    [
+        ((1, 2, 9, 20), (2, 9, 20, 50), 3),  # three in a run
+        ((1, 2, 9, 20), (2, 9, 50, 20), 0),
+        ((1, 2, 9, 20), (2, 20), 2),  # the whole of this file
+        ((1, 2), (50, 1, 70, 2), 2),  # the whole of the other
+        ((1,), (50, 1), 0),
+        (range(1, 3000), [*range(4000, 4500), 1501, 1502, 1503, *range(5000, 5500)], 3),
+    ],
+)
+def test_without_dates_a_run_of_equal_rows_or_a_whole_file_stops(store, first, second, equal):
+    apply(store, amounts(*first), name="first.csv", **BANK)
+    if not equal:
+        assert apply(store, amounts(*second), **BANK).counts()["applied"] == len(second)
+        return
+    with pytest.raises(BadFile, match=f"{equal} of this file's rows equal"):
+        apply(store, amounts(*second), **BANK)
     for choice in ("skip", None):
-        result = apply(store, later, overlap=choice, **BANK)
-        assert result.counts()["skipped"] == shared and "They are skipped" in result.warnings[0]
-        assert totals(store) == {"a": sum(range(451))}
+        assert apply(store, amounts(*second), overlap=choice, **BANK).counts()["skipped"] == equal
+        assert totals(store) == {"a": sum(number + Decimal("0.01") for number in {*first, *second})}
+
+
+def test_a_file_that_is_known_only_in_part_is_not_skipped_in_part(store, monkeypatch):
+    monkeypatch.setattr(memory, "MOST_MARKED", 2)
+    apply(store, file(0, 1, 2, 3), name="first.csv", **BANK)
+    with pytest.raises(BadFile, match="There may be more"):
+        apply(store, "Amount\n500\n-3\n-3\n40\n8\n", overlap="skip", **BANK)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("first.csv", "1,deposit,anne,500\n"),
+        ("first.csv", "1,deposit,anne,500\n2,deposit,bob,5\n3,deposit,cy,1\n"),
+        ("other.csv", "1,deposit,ann,500\n2,deposit,cy,70\n"),  # each month's rows are numbered from 1
+        ("other.csv", "3,deposit,cy,1\n1,deposit,ann,501\n"),
+    ],
+)
+def test_an_id_that_was_used_otherwise_stops_the_file(store, name, rows):
+    head = "id,type,account,amount\n"
+    apply(store, head + "1,deposit,ann,500\n2,deposit,bob,5\n", name="first.csv")
+    with suppress(BadFile):
+        apply(store, head + rows, name=name)
+    assert totals(store) == {"ann": 500, "bob": 5}
+
+
+def test_a_name_may_come_every_day_with_new_ids(store):
+    for number in range(3):
+        apply(store, f"id,type,account,amount\n{number},deposit,a,5\n{number + 10},deposit,a,6\n")
+    assert totals(store) == {"a": 33}
+
+
+def test_another_id_column_does_not_apply_a_file_again(store):
+    content = "Ref,Line,Amount\nx,1,5\n"
+    apply(store, content, **IDS)
+    for copy in (content, content.replace(",", ";")):
+        with pytest.raises(BadFile, match="with other options"):
+            apply(store, copy, name="copy.csv", **IDS | {"columns": {"id": "Line"}})
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("copy.csv", file(0)), ("file.csv", file(3))], ids=["rows", "name"]
+)
+def test_of_files_that_race_for_a_name_or_for_rows_one_is_applied(store, monkeypatch, name, content):
+    start = memory.Memory.start
+
+    def start_after_the_other(*arguments):
+        monkeypatch.undo()
+        apply(store, file(0), **BANK)
+        return start(*arguments)
+
+    monkeypatch.setattr(memory.Memory, "start", start_after_the_other)
+    with suppress(BadFile):
+        apply(store, content, name=name, **BANK)
+    assert totals(store) == {"a": 500}
+    assert apply(store, file(0), **BANK).counts()["replayed"] == 1

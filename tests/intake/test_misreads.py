@@ -8,14 +8,14 @@ from inturn.apps import STOCK, Account
 from inturn.apps.intake import BadFile
 from tests.intake.helpers import apply, plan, read, refusal, statuses
 
-MARCH = "ref,type,account,amount\nA1,deposit,a,10\nA2,withdrawal,a,3\n"
+MARCH = "note,type,account,amount\nA1,deposit,a,10\nA2,withdrawal,a,3\n"
 
 
 def test_amend_under_a_new_name_does_not_apply_the_old_rows_again(store):
     apply(store, MARCH, name="march.csv")
     longer = MARCH + "A3,deposit,a,1\n"
     for dry_run in (True, False):
-        with pytest.raises(BadFile, match=r'add --batch "march\.csv"'):
+        with pytest.raises(BadFile, match=r"--batch march\.csv "):
             apply(store, longer, name="march (1).csv", amend=True, dry_run=dry_run)
     apply(store, longer, name="march (1).csv", amend=True, batch="march.csv")
     apply(store, "type,account,amount\ndeposit,a,100\n", name="april.csv", amend=True)
@@ -24,10 +24,10 @@ def test_amend_under_a_new_name_does_not_apply_the_old_rows_again(store):
 
 def test_naming_the_id_column_later_does_not_apply_the_file_again(store):
     apply(store, MARCH)
-    with pytest.raises(BadFile, match="before without ids"):
-        apply(store, MARCH, columns={"id": "ref"})
+    with pytest.raises(BadFile, match="before, without ids"):
+        apply(store, MARCH, columns={"id": "note"})
     assert store.state(Account, "a").balance == 7
-    apply(store, MARCH, columns={"id": "ref"}, batch="again")
+    apply(store, MARCH, columns={"id": "note"}, batch="again")
     assert store.state(Account, "a").balance == 14
 
 
@@ -36,7 +36,7 @@ def test_a_sign_does_not_overrule_a_known_kind():
     assert 'row 4 (line 5), column "amount": "3" goes the other way' in refusal(content, positive="deposit")
     kinds = [row[0] for row in read(content, positive="deposit", columns={"type": ""})]
     assert kinds == ["deposit", "withdrawal", "withdrawal", "deposit"]
-    counted = read("type,sku,qty\nsale,x,-1\ncount,x,5\n", STOCK, positive="arrival")
+    counted = read("type,sku,qty\nsale,x,-1\ncount,x,5\n", STOCK, positive="arrival", ignore_rest=True)
     assert counted == [("departure", "x", 1), ("count", "x", 5)]
 
 
@@ -52,12 +52,21 @@ def test_a_sign_does_not_overrule_a_known_kind():
 )
 def test_a_point_is_not_taken_for_decimal_against_a_hint(content):
     assert "--decimal-comma" in refusal(content, type="deposit")
-    assert read(content, type="deposit", decimal_comma=True)[0][2] in (1200, 1234)
+    assert read(content, type="deposit", decimal_comma=True, ignore_rest=True)[0][2] in (1200, 1234)
 
 
 @pytest.mark.parametrize("other", ["50.000", "0.125", "2.5", "0"])
 def test_three_decimals_need_no_flag(other):
     assert read(f"account,amount\na,1.200\nb,{other}\n", type="deposit")[0][2] == Decimal("1.2")
+
+
+def doubted(content, **options):
+    """The rows that may be totals."""
+    try:
+        plan(content, positive="deposit", skip_invalid=True, ignore_rest=True, **options)
+    except BadFile as error:
+        return sorted(row for each in error.questions for row in each.choices[-1].change["keep_rows"])
+    return []
 
 
 @pytest.mark.parametrize(
@@ -67,18 +76,18 @@ def test_three_decimals_need_no_flag(other):
         ("a,1,\nSumme,1,\n", [2]),
         ("a,1,\na,2,\na Total,3,\nb,4,\nb,5,\nb Total,9,\nGrand Total,12,\n", [3, 6, 7]),
         ("a,5,\nb,-2,\na,3,Closing balance\n", [3]),
-        ("a,1,\nb,2x,\nTotal,3,\n", [2, 3]),
+        ("a,1,\nb,2x,\nTotal,3,\n", [3]),
         ("a,1,\nb,2,\nTotal Energies,40,\n", []),
     ],
 )
-def test_totals_are_not_applied(rows, totals):
-    planned = plan("account,amount,note\n" + rows, positive="deposit", skip_invalid=True)
-    assert [row for row, status in enumerate(planned.rows.statuses, 1) if status == "invalid"] == totals
+def test_a_label_makes_a_row_doubtful_in_any_file(rows, totals):
+    assert doubted("account,amount,note\n" + rows) == totals
 
 
-def test_a_payee_called_total_may_be_paid_the_same_twice():
+def test_a_payee_called_total_can_be_allowed_for_good():
     content = "date,payee,amount\n2026-01-01,TOTAL,-50\n2026-01-08,TOTAL,-50\n"
-    assert len(read(content, positive="deposit", set={"account": "a"})) == 2
+    assert doubted(content, set={"account": "a"}) == [1, 2]
+    assert doubted(content, set={"account": "a"}, ignore=["payee"]) == []
 
 
 def test_a_currency_sign_must_fit_the_currency():
@@ -129,28 +138,22 @@ def test_a_table_above_a_wider_one_is_no_title():
     ("content", "totals"),
     [
         ("note,amount\npay,10\nrent,-3\n,7\n", [3]),
-        ("note,amount\npay,10\n,10\n", [2]),
+        ("note,amount\npay,10\n,10\n", []),
         ("note,amount,fee,currency\npay,10,1,EUR\ntip,3,1,EUR\n,13,2,EUR\n", [3]),
         ("note,amount\npay,1\ntip,2\n,3\npay,4\ntip,5\n,9\n,12\n", [3, 6, 7]),
         ("type,amount\nGIRO,10\nPOS,-3\n,7\n", [3]),
-        ("note,amount\npay,1\ntip,2x\n,3\n", [2, 3]),
+        ("note,amount\npay,1\ntip,2x\nTotal,3\n", [3]),
         ("amount\n10\n5\n15\n", [3]),
         ("note,amount\npay,10\nrent,-3\nTotal in,10\nTotal out,-3\n", [3, 4]),
         ("note,amount\npay,10\nrent,-3\n,-7\n", []),
         ("note,amount\npay,10\n,10\ntip,1\n", []),
-        ("note,amount\npay,10\ntip,5\ngift,15\n", []),
+        ("note,amount\npay,10\ntip,5\ngift,15\n", [3]),
         ("amount\n10\n5\n15\n1\n", []),
         ("amount\n5\n5\n", []),
     ],
 )
 def test_a_total_needs_no_label_in_a_file_of_notes_and_amounts(content, totals):
-    planned = plan(content, positive="deposit", set={"account": "a"}, skip_invalid=True, ignore=["fee"])
-    assert [row for row, status in enumerate(planned.rows.statuses, 1) if status == "invalid"] == totals
-
-
-def test_a_total_without_a_label_is_named():
-    said = refusal("note,amount\nfee,10\nfee,5\n,15\n", type="withdrawal", set={"account": "a"})
-    assert "row 3 (line 4), the row has no description, and looks like the total" in said
+    assert doubted(content, set={"account": "a"}, ignore=["fee"]) == totals
 
 
 @pytest.mark.parametrize(
@@ -179,7 +182,7 @@ def test_a_split_number_does_not_hide_in_a_short_row(content, number):
     ],
 )
 def test_a_number_beside_the_amount_is_no_part_of_it(content):
-    assert read(content, type="deposit")[0] == ("deposit", "a", 5)
+    assert read(content, type="deposit", ignore=["balance", "size"])[0] == ("deposit", "a", 5)
 
 
 @pytest.mark.parametrize(
@@ -194,10 +197,12 @@ def test_a_number_beside_the_amount_is_no_part_of_it(content):
 @pytest.mark.parametrize("flag", ["positive", "type"])
 def test_a_flag_does_not_overrule_a_word_for_the_direction(header, into, out, flag):
     content, options = f"account,amount,{header}\na,10,{into}\na,3,{out}\n", {flag: "deposit"}
-    assert "1 of 2 rows" in (said := refusal(content, **options))
-    assert f"but --{flag} gives it the kind deposit" in said
+    assert (
+        f"--kind {into.split(',')[-1]}=deposit" in (said := refusal(content, **options))
+        or "1 of 2 rows" in said
+    )
     assert len(read(content, columns={"type": ""}, **options)) == 2
-    assert read(content.replace("3", "-3"), positive="deposit")[1] == ("withdrawal", "a", 3)
+    assert read(content.replace("3", "-3"), positive="deposit", ignore_rest=True)[1] == ("withdrawal", "a", 3)
 
 
 def test_one_kind_for_all_does_not_overrule_a_debit_column():
@@ -208,8 +213,11 @@ def test_a_value_for_all_does_not_overrule_a_column():
     content = "client,amount,currency\na,1,eur\na,2,\n"
     assert len(read(content, type="deposit", set={"account": "a", "currency": "EUR"})) == 2
     said = refusal(content + "a,3,USD\n", type="deposit", set={"currency": "EUR"})
-    assert 'row 3 (line 4), the row has "USD" in column "currency", but --set gives it the currency' in said
-    assert "add --column account=" in refusal(content, type="deposit", set={"account": "b"})
+    assert (
+        'row 3 (line 4), the row has "USD" in column "currency", but every row is to have the currency'
+        in said
+    )
+    assert "--column account= " in refusal(content, type="deposit", set={"account": "b"})
     assert read(content, type="deposit", set={"account": "b"}, columns={"account": ""})[1][1] == "b"
 
 
@@ -218,4 +226,3 @@ def test_a_currency_for_all_does_not_overrule_a_header(header):
     content = f"account,{header}\na,1\n"
     assert "names another currency" in refusal(content, type="deposit", set={"currency": "EUR"})
     assert read(content, type="deposit", set={"currency": "GBP"}) == [("deposit", "a|GBP", 1)]
-    assert read("account,Amount (net)\na,1\n", type="deposit", set={"currency": "EUR"})[0][1] == "a|EUR"

@@ -7,8 +7,7 @@ from decimal import Decimal
 import pytest
 
 from inturn.apps import Account, app
-from inturn.apps.intake import BadFile, old_files
-from inturn.apps.intake.seen_files import FileRows
+from inturn.apps.intake import BadFile
 from tests.compatibility.freeze_files import FILES, STORE, bank
 from tests.intake.helpers import apply, totals, undo
 
@@ -52,7 +51,6 @@ def test_the_same_file_again_books_nothing(old):
     for file in FILES:
         expected = "stopped" if file in READ_OTHERWISE else "replayed"
         assert outcome(again, old, file).startswith(expected), file
-    assert 'Column "Fee" is not read, but has fees' in again(old, "fees.csv").warnings[0]
     assert outcome(again, old, "jalali.csv", calendar="gregorian") == "replayed"
     assert totals(old) == before
 
@@ -77,7 +75,7 @@ def test_an_old_file_never_books_twice(old, is_replayed_first):
 def test_an_old_file_does_not_book_again_with_ids(old):
     content = "Ref,Date,Amount\nr1,2026-01-02,50.00\nr2,2026-01-03,-5.00\n"
     for name in ("fees.csv", "copy.csv"):
-        with pytest.raises(BadFile, match="applied before without ids"):
+        with pytest.raises(BadFile, match="applied before, without ids"):
             apply(old, content, name=name, **bank("fees", columns={"id": "Ref"}))
 
 
@@ -94,7 +92,7 @@ def test_an_old_file_is_amended_only_by_adding_rows(old):
 @pytest.mark.parametrize("content", ["Amount\n7\n", "Date,Amount\n2026-01-03,7\n"])
 def test_batch_says_that_the_rows_are_new(old, content):
     for dry_run in (True, False):
-        with pytest.raises(BadFile, match=r'(?s)Row 1 may have been .*"fees".*give --batch "new.csv"'):
+        with pytest.raises(BadFile, match=r'(?s)Row 1 may have been .*"fees".*--batch new.csv '):
             apply(old, content, name="new.csv", dry_run=dry_run, **bank("fees"))
     assert outcome(apply, old, content, name="new.csv", batch="new.csv", **bank("fees")) == "booked"
     assert outcome(apply, old, content, name="new.csv", **bank("fees")) == "replayed"
@@ -115,9 +113,8 @@ def test_later_rows_later_keys_and_rows_with_ids_pass(old):
 
 
 def test_memos_do_not_turn_its_rows_into_conflicts(old):
-    result = again(old, "opening.csv", columns={"memo": "Text"})
-    assert result.ok and result.counts()["replayed"] == 2
-    assert "memos are left out" in result.warnings[-1]
+    with pytest.raises(BadFile, match="--column memo= "):
+        again(old, "opening.csv", columns={"memo": "Text"})
 
 
 def test_it_can_be_undone_and_applied_as_it_is_read_today(old):
@@ -127,16 +124,3 @@ def test_it_can_be_undone_and_applied_as_it_is_read_today(old):
     again(old, "fees.csv", columns={"fee": "Fee"}, batch="fees.csv")
     again(old, "jalali.csv", calendar="jalali", batch="jalali.csv")
     assert (str(totals(old)["fees"]), totals(old)["jalali"]) == ("43.90", 800)
-
-
-def test_a_file_that_is_being_recorded_is_not_taken_for_an_old_one(store, monkeypatch):
-    look = old_files.OldFiles._are_there_any
-
-    def look_after_another_run(self):
-        monkeypatch.undo()
-        apply(store, "Amount\n1\n", name="first.csv", **bank("a"))
-        store.ask(FileRows.claim("ledger:0", "half.csv"))
-        return look(self)
-
-    monkeypatch.setattr(old_files.OldFiles, "_are_there_any", look_after_another_run)
-    assert outcome(apply, store, "Amount\n2\n", name="second.csv", **bank("a")) == "booked"

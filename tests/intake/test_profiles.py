@@ -1,4 +1,4 @@
-"""The command line's questions, warnings and profiles."""
+"""The command line's questions and profiles."""
 
 import json
 import re
@@ -45,7 +45,17 @@ def test_the_flags_in_a_question_can_be_pasted_and_kept_in_a_profile():
 def test_flags_win_over_the_profile():
     profile = {"order": "file", "set": {"account": "b"}, "positive": "withdrawal", "ignore": ["Fee $(x)"]}
     Path("p.json").write_text(json.dumps(profile))
-    flags = ["--set", "account=a", "--type", "deposit", "--ignore", "Posted", "--save-profile", "p.json"]
+    flags = [
+        "--set",
+        "account=a",
+        "--type",
+        "deposit",
+        "--ignore",
+        "Posted",
+        "--ignore-rest",
+        "--save-profile",
+        "p.json",
+    ]
     assert inturn("ledger", "apply", "feb.csv", "--profile", "p.json", *flags).exit_code == 0
     saved = json.loads(Path("p.json").read_text())
     assert saved == {
@@ -53,14 +63,24 @@ def test_flags_win_over_the_profile():
         "type": "deposit",
         "set": {"account": "a"},
         "ignore": ["Fee $(x)", "Posted"],
+        "rest": ["State of it"],
     }
     assert balance() == 4
 
 
-def test_a_warning_goes_to_standard_error():
-    done = inturn("ledger", "apply", "feb.csv", *BANK, "--ignore", "fee $(x)", "--json")
-    assert json.loads(done.stdout)["applied"] == 1
-    assert done.stderr.startswith('Warning: Column "Posted" has dates')
+@pytest.mark.parametrize(
+    ("rows", "code"),
+    [("7,Completed,b,\n", 0), ("7,Bounced,b,\n", 2), ("7,Completed,b,x\n", 2)],
+    ids=["the same kind", "it suggests something", "a column that nobody has seen"],
+)
+def test_a_profile_asks_again_once_a_column_of_the_rest_suggests_something(rows, code):
+    Path("jan.csv").write_text("Amount,Status,Ref,New\n5,Completed,a,\n")
+    Path("feb.csv").write_text("Amount,Status,Ref,New\n" + rows)
+    assert (
+        inturn("ledger", "apply", "jan.csv", *BANK, "--ignore-rest", "--save-profile", "p.json").exit_code
+        == 0
+    )
+    assert inturn("ledger", "apply", "feb.csv", "--profile", "p.json").exit_code == code
 
 
 @pytest.mark.parametrize(
@@ -72,6 +92,12 @@ def test_a_warning_goes_to_standard_error():
         (["--save-profile", "inturn.db"], "would overwrite the store"),
         (["--save-profile", "x", "--report", "x"], "would overwrite the profile"),
         (["--where", "State"], "has no = in it"),
+        (["--skip-rows", "0"], "counted from 1"),
+        (["--keep-rows", "1-99999999"], "counted from 1"),
+        (["--skip-rows", "1,5-7"], "no row 7"),
+        (["--opening", "1,200"], "such as 1200.50"),
+        (["--overdraft", "-5"], "--overdraft"),
+        (["--as-before"], "remembers no options"),
         (["--where", "Status=Done"], 'no column "Status" for --where'),
     ],
 )

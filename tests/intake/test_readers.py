@@ -8,11 +8,10 @@ import openpyxl
 import pytest
 
 from inturn.apps.intake import Options
-from inturn.apps.intake.plan import plan_file
 from inturn.apps.intake.readers import json_rows, workbook
 from inturn.apps.intake.readers.choose import open_table
 from inturn.apps.ledger import LEDGER
-from tests.intake.helpers import as_file, plan, read, refusal
+from tests.intake.helpers import as_file, plan, plan_file, read, refusal
 
 CLEAN = "type,account,to,amount\ndeposit,007,,10.5\ntransfer,007,zoë,0.1\n"
 ROWS = [("deposit", "007", Decimal("10.5")), ("transfer", "007", Decimal("0.1"), "zoë")]
@@ -155,7 +154,7 @@ def test_a_json_line_that_cannot_be_used_is_an_invalid_row(members, why):
     )
     assert why in refusal(content)
     assert "row 2 (line 2)" in refusal(content)
-    assert read(content, skip_invalid=True) == [("deposit", "b", 2)]
+    assert read(content, skip_invalid=True, ignore_rest=True) == [("deposit", "b", 2)]
 
 
 def test_a_spreadsheet_shows_15_digits_and_keeps_its_own_dates():
@@ -178,7 +177,7 @@ def test_a_card_number_that_a_spreadsheet_has_rounded_is_no_key():
 
 def test_two_sheets_of_rows_need_a_choice():
     book = xlsx_of(CELLS[:2], CELLS)
-    assert '"S1", "S2". Choose one with --sheet' in refusal(book)
+    assert '"S1", "S2".\n  --sheet S1' in refusal(book)
     assert read(book, sheet="s2") == ROWS
     assert "no sheet" in refusal(book, sheet="S3")
 
@@ -192,7 +191,7 @@ def zipped(name, content):
 UNREADABLE = {
     "empty": ("", "is empty"),
     "empty workbook": (xlsx_of([]), "is empty"),
-    "no header": ("deposit,a,1\n", "without a header row"),
+    "no header": ("deposit,a,1\n", "--no-header"),
     "long row": (CLEAN + "x," * 70_000, "line 4 is longer than the limit"),
     "long JSON line": (FORMS["JSON Lines"] + json.dumps({"a": "x" * 140_000}), "longer than the limit"),
     "long JSON row": (json.dumps([{"a": "x" * 140_000}]), "longer than the limit"),

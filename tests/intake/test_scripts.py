@@ -38,7 +38,7 @@ def test_what_is_no_number(cell):
 
 
 def test_a_mark_in_another_script_is_not_guessed():
-    assert "as 1.2, or --decimal-point to read it as 1200" in refusal(numbers("۱,۲۰۰"), type="deposit")
+    assert "as 1200)\n  --decimal-comma  (read it as 1.2)" in refusal(numbers("۱,۲۰۰"), type="deposit")
     assert amounts(numbers("۳۰۰٫۰۰۰", "۱٫۲۰۰٫۰۰۰")) == [300_000, 1_200_000]
 
 
@@ -115,4 +115,6 @@ def test_persian_headers_in_either_letter_form():
 
 def test_flags_that_are_enough_to_read_a_file_keep_its_keys():
     columns = {"product": "کالا", "quantity": "تعداد"}
-    assert read("کالا,انبار,تعداد\nx,y,5\n", STOCK, type="arrival", columns=columns) == [("arrival", "x", 5)]
+    assert read("کالا,انبار,تعداد\nx,y,5\n", STOCK, type="arrival", columns=columns, ignore_rest=True) == [
+        ("arrival", "x", 5)
+    ]

@@ -116,14 +116,14 @@ def test_a_count_is_undone_by_its_adjustment_and_its_date_is_forgotten(store):
         + "2026-01-05,arrival,x,a,,6\n2026-01-06,move,x,a,b,2\n2026-01-09,count,x,a,,70\n2026-01-12,departure,x,a,,1\n"
     )
     apply(store, wrong, STOCK)
-    store.ask(Product.arrive("x|a", Decimal(100)))
+    store.ask(Product.arrive("x|a", Decimal(100), date=datetime.date(2026, 1, 9)))
     assert (
         statuses(undo(store, wrong, STOCK, dry_run=True))
         == statuses(undo(store, wrong, STOCK))
         == ["applied"] * 4
     )
     assert totals(store) == {"x|a": 104}
-    assert statuses(apply(store, wrong.replace("70", "7"), STOCK)) == ["applied"] * 4
+    assert statuses(apply(store, wrong.replace("70", "7"), STOCK, keep_rows=[3])) == ["applied"] * 4
     assert totals(store) == {"x|a": 6, "x|b": 2}
     assert stock.audit(store).ok
 
@@ -152,7 +152,7 @@ def test_a_refused_row_is_retried_until_it_has_taken_effect_once(store):
 def test_a_retry_that_is_always_told_to_stop_comes_to_an_end(store, monkeypatch):
     monkeypatch.setattr(applying, "WAVE_ROWS", 2)
     content = HEAD + "withdrawal,a,,1\n" * 6
-    apply(store, content)
+    apply(store, content, allow_refusals=True)
     stopped = [apply(store, content, retry_refused=True, should_stop=lambda: True).stopped for _ in range(3)]
     assert (stopped, store.describe(Account, "a").turns) == ([True, True, False], 12)
 

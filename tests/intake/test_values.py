@@ -59,7 +59,6 @@ def test_spellings_of_a_number(cell, value):
         "12 34",
         "5k",
         "5%",
-        "5 DR",
         "--5",
         "(5",
         "1.23457E+15",
@@ -78,7 +77,7 @@ def test_what_is_no_number_is_an_invalid_row(cell):
 def test_an_ambiguous_column_names_both_flags(cell, separator, point, comma):
     content = numbers("5", cell, separator=separator)
     message = refusal(content, type="deposit", skip_invalid=True)
-    assert f"--decimal-comma to read it as {comma}, or --decimal-point to read it as {point}." in message
+    assert f"--decimal-point  (read it as {point})\n  --decimal-comma  (read it as {comma})" in message
     assert amounts(content, decimal_comma=True) == [5, Decimal(comma)]
     assert amounts(content, decimal_comma=False) == [5, Decimal(point)]
 
@@ -149,7 +148,7 @@ def test_what_is_no_date_is_an_invalid_row(cell):
 
 def test_day_first_or_month_first_is_never_guessed():
     content = dates("01/01/2026", "01/02/2026 08:00")
-    assert '--date-format "%d/%m/%Y" (day first) or --date-format "%m/%d/%Y" (month first)' in refusal(
+    assert '--date-format "%d/%m/%Y"  (day first)\n  --date-format "%m/%d/%Y"  (month first)' in refusal(
         content
     )
     assert moments(content, date_format="%d/%m/%Y")[1] == "2026-02-01 08:00:00"

@@ -67,7 +67,10 @@ def test_any_order_within_a_wave_gives_the_outcomes_of_one_by_one(store, vocabul
                 f"{kind},{'x,' * is_stock}{source},{target * (kind == kinds[2])},{chance.randint(0, 8)}\n"
             )
         planned = plan(
-            ("type,sku,location,to,qty\n" if is_stock else HEAD) + "".join(lines), vocabulary, order="file"
+            ("type,sku,location,to,qty\n" if is_stock else HEAD) + "".join(lines),
+            vocabulary,
+            order="file",
+            keep_rows=list(range(1, len(lines) + 1)),
         )
         sequence, ends = foreseen_waves(store, planned)
         waves = [sequence[one:other] for one, other in pairwise([0, *ends])]
@@ -103,20 +106,20 @@ def test_transfers_among_well_funded_accounts_take_one_wave(store, waves):
 
 def test_of_two_runs_at_once_only_the_first_to_claim_foresees_outcomes(store, waves, monkeypatch):
     content = HEAD + "".join(f"deposit,{number},,9999\n" for number in range(3)) + transfers(20, 3)
-    claim = Memory.claim
+    claim = Memory.start
 
     def claim_second(*arguments):
         claim(*arguments)  # the other run
         return claim(*arguments)
 
-    monkeypatch.setattr(Memory, "claim", claim_second)
+    monkeypatch.setattr(Memory, "start", claim_second)
     assert apply(store, content).ok
     assert waves == [len(plan(content).wave_ends)] != [1]
 
 
 def test_the_totals_are_read_before_another_run_can_change_them(store, waves, monkeypatch):
     content = "id,type,account,to,amount\n1,deposit,a,,10\n2,transfer,a,b,10\n3,transfer,b,c,10\n"
-    claim = Memory.claim
+    claim = Memory.start
 
     def claim_and_be_overtaken(*arguments):
         is_first = claim(*arguments)
@@ -124,7 +127,7 @@ def test_the_totals_are_read_before_another_run_can_change_them(store, waves, mo
         store.send(Account.transfer("a", "b", Decimal(10)), id="2").settled()
         return is_first
 
-    monkeypatch.setattr(Memory, "claim", claim_and_be_overtaken)
+    monkeypatch.setattr(Memory, "start", claim_and_be_overtaken)
     assert apply(store, content).ok
     assert waves == [2]  # with the later totals, row 3 would seem not to need the credit of row 2
 

@@ -99,9 +99,10 @@ def test_errors_and_merged_cells_of_an_ods_are_not_empty_cells():
     assert 'row 3 (line 4), column "currency" holds a formula' in message
 
 
-def test_an_xls_warns_that_an_empty_currency_may_be_an_error():
-    (warning,) = plan(xls(["2026-03-02", "deposit", "a", 1])).warnings
-    assert "formula's error" in warning.text
+def test_an_empty_currency_in_an_xls_may_be_an_error():
+    book = xls(["2026-03-02", "deposit", "a", 1])
+    assert "formula's error" in refusal(book)
+    assert read(book, keep_rows=[1]) == [("deposit", "a", 1)]
 
 
 def test_a_workbook_without_a_header():

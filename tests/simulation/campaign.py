@@ -161,7 +161,9 @@ def run_file(seed):
         while True:
             with suppress(Interrupted, StoreError, Timeout):
                 file = io.BytesIO(text.encode())
-                result = apply_file(system, LEDGER, file, Options(order=order), should_stop=should_stop)
+                result = apply_file(
+                    system, LEDGER, file, Options(order=order, allow_refusals=True), should_stop=should_stop
+                )
                 if result.ok and not result.stopped:
                     assert {id: status for _, id, status, _ in result.lines()} == statuses
                     return

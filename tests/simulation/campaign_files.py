@@ -40,6 +40,7 @@ def run_foreseen_file(seed):
         if statuses[-1] == "applied":
             totals[name] = after
             totals[to] += amount * (kind == 2)
+    answers = Options(order="file", allow_refusals=True, keep_rows=list(range(1, len(rows) + 1)))
     runs = random.choice((1, 1, 2))
     is_undone = runs == 1 and random.random() < 0.5
 
@@ -51,9 +52,7 @@ def run_foreseen_file(seed):
     def until_ok(act, system, **more):
         while True:
             with suppress(Interrupted, StoreError, Timeout):
-                result = act(
-                    system, vocabulary, io.BytesIO(text.encode()), Options(order="file"), name="f", **more
-                )
+                result = act(system, vocabulary, io.BytesIO(text.encode()), answers, name="f", **more)
                 if result.ok:
                     return [status for _, _, status, _ in result.lines()]
 

@@ -96,7 +96,7 @@ def test_the_balance_check_offers_the_opening_balance(visit, tab, system):
     main = visit("files", book="ledger")
     choose(tab, "bank.csv", b"type,account,amount,Balance\ndeposit,ann,10,110\nwithdrawal,ann,30,80\n")
     expect(main.locator(".questions")).to_contain_text("The file starts from 100")
-    press(tab, "Book the opening balance, and check every row")
+    press(tab, "Book that opening balance")
     expect(main).to_contain_text("The running balances agree")
     main.get_by_role("button", name=re.compile(r"Apply \d")).press("Enter")
     expect(tab.get_by_role("dialog")).to_contain_text(re.compile("Deposit 2110.*Withdrawal 130"))

@@ -31,7 +31,7 @@ from inturn import App, System
 from inturn.app import AWS_SCHEME, load_app
 from inturn.apps.intake import BadFile, Options, Result, apply_file
 from inturn.apps.intake.options import load_options
-from inturn.apps.intake.questions import OpenQuestions, Question
+from inturn.apps.intake.questions import Question
 from inturn.apps.vocabularies import file_vocabularies
 from inturn.engines.aws.environment import load_secrets
 from inturn.engines.aws.settings import FAILED_FILES_METRIC, FILES_URL_VARIABLE, REPORTS_FOLDER, Settings
@@ -222,11 +222,15 @@ class Intake:
                 )
                 status.warnings = result.warnings
                 status.status = "done" if result.ok else "failed"
-                status.error = None if result.ok else "Some rows conflicted or failed. The report says why."
+                status.error = (
+                    None
+                    if result.ok
+                    else " ".join(result.warnings) or "Some rows conflicted or failed. The report says why."
+                )
             status.failures, status.new_rows = 0, status.new_rows + new_rows
         except BadFile as error:
             status.status, status.error, status.failures = "rejected", str(error), 0
-            status.questions = error.questions if isinstance(error, OpenQuestions) else []
+            status.questions = list(error.questions)
         except NotReadableYet as error:  # this may outlast all the tries, so it is not counted as one
             status.error, status.failures = str(error), status.failures - 1
             self._telemetry.aws_failed("try_failed", error, file=upload.key)

@@ -1,17 +1,13 @@
 """Applies files of transactions or stock movements to a store.
 
-A file goes through these steps. `plan.py` runs the first five, which need no store.
+A file goes one way: bytes, a table, a reading, rows, one decision, the booking. No guess decides what is booked.
 
-1. `readers/` turns CSV, JSON or a workbook into a header and rows of text.
-2. `cells/` decides what each column means, and parses numbers and dates.
-3. `read_rows.py` collects the checked rows, and `row_ids.py` gives ids to rows that have none.
-4. `review/` judges the columns that are not read.
-5. `order.py` sorts the rows and divides them into waves.
-6. `prepare.py` adds the checks that need the store, and raises all the `questions.py` together.
-7. `admit.py` asks the store's `memory.py` of files. `seen_files.py`, `overlap.py` and `old_files.py` stop a file that
-   repeats an earlier one, `attempts.py` finds the ids of retried and undone rows, and `balances.py` checks
-   running balances.
-8. `foresee.py` finds fewer waves for a first run, `apply.py` sends them, and `result.py` reports on every row.
+1. `readers/` turns CSV, JSON or a workbook into a table of text.
+2. `cells/` makes the `Reading`, which says how each column is read.
+3. `read_rows.py` parses the rows by it. `plan.py` runs these three steps, and gives the rows their ids and order.
+4. `facts.py` gathers what the store knows, from its `memory.py` of files and from the rows' `attempts.py`.
+5. `decide.py` is a pure function of the rows and those facts. Each of the `doubts/` is a question that stops the run.
+6. `admit.py` records the file, `apply.py` sends its rows, and `result.py` reports on each.
 
 `reversal.py` sends the opposite of a file's rows in the same way.
 
@@ -26,9 +22,9 @@ Words used throughout:
 
 from inturn.apps.intake.apply import apply_file
 from inturn.apps.intake.errors import BadFile
+from inturn.apps.intake.memory import ACTORS
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result, Total
-from inturn.apps.intake.seen_files import ACTORS
 from inturn.apps.intake.undo import undo_file
 
 __all__ = ["ACTORS", "BadFile", "Options", "Result", "Total", "apply_file", "undo_file"]

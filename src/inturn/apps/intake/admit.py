@@ -1,130 +1,111 @@
-"""Decides, with the store's memory, which rows of a plan are sent and under which ids. Then records the file."""
+"""Puts a file before the store: the facts, the decision, and the record that comes before the first row."""
 
 from __future__ import annotations
 
 from array import array
 from typing import TYPE_CHECKING, NamedTuple
 
-from inturn.apps.intake.attempts import follow
-from inturn.apps.intake.balances import check_balances
+from inturn.apps.intake.decide import Decision, decide
+from inturn.apps.intake.doubts.balances import Statement
+from inturn.apps.intake.errors import BadFile, quoted
+from inturn.apps.intake.facts import Known, look_up, mark
 from inturn.apps.intake.foresee import foreseen_waves
-from inturn.apps.intake.memory import WAIT_SECONDS, FileRecord, Memory
-from inturn.apps.intake.old_files import OldFiles
-from inturn.apps.intake.overlap import check_nothing_is_gone, check_same_content, without_overlap
-from inturn.apps.intake.plan import Plan
-from inturn.apps.intake.questions import Question
-from inturn.apps.intake.seen_files import check_file, digest_under_name, is_applied_unrecorded
+from inturn.apps.intake.memory import Memory, check_app, files_with_bytes
+from inturn.apps.intake.plan import File, Plan
+from inturn.apps.intake.questions import OpenQuestions
+from inturn.apps.intake.vocabulary import Effect
 
 if TYPE_CHECKING:
     from inturn import System
 
+_UNDONE = (
+    "The file was undone while this run applied it, so a row that counts as applied may have been taken back. "
+    "Apply it again, or undo it again."
+)
+
 
 class Admitted(NamedTuple):
     plan: Plan
-    memory: Memory | None  # None if there is nothing to send
-    foreseen: tuple[array[int], array[int]] | None  # a quicker `sequence` and `wave_ends` than the plan's
-    retry_to: int
+    memory: Memory
+    rest: list[str]  # see `ask_about_columns`
+    foreseen: tuple[array[int], array[int]] | None = (
+        None  # a quicker `sequence` and `wave_ends` than the plan's
+    )
+    retry_to: int = 0
+    is_recorded: bool = False
 
-    def finish(self, system: System, is_stopped: bool) -> None:
-        """Record what the run has done."""
+    def finish(self, is_stopped: bool) -> list[str]:
+        """Record what the run has done. Returns its warnings."""
         memory, rows = self.memory, self.plan.rows
-        if memory is None or self.plan.options.dry_run:
-            return
-        if is_undone := system.state(FileRecord, memory.key).status == "undone":
-            text = (
-                "The file was undone while this run applied it, so a row that counts as applied may have been "
-                "taken back. Apply it again, or undo it again."
-            )
-            self.plan.warnings.append(Question("undo", text))
+        if not self.is_recorded:
+            return []
+        is_undone = memory.is_undone()
         if is_stopped and self.retry_to and not is_undone:
-            system.ask(FileRecord.stop_retry(memory.key, self.retry_to), timeout=WAIT_SECONDS)
+            memory.stop_retry(self.retry_to)
         elif is_undone or "failed" not in rows.statuses:
             others = memory.others() or b""
             applied = (row for row, status in enumerate(rows.statuses) if status == "applied")
             memory.finish(
                 row for row in applied if not (row < len(others) and others[row] == mark(rows.attempt(row)))
             )
+        return [_UNDONE] if is_undone else []
 
 
-def mark(attempt: int) -> int:
-    """An attempt as it stands in `Application.others`."""
-    return attempt % 255 + 1
+def check(system: System, file: File) -> tuple[Plan, Memory, Known, Decision]:
+    """Decide on a file, and change nothing. Raises `BadFile` unless it can be booked."""
+    check_app(system)
+    plan = _as_before(system, file) if file.options.as_before else file.plan
+    memory, statement = Memory(system, plan), Statement(plan)
+    known = Known() if plan.questions else look_up(system, file, plan, memory, statement)
+    decision = decide(plan, statement, known)
+    if decision.questions:
+        raise OpenQuestions(decision.questions)
+    return plan, memory, known, decision
 
 
-def admit(system: System, plan: Plan) -> Admitted:
-    """Raises `BadFile` if the file repeats an earlier one, or its balances differ. Nothing is recorded then."""
-    if not plan.sequence and not plan.options.opening_balance:
-        return Admitted(plan, None, None, 0)
-    memory, options, rows = Memory(system, plan), plan.options, plan.rows
-    is_unrecorded = not memory.record.status and is_applied_unrecorded(system, plan)
-    is_new = not (memory.record.is_live or is_unrecorded)
-
-    is_deep = memory.has_attempts()
-    done, is_untouched, retry_to = b"", True, 0
-    # Rows without ids under an unused name cannot be known, so the usual file needs no look-up.
-    if is_deep or options.retry_refused or (is_new and (memory.has_ids or options.amend)):
-        done, is_untouched, retry_to = _choose_attempts(system, plan, memory, is_deep)
-    if memory.has_ids:
-        check_file(system, plan)
-    if is_new:
-        check_same_content(plan, memory, done)
-    if not memory.has_ids:
-        check_file(system, plan)
-    old_files = OldFiles(system, plan, memory)
-    if is_new:
-        old_files.check(done)
-        if options.amend and not memory.has_ids:
-            check_nothing_is_gone(plan, memory, done)
-    plan = check_balances(system, without_overlap(system, plan, memory), is_started=not is_new)
-    is_fresh = is_new and is_untouched  # no earlier run has sent any of these rows
-    if options.dry_run:
-        return Admitted(plan, memory, foreseen_waves(system, plan) if is_fresh else None, retry_to)
-
-    openings = range(rows.in_file, len(rows))
-    answers = list(system.recall((plan.id(row), plan.message(row)) for row in openings))
-    others = done.ljust(rows.in_file, b"\0") + bytes(
-        mark(rows.attempt(row)) if answer else 0 for row, answer in zip(openings, answers, strict=True)
-    )
-    earlier_digest = "" if memory.has_ids else digest_under_name(system, plan)
+def admit(system: System, file: File) -> Admitted:
+    """Decide on a file, and record it unless this is a dry run. Raises `BadFile` with nothing changed."""
+    plan, memory, known, decision = check(system, file)
+    rows, answers = plan.rows, plan.answers
+    if decision.repeated or len(rows) > rows.in_file:
+        own = (row for row in plan.order if row not in decision.repeated)
+        plan = plan.in_waves([*range(rows.in_file, len(rows)), *own])
+    is_recorded, foreseen = bool(plan.order or decision.repeated) and not answers.dry_run, None
     # Rule: the totals are read before the claim. After it, another run may already be sending these rows.
     # Test: test_the_totals_are_read_before_another_run_can_change_them
-    foreseen = foreseen_waves(system, plan) if is_fresh and not any(answers) else None
-    if retry_to:
-        memory.note_attempts()
-    old_files.note_upgrade()
-    # The name comes first, since of two copies that race only one may be recorded.
-    check_file(system, plan, claims=True)
-    is_first = memory.claim(b"" if is_unrecorded else others, earlier_digest)
-    # Rule: only the run that first claims a file is fresh. A later one cannot see what is still in a queue.
-    # Test: test_of_two_runs_at_once_only_the_first_to_claim_foresees_outcomes
-    return Admitted(plan, memory, foreseen if is_first else None, retry_to)
+    if not (known.own or any(known.had_turn) or answers.overdraft):
+        foreseen = foreseen_waves(system, plan)
+    if is_recorded:
+        if known.retry_to:
+            memory.note_attempts()
+        memory.note_upgrade()
+        if (is_first := memory.start(b"" if known.own else bytes(known.done), decision.repeated)) is None:
+            return admit(system, file)  # now the other file is known
+        # Rule: only the run that first claims a file is fresh. A later one cannot see what is still in a queue.
+        # Test: test_of_two_runs_at_once_only_the_first_to_claim_foresees_outcomes
+        if not is_first:
+            foreseen = None
+        if answers.overdraft and (known.is_unfinished or known.retry_to or not known.is_replay):
+            for key in sorted(
+                {rows.keys[row] for row in plan.order if rows.effects[row] is not Effect.CREDIT}
+            ):
+                plan.vocabulary.set_overdraft(system, key, answers.overdraft)
+    reasons = {name: f"applied as {quoted(name)}" for name in set(decision.repeated.values())}
+    for row, name in decision.repeated.items():
+        rows.statuses[row], rows.reasons[row] = "skipped", reasons[name]
+    return Admitted(plan, memory, decision.rest, foreseen, known.retry_to, is_recorded)
 
 
-def _choose_attempts(system: System, plan: Plan, memory: Memory, is_deep: bool) -> tuple[bytes, bool, int]:
-    """Set each row's attempt from the receipts.
-
-    Returns:
-        For each row the `mark` of the attempt that is in effect, or 0; whether no row has had a turn under the
-        id that it gets; and the highest attempt of a retry, or 0.
-    """
-    rows, done, refused, is_untouched = plan.rows, bytearray(len(plan.rows)), array("i"), True
-    for row, (attempt, status, _, is_other) in follow(
-        system, plan, plan.sequence, rows.ids.__getitem__, is_deep=is_deep
+def _as_before(system: System, file: File) -> Plan:
+    """The file as it was read when it was applied."""
+    found = files_with_bytes(system, file.vocabulary.name, file.content)
+    found.sort(key=lambda each: each.name != (file.options.batch or file.name))
+    if not found and not file.plan.questions:
+        known = look_up(system, file, file.plan, Memory(system, file.plan), Statement(file.plan))
+        found = [each.application for each in filter(None, (known.own, *known.same_rows))]
+    if (
+        not (found and found[0].options)
+        or (plan := file.read_as(found[0].name, found[0].given_options())) is None
     ):
-        # Rule: an undone row applies anew, as its next attempt.
-        # Test: test_a_file_is_undone_once_and_then_applies_anew
-        rows.set_attempt(row, attempt + (status == "undone"))
-        is_untouched &= status in ("", "undone")
-        if status == "done" and not (is_other and memory.has_ids):
-            done[row] = mark(attempt)
-        # Rule: only a row whose last attempt was refused is retried, so it takes effect once.
-        # Test: test_a_refused_row_is_retried_until_it_has_taken_effect_once
-        elif status == "refused" and not (is_other and memory.has_ids):
-            refused.append(row)
-    retry_to = 0
-    if plan.options.retry_refused and refused:
-        # A retry that was told to stop goes on, and does not try its first rows yet again.
-        retry_to = memory.record.retry_to or max(map(rows.attempt, refused)) + 1
-        for row in refused:
-            rows.set_attempt(row, min(rows.attempt(row) + 1, max(retry_to, rows.attempt(row))))
-    return bytes(done), is_untouched, retry_to
+        raise BadFile("--as-before: the store remembers no options with which this file can be read.")
+    return plan

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from inturn import Refused
 from inturn.apps.intake.errors import quoted
-from inturn.apps.intake.memory import WAIT_SECONDS
+from inturn.apps.intake.memory import WAIT_SECONDS, Memory
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result
-from inturn.apps.intake.seen_files import FileProgress, check_app
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 if TYPE_CHECKING:
     from inturn import Answer, Message, System
+    from inturn.apps.intake.admit import Admitted
     from inturn.apps.intake.plan import Plan
     from inturn.apps.intake.readers.choose import InputFile
 
@@ -69,34 +69,31 @@ def apply_file(
         print(result.counts())
     """
     # Imported late: a Lambda that only runs handlers imports this package too, and needs no readers.
-    from inturn.apps.intake.prepare import prepare
+    from inturn.apps.intake.admit import admit
+    from inturn.apps.intake.plan import opened
 
-    check_app(system)
-    plan = prepare(vocabulary, file, options or Options(), name, lambda: system)
-    return apply_plan(system, plan, progress, should_stop)
+    with opened(vocabulary, file, options or Options(), name) as source:
+        admitted = admit(system, source)
+    return book(system, admitted, progress, should_stop)
 
 
-def apply_plan(
+def book(
     system: System,
-    plan: Plan,
+    admitted: Admitted,
     progress: Progress | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Result:
-    from inturn.apps.intake.admit import admit
-
-    check_app(system)
-    admitted = admit(system, plan)
-    run = Run(system, admitted.plan, progress, should_stop)
+    plan = admitted.plan
+    run = Run(system, plan, admitted.memory, progress, should_stop)
     if admitted.foreseen:
         run.sequence, run.wave_ends = admitted.foreseen
     if len(plan.rows) > _LARGE_FILE_ROWS:
         _return_free_memory()
-    if plan.options.dry_run:
+    if plan.answers.dry_run:
         run.rehearse()
-    else:
-        run.send()
-    admitted.finish(system, run.stopped)
-    return run.result()
+        return run.result([])
+    run.send()
+    return run.result(admitted.finish(run.stopped))
 
 
 def _return_free_memory() -> None:
@@ -114,10 +111,16 @@ class Run:
     """
 
     def __init__(
-        self, system: System, plan: Plan, progress: Progress | None, should_stop: Callable[[], bool] | None
+        self,
+        system: System,
+        plan: Plan,
+        memory: Memory,
+        progress: Progress | None,
+        should_stop: Callable[[], bool] | None,
     ) -> None:
         self._system = system
         self._plan = plan
+        self._memory = memory
         self._total = len(plan.sequence)
         self._progress = progress or (lambda done, total: None)
         self._should_stop = should_stop or (lambda: False)
@@ -132,8 +135,8 @@ class Run:
     def send(self) -> None:
         """Send the rows that earlier runs have not settled, and record the progress now and then."""
         plan = self._plan
-        key = f"{plan.vocabulary.name}:{plan.digest()}"
-        start = place = settled = self._system.state(FileProgress, key).settled
+        digest = plan.digest()
+        start = place = settled = self._memory.settled(digest)
         if start:  # progress is counted in the plan's own order
             self.sequence, self.wave_ends = plan.sequence, plan.wave_ends
         self._progress(place, self._total)
@@ -147,7 +150,7 @@ class Run:
             if not self._failed:
                 while settled < self._total and plan.rows.statuses[plan.sequence[settled]]:
                     settled += 1
-                self._system.ask(FileProgress.advance(key, settled), timeout=WAIT_SECONDS)
+                self._memory.advance(digest, settled)
 
         if self.stopped and not self._failed:
             self._mark_failed(range(start), "not read back: the run was stopped")
@@ -171,7 +174,7 @@ class Run:
             undated: The keys whose rules about dates are left out.
         """
         plan, rows = self._plan, self._plan.rows
-        rehearsal = plan.vocabulary.rehearse(self._system)
+        rehearsal = plan.vocabulary.rehearse(self._system, plan.answers.overdraft)
         blocked = lru_cache(maxsize=_CACHED_KEYS)(self._why_blocked)
         last = self._total  # as in a real run, nothing is sent after a wave with a failure
         for place, recalled in enumerate(self._system.recall(self._messages(0, self._total))):
@@ -207,7 +210,7 @@ class Run:
             return ""
         return f"it would wait: {quoted(key)} is {'paused' if status.paused else 'halted by a dead letter'}"
 
-    def result(self) -> Result:
+    def result(self, warnings: list[str]) -> Result:
         if not self.stopped:
             self._read_adjustments()
         return Result(
@@ -216,6 +219,7 @@ class Run:
             self.stopped,
             replayed_rows=self.replayed_rows,
             adjustments=self.adjustments,
+            warnings=warnings,
         )
 
     def _read_adjustments(self) -> None:

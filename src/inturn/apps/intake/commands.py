@@ -5,10 +5,12 @@ from __future__ import annotations
 import csv
 import functools
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from decimal import Decimal
 from inspect import Parameter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,11 +19,11 @@ import msgspec
 import typer
 
 from inturn.apps.intake import ACTORS, BadFile, Options, Result, undo_file
-from inturn.apps.intake.apply import Progress, apply_plan
+from inturn.apps.intake.apply import Progress, book
 from inturn.apps.intake.command_summary import print_counts, print_summary
 from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.memory import LACKS_ACTORS
 from inturn.apps.intake.profiles import options_from, profile_text
-from inturn.apps.intake.seen_files import LACKS_ACTORS
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.cli import Argument, Call, Commands, Option, fail, note, progress_bar
 from inturn.toolkit import is_part_of_store, is_path, would_be_made
@@ -46,13 +48,22 @@ _HELP: dict[str, tuple[str | None, str]] = {
     "date_format": ("FORMAT", "How dates are written, such as %d/%m/%Y."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "ignore": ("HEADER", "This column does not matter: ask nothing about it."),
+    "ignore_rest": (None, "Nor does any other unread column, unless it suggests that it does."),
     "where": ("HEADER=VALUE[,VALUE]", "Apply only the rows with such a cell."),
     "no_header": (None, "The first row is data. Columns are numbered from 1."),
     "calendar": (None, "The calendar of the dates."),
     "opening_balance": (None, "Book the balance that the file starts from, if none is booked."),
     "overlap": (None, "What to do with rows that another file has applied."),
     "retry_refused": (None, "Send the rows again that an earlier run refused."),
+    "opening": ("AMOUNT", "Book this opening balance, if none is booked. For a file of one account."),
+    "overdraft": ("AMOUNT", "Let each account that the file takes money from go this far below zero."),
+    "allow_refusals": (None, "Apply a statement although some of its rows will be refused."),
+    "skip_rows": ("N,N-N", "Leave these rows out. They count from 1, as in the report."),
+    "keep_rows": ("N,N-N", "These rows are right, although they raise a question."),
+    "keep_keys": (None, "Keys that look alike are different ones."),
+    "as_before": (None, "Read the file with the flags that the store remembers for it."),
 }
+_MOST_ROWS = 10_000_000
 _OTHER_NAMES = {"columns": "--column", "kinds": "--kind", "decimal_comma": "--decimal-comma/--decimal-point"}
 
 
@@ -68,6 +79,10 @@ def _flag(field: msgspec.structs.FieldInfo) -> Parameter:
         )
     elif field.type == dict[str, list[str]]:
         parse = _conditions
+    elif field.type == list[int]:
+        parse = functools.partial(_row_numbers, flag)
+    elif field.type == Decimal | None:
+        parse = functools.partial(_amount, flag)
     option = Option(
         metavar, help, parse, list[str] if parse else field.type, flags=[flag], show_default=False
     )
@@ -86,7 +101,7 @@ def add_file_commands(commands: Commands, vocabulary: Vocabulary) -> None:
     )
     parameters = [
         Argument("FILE", "CSV, xlsx, xls, ods, JSON Lines or JSON; - for standard input.").named("file"),
-        *map(_flag, msgspec.structs.fields(Options)),
+        *(_flag(field) for field in msgspec.structs.fields(Options) if field.name in _HELP),
         Option("OUT.csv", "Write each row's outcome here.", typed=Path).named("report", None),
         Option("FILE", "Read options from here. Flags are added to them.", typed=Path).named("profile", None),
         Option("FILE", "Write the options here, if the file goes through.", typed=Path).named(
@@ -120,36 +135,58 @@ def _run(
         _check_output("--report", report, file, call.store, [profile, save_profile])
     if save_profile is not None:
         _check_output("--save-profile", save_profile, file, call.store, [])
-    result = _apply(call, vocabulary, file, options, is_undo)
+    result, rest = _apply(call, vocabulary, file, options, is_undo)
     for warning in result.warnings:
-        for line in f"Warning: {warning}".split("\n"):
+        for line in warning.split("\n"):
             note(line)
     if report is not None:
         _write_report(result, report)
     if save_profile is not None:
-        save_profile.write_bytes(profile_text(options))
+        save_profile.write_bytes(profile_text(options, rest))
     if call.as_json:
         print_counts(result, vocabulary)
     else:
         print_summary(result, vocabulary, report, is_undo)
-    if not result.ok or (is_undo and result.counts()["refused"] and not result.dry_run):
+    if not result.ok:
         raise typer.Exit(1)
 
 
-def _apply(call: Call, vocabulary: Vocabulary, file: str, options: Options, is_undo: bool) -> Result:
-    from inturn.apps.intake.prepare import prepare
+def _apply(
+    call: Call, vocabulary: Vocabulary, file: str, options: Options, is_undo: bool
+) -> tuple[Result, list[str]]:
+    """The result, and the columns that `--ignore-rest` has answered."""
+    from inturn.apps.intake.admit import admit, check
+    from inturn.apps.intake.plan import opened
 
     source, name = (sys.stdin.buffer, "stdin") if file == "-" else (file, None)
     with _progress() as progress:
         if is_undo:
             with call.open(run=not options.dry_run, create=False) as system:
-                return undo_file(system, vocabulary, source, options, name=name, progress=progress)
-        # The file is checked first, so that a bad one does not even make a store.
-        with ExitStack() as stack:
-            to_read = functools.cache(lambda: stack.enter_context(_open(call, dry_run=True)))
-            plan = prepare(vocabulary, source, options, name, to_read)
-        with _open(call, options.dry_run) as system:
-            return apply_plan(system, plan, progress)
+                return undo_file(system, vocabulary, source, options, name=name, progress=progress), []
+        with opened(vocabulary, source, options, name) as read:
+            if _would_be_made(call.store) and not options.dry_run:  # a bad file does not even make a store
+                with _open(call, dry_run=True) as system:
+                    check(system, read)
+            with _open(call, options.dry_run) as system:
+                admitted = admit(system, read)
+                return book(system, admitted, progress), admitted.rest
+
+
+def _amount(flag: str, given: list[str]) -> Decimal:
+    if not re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?", given[-1]):
+        raise BadFile(f"{flag} takes a number such as 1200.50, and {quoted(given[-1])} is none.")
+    return Decimal(given[-1])
+
+
+def _row_numbers(flag: str, given: list[str]) -> list[int]:
+    numbers: list[int] = []
+    for part in ",".join(given).split(","):
+        found = re.fullmatch(r"\s*([1-9][0-9]{0,7})(?:-([1-9][0-9]{0,7}))?\s*", part)
+        span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
+        if not 0 < len(span) <= _MOST_ROWS - len(numbers):
+            raise BadFile(f"{flag} takes rows such as 1,7-9, counted from 1, and {quoted(part)} is none.")
+        numbers += span
+    return numbers
 
 
 def _conditions(given: list[str]) -> dict[str, list[str]]:
@@ -172,8 +209,7 @@ def _pairs(
         name, equals, value = split(each, "=")
         if not equals:
             raise BadFile(f"{flag} takes {form}, and {quoted(each)} has no = in it.")
-        if pairs.setdefault(name.strip(), value) != value:
-            raise BadFile(f"{flag} is given twice for {quoted(name)}. Keep one.")
+        pairs[name.strip()] = value  # the last one counts, so that an answer can be added to a command
     return pairs
 
 

@@ -1,9 +1,15 @@
 """How intake tells people what is wrong with their input."""
 
-from collections.abc import Collection, Mapping
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from inturn import InvalidValue
+
+if TYPE_CHECKING:
+    from inturn.apps.intake.questions import Question
 
 _SHOWN_CHARACTERS = 60
 _SHOWN_ITEMS = 30
@@ -13,15 +19,13 @@ class BadFile(InvalidValue):
     """The file, or the options given with it, cannot be applied. Nothing has been applied.
 
     Its text is a complete message for the user: what is wrong, where, and how to fix it.
+
+    Attributes:
+        questions: The same as data, if options can answer it. Each has a `text` and `choices`. A choice has a
+            `label`, and `applied_to(options)` gives the options with that answer.
     """
 
-
-class KnownFile(BadFile):
-    """The store knows this file, its rows or its name. `ways` has, by label, the `Options` with which to go on."""
-
-    def __init__(self, text: str, ways: Mapping[str, object] | None = None) -> None:
-        super().__init__(text)
-        self.ways = ways or {}
+    questions: Sequence[Question] = ()
 
 
 def printable(text: str) -> str:

@@ -45,7 +45,7 @@ def foreseen_waves(system: System, plan: Plan) -> tuple[array[int], array[int]]:
 
 
 def _waves(system: System, plan: Plan, sources: set[str]) -> Iterator[int]:
-    rows, rehearse = plan.rows, plan.vocabulary.rehearse(system)
+    rows, rehearse = plan.rows, plan.vocabulary.rehearse(system, None)
     # For each key that is sure: what it can pay without the credits in `coming`, a heap of (wave, amount).
     sure = {
         key: room for key in sorted(sources) if (room := plan.vocabulary.headroom(system, key)) is not None

@@ -1,6 +1,7 @@
 """The choices that go with a file."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Any, Literal
 
 import msgspec
@@ -31,14 +32,23 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         ignore: The headers of columns that do not matter. They get no role by guess, and raise no question.
         where: For a header, the values that a row must have there: `{"State": ["COMPLETED"]}`. Other rows
             are skipped.
+        ignore_rest: No other unread column matters, unless it has no header or suggests that it does.
+        rest: The headers for which only that is said. A saved profile has them in place of `ignore_rest`.
         no_header: The first row is data. The columns are then named "1", "2" and so on.
         calendar: "jalali" for Persian dates. By default, a year from 1300 to 1500 raises a question.
         opening_balance: Book the balance from which the file starts, on each key that has no history.
         overlap: What to do with rows that equal rows of another applied file: "skip" them, or "apply" them.
         retry_refused: Send the rows again that were refused in an earlier run.
+        opening: Like `opening_balance`, for a file of one account that does not state it.
+        overdraft: Raise the overdraft of each account that the file takes money from to this amount.
+        allow_refusals: Apply a statement although some of its rows will be refused.
+        skip_rows: The rows to leave out, counted from 1 as in the report.
+        keep_rows: The rows that are right as they stand, although they raise a question.
+        keep_keys: Keys that look alike are different ones.
+        as_before: Read the file with the options that the store remembers for it.
 
     Raises:
-        BadFile: `order`, `batch`, `calendar` or `overlap` is invalid, or both `type` and `positive` are given.
+        BadFile: A value is invalid, or `type` and `positive` contradict each other.
     """
 
     order: Literal["credits-first", "file"] = "credits-first"
@@ -62,11 +72,20 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     opening_balance: bool = False
     overlap: Literal["skip", "apply"] | None = None
     retry_refused: bool = False
+    ignore_rest: bool = False
+    rest: list[str] = []
+    opening: Decimal | None = None
+    overdraft: Decimal | None = None
+    allow_refusals: bool = False
+    skip_rows: list[int] = []
+    keep_rows: list[int] = []
+    keep_keys: bool = False
+    as_before: bool = False
 
     def __post_init__(self) -> None:
         if self.order not in ("credits-first", "file"):
             raise BadFile("--order takes credits-first or file.")
-        if self.type is not None and self.positive is not None:
+        if self.type is not None and self.positive not in (None, self.type):
             raise BadFile("--type and --positive each say what kind a row is. Give one of them.")
         if self.batch is not None and not (self.batch.strip() and self.batch.isprintable()):
             raise BadFile("--batch needs a name of printable characters.")
@@ -74,8 +93,35 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             raise BadFile("--calendar takes gregorian or jalali.")
         if self.overlap not in (None, "skip", "apply"):
             raise BadFile("--overlap takes skip or apply.")
-        if any(isinstance(texts, str) for texts in (self.ignore, *self.where.values())):
+        if any(isinstance(texts, str) for texts in (self.ignore, self.rest, *self.where.values())):
             raise BadFile('ignore and where take lists, as in where={"State": ["COMPLETED"]}.')
+
+
+class Answers(msgspec.Struct, frozen=True, kw_only=True):
+    """What the options say about the booking. What they say about the columns is in the `Reading`."""
+
+    order: str
+    dry_run: bool
+    batch: str | None
+    amend: bool
+    overlap: str | None
+    retry_refused: bool
+    opening_balance: bool
+    opening: Decimal | None
+    overdraft: Decimal | None
+    allow_refusals: bool
+    keep_rows: frozenset[int]
+    keep_keys: bool
+    remembered: str = ""  # all options that outlast this run, as JSON for the file's record
+
+
+def answers_in(options: Options) -> Answers:
+    try:
+        answers = msgspec.convert(options, Answers, from_attributes=True)
+    except msgspec.ValidationError as error:
+        raise BadFile(f"An option has a wrong value: {error}. Write an amount as in 1200.50.") from None
+    lasting = changed(options, dict.fromkeys(("dry_run", "amend", "retry_refused", "as_before"), False))
+    return msgspec.structs.replace(answers, remembered=msgspec.json.encode(lasting).decode())
 
 
 def changed(options: Options, change: Mapping[str, Any]) -> Options:

@@ -1,71 +1,65 @@
-"""Everything about a file that can be decided without a store."""
+"""A file, read as far as that needs no store: its table, its reading, and its rows in order."""
 
 import os
 import unicodedata
 from array import array
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import partial
+from functools import cached_property
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO
 
 import msgspec
 
 from inturn import Message
 from inturn.apps.intake.cells.columns import ColumnMapper
 from inturn.apps.intake.cells.dates import check_format
-from inturn.apps.intake.cells.parse import RowParser
+from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.survey import survey
 from inturn.apps.intake.errors import BadFile, listed, printable
-from inturn.apps.intake.options import Options
+from inturn.apps.intake.options import Answers, Options, answers_in, changed
 from inturn.apps.intake.order import plan_waves
-from inturn.apps.intake.questions import OpenQuestions, Question
+from inturn.apps.intake.questions import Question
 from inturn.apps.intake.read_rows import RowReader
-from inturn.apps.intake.readers.choose import InputFile, open_table
-from inturn.apps.intake.review.columns import review_columns
-from inturn.apps.intake.review.findings import Review
-from inturn.apps.intake.review.keys import review_rows
-from inturn.apps.intake.review.unread import UnreadColumns
-from inturn.apps.intake.row_ids import attempt_id, make_ids
+from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file, open_table
+from inturn.apps.intake.row_ids import attempt_id, digests_by_day, make_ids, record_id, short_hash
 from inturn.apps.intake.rows import Rows
+from inturn.apps.intake.unread import UnreadColumn, unread_columns
 from inturn.apps.intake.vocabulary import Vocabulary
 
 _DIGEST_ROWS = 10_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A file that is read, checked and sorted, ready to be sent."""
+    """A file's rows, and how they were read. Nothing that follows sees the options."""
 
     vocabulary: Vocabulary
-    options: Options
-    mapping: dict[str, str]
+    reading: Reading
+    answers: Answers
     rows: Rows
-    sequence: "array[int]"
-    """The indexes of the rows to apply, in the order of sending."""
-    wave_ends: "array[int]"
-    """Where in `sequence` each wave ends."""
+    unread: list[UnreadColumn]
+    questions: list[Question]  # about the reading and the invalid rows. With any, the rows are only a guess.
+    stray_target: str  # the first target in a row that is no transfer
+    hides_errors: bool  # see `Table`
+
     batch: str
-    rows_digest: str | None
-    """Identifies the set of rows. None if the file has its own ids."""
-    warnings: list[Question] = field(default_factory=list)
-    balance_columns: list[str] = field(default_factory=list)
-    """The header of the column that has, or seems to have, running balances."""
-    unread_balance: Callable[[int], Decimal | None] | None = None
-    """A row's figure in that column, if no flag names it. A difference is then only a warning."""
-    content: str = ""
-    """A digest of the file's bytes."""
-    overlap_ends: dict[str, int] = field(default_factory=dict)
-    """For each key with rows that are skipped because another file has applied them, the last day of those."""
+    content: str  # a digest of the file's bytes
+    has_ids: bool
+    rows_digest: str  # of the rows' values, without their ids and their order
+    day_digests: dict[int, int]  # the same for each day, if the rows have ids
+    record_id: str
+
+    order: "array[int]"  # the rows to apply, in the order in which they take effect
+    # Set by `in_waves`: the same rows in the order of sending, and where in it each wave ends.
+    sequence: "array[int]" = field(default_factory=lambda: array("i"))
+    wave_ends: "array[int]" = field(default_factory=lambda: array("i"))
 
     def id(self, row: int) -> str:
         """The id under which a row is sent."""
         return attempt_id(self.rows.ids[row], self.rows.attempt(row))
-
-    @property
-    def has_balances(self) -> bool:
-        return self.unread_balance is not None or self.rows.balances is not None
 
     def message(self, row: int) -> Message[Any]:
         rows = self.rows
@@ -73,112 +67,160 @@ class Plan:
         effect, key, target = rows.effects[row], rows.keys[row], rows.targets[row]
         return self.vocabulary.message(effect, key, amount, target, rows.day(row), rows.memo(row))
 
+    @cached_property
+    def only_key(self) -> str:
+        """The key of all the rows, or "" if they have several."""
+        keys = self.rows.keys
+        first = keys[self.order[0]] if self.order else ""
+        return first if all(keys[row] == first for row in self.order) else ""
+
+    @cached_property
+    def is_statement(self) -> bool:
+        """Whether the rows have happened elsewhere, so that a refusal means that the store lacks something."""
+        holders = (self.vocabulary.split_key(self.rows.keys[row])[0] for row in self.order)
+        first = next(holders, "")
+        return self.reading.has("balance") or (not self.reading.is_own and all(h == first for h in holders))
+
+    @property
+    def mapping(self) -> dict[str, str]:
+        reading = self.reading
+        mapping = reading.describe(self.vocabulary.roles)
+        if reading.positive:
+            mapping["positive"] = self.vocabulary.kind_of(reading.positive)
+        if reading.wanted:
+            mapping["where"] = "; ".join(
+                f"{listed([reading.name(index)])} is {listed(sorted(values))}"
+                for index, values in reading.wanted.items()
+            )
+        read = reading.indexes | reading.wanted.keys()
+        if others := [name for index, name in enumerate(reading.header) if name and index not in read]:
+            mapping["ignored"] = listed(others)
+        return mapping
+
+    def in_waves(self, order: Iterable[int]) -> "Plan":
+        """The plan that sends these rows, so that they take effect in this order."""
+        order, rows = order if isinstance(order, array) else array("i", order), self.rows
+        columns = (map(column.__getitem__, order) for column in (rows.effects, rows.keys, rows.targets))
+        sequence, wave_ends = grouped(order, plan_waves(zip(*columns, strict=True)))
+        return replace(self, order=order, sequence=sequence, wave_ends=wave_ends)
+
     def digest(self) -> str:
-        """Equal for two plans only if they send the same messages in the same order."""
+        """Equal for two plans only if they send the same messages in the same order. Stores hold it."""
         digest, rows = blake2b(digest_size=16), self.rows
         for start in range(0, len(rows), _DIGEST_ROWS):
             for column in (rows.effects, rows.keys, rows.targets):
                 digest.update(msgspec.json.encode(column[start : start + _DIGEST_ROWS]))
-        for part in (
-            rows.ids.bounds,
-            rows.ids.data,
-            rows.amounts.bounds,
-            rows.amounts.data,
-            rows.days,
-            self.sequence,
-        ):
+        for packed in (rows.ids, rows.amounts):
+            digest.update(packed.bounds)
+            digest.update(packed.data)
+        for part in (rows.days, self.sequence, rows.attempts):
             digest.update(part)
-        digest.update(rows.attempts)
         if rows.memos is not None:
             digest.update(rows.memos.bounds)
             digest.update(rows.memos.data)
         return digest.hexdigest()
 
 
-class Draft(NamedTuple):
-    """A file that has been read, with the questions that it raises."""
+class File:
+    """An open file with its name and options."""
 
-    review: Review
-    plan: Plan | None
-    """None if the rows could be read only by guessing, or some are invalid."""
+    def __init__(self, vocabulary: Vocabulary, file: BinaryIO, options: Options, name: str) -> None:
+        self.vocabulary, self.options, self.name, self._file = vocabulary, options, name, file
+        self.content = content_digest(file)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """Raises `BadFile` only if the file, or an option, makes no sense at all."""
+        return self._read(self.options, self.name)
+
+    def read_as(self, its_name: str, its_options: Options) -> Plan | None:
+        """The file with the name and options of an earlier one. None if they do not fit it."""
+        kept = {name: getattr(self.options, name) for name in ("dry_run", "retry_refused")}
+        # Saving the file again may have changed how it is written.
+        for names in ((), ("encoding", "sheet"), ("encoding", "sheet", "decimal_comma", "date_format")):
+            written = {name: getattr(self.options, name) for name in names}
+            options = changed(its_options, kept | written)
+            with suppress(BadFile):
+                if not (plan := self._read(options, its_name)).questions:
+                    return plan
+        return None
+
+    def _read(self, options: Options, name: str) -> Plan:
+        vocabulary, answers = self.vocabulary, answers_in(options)
+        mapper = ColumnMapper(vocabulary, options)
+        if options.date_format is not None:
+            check_format(options.date_format)
+        self._file.seek(0)
+        with open_table(self._file, options, mapper.score) as table:
+            reading = survey(table, mapper.reading(table.header), vocabulary, options)
+            reader, unread = RowReader(table, reading, vocabulary), unread_columns(reading)
+            rows = reader.read(unread, "" if answers.batch is None else f"{answers.batch}:")
+        questions, stray_target = (
+            [*reading.questions.values(), *reader.questions()],
+            reader.parser.stray_target,
+        )
+        del reader  # frees the index of keys, which can be large
+        _check_numbers(
+            vocabulary, answers, max([*options.skip_rows, *options.keep_rows], default=0), len(rows)
+        )
+
+        batch = unicodedata.normalize("NFC", printable(answers.batch or name))
+        day_digests: dict[int, int] = {}
+        if reading.has("id"):
+            day_digests, identity = digests_by_day(rows)
+            digest, id = f"{sum(day_digests.values()) % 2**128:032x}", short_hash(identity)
+        elif batch or questions:
+            rows.ids, digest = make_ids(rows, batch)
+            id = record_id(batch, digest)
+        else:
+            raise BadFile(
+                "The rows have no ids and the file has no name to make them from. Give a name or a batch."
+            )
+        plan = Plan(
+            vocabulary=vocabulary,
+            reading=reading,
+            answers=answers,
+            rows=rows,
+            unread=unread,
+            questions=questions,
+            stray_target=stray_target,
+            hides_errors=table.hides_errors,
+            batch=batch,
+            content=self.content,
+            has_ids=reading.has("id"),
+            rows_digest=digest,
+            day_digests=day_digests,
+            record_id=id,
+            order=rows.in_order(answers.order),
+        )
+        if answers.opening is not None and plan.order and not (plan.only_key or questions):
+            raise BadFile(f"--opening is for a file of one {vocabulary.holder}, and this one has several.")
+        return plan.in_waves(plan.order)
 
 
-def plan_file(vocabulary: Vocabulary, source: InputFile, options: Options, name: str | None = None) -> Plan:
-    """Read and check the whole file, and put its rows in order. Raises `BadFile`.
-
-    To apply a file, use `prepare.prepare`, which adds the checks that need a store.
-    """
-    review, plan = draft_plan(vocabulary, source, options, file_name(source, name))
-    if plan is None or review.questions:
-        raise OpenQuestions(review.questions, review.warnings)
-    return plan
-
-
-def file_name(source: InputFile, name: str | None) -> str:
+@contextmanager
+def opened(vocabulary: Vocabulary, source: InputFile, options: Options, name: str | None) -> Iterator[File]:
     if name is None and isinstance(source, str | os.PathLike):
-        return os.path.basename(source)
-    return name or ""
+        name = os.path.basename(source)
+    with open_file(source) as file:
+        yield File(vocabulary, file, options, name or "")
 
 
-def draft_plan(vocabulary: Vocabulary, source: InputFile, options: Options, name: str) -> Draft:
-    """Read the file as far as possible. Raises `BadFile` only if it, or a flag, makes no sense at all."""
-    mapper = ColumnMapper(vocabulary, options)
-    if options.date_format is not None:
-        check_format(options.date_format)
-    with open_table(source, options, mapper.score) as table:
-        layout = mapper.layout(table.header)
-        layout, spelling = survey(table, layout, vocabulary, options)
-        parser = RowParser(table, layout, vocabulary, spelling)
-        reader = RowReader(layout, parser, vocabulary, options)
-        unread = UnreadColumns(layout, is_stock="product" in vocabulary.roles)
-        rows = reader.read(table, unread)
-        hides_errors = table.hides_errors
-
-    questions = [*layout.questions.values(), *spelling.questions]
-    invalid = reader.questions(is_guess=bool(questions))
-    is_readable, stray_target = not (questions or invalid), parser.stray_target
-    del table, parser, reader  # frees the index of keys, which can be large
-
-    review = Review(vocabulary, options, layout, rows, unread, spelling.decimal_mark, questions)
-    review_columns(review)
-    review_rows(review, stray_target, hides_errors)
-    review.questions += invalid
-    return Draft(review, _plan(review, name) if is_readable else None)
-
-
-def _plan(review: Review, name: str) -> Plan:
-    vocabulary, options, layout, rows = review.vocabulary, review.options, review.layout, review.rows
-    batch = unicodedata.normalize("NFC", printable(options.batch or name))
-    if not (batch or layout.has("id")):
+def _check_numbers(vocabulary: Vocabulary, answers: Answers, last_named: int, rows: int) -> None:
+    if last_named > rows:
         raise BadFile(
-            "The rows have no ids and the file has no name to make them from. Give a name or a batch."
+            f"There is no row {last_named:,} to skip or keep: the file has {rows:,} under its header."
         )
-    digest = None
-    if not layout.has("id"):
-        rows.ids, digest = make_ids(rows, batch)
-
-    mapping = layout.describe(vocabulary.roles)
-    if layout.positive:
-        mapping["positive"] = vocabulary.kind_of(layout.positive)
-    if options.where:
-        mapping["where"] = "; ".join(
-            f"{listed([header])} is {listed(values)}" for header, values in options.where.items()
-        )
-    read = layout.indexes | layout.wanted.keys()
-    if others := [name for index, name in enumerate(layout.header) if name and index not in read]:
-        mapping["ignored"] = listed(others)
-    names, figure = layout.names("balance"), None
-    if rows.balances is None and (column := review.balance_column()):
-        names, figure = [column.name], partial(column.number, mark=review.decimal_mark)
-    waves = in_waves(rows, rows.in_order(options.order))
-    return Plan(vocabulary, options, mapping, rows, *waves, batch, digest, review.warnings, names, figure)
-
-
-def in_waves(rows: Rows, order: Iterable[int]) -> "tuple[array[int], array[int]]":
-    """The plan's `sequence` and `wave_ends`, for rows that take effect in this order."""
-    order = order if isinstance(order, array) else array("i", order)
-    columns = (map(column.__getitem__, order) for column in (rows.effects, rows.keys, rows.targets))
-    return grouped(order, plan_waves(zip(*columns, strict=True)))
+    if answers.overdraft is not None and vocabulary.overdraft is None:
+        raise BadFile(f"--overdraft: the {vocabulary.name} has no overdrafts.")
+    for flag, amount in (
+        ("--opening", answers.opening and answers.opening.copy_abs()),
+        ("--overdraft", answers.overdraft),
+    ):
+        try:
+            vocabulary.check_amount(amount or Decimal(0))
+        except ValueError as error:
+            raise BadFile(f"{flag}: {error}.") from None
 
 
 def grouped(order: Iterable[int], numbers: Iterable[int]) -> "tuple[array[int], array[int]]":

@@ -31,7 +31,7 @@ class Preview(msgspec.Struct, frozen=True):
 def preview(vocabulary: Vocabulary, source: InputFile, options: Options, rows: int = 20) -> Preview:
     """Read the start of a file, even if it cannot be applied with these options.
 
-    A dry run gives the questions: it raises `OpenQuestions`, or its plan has `warnings`.
+    A dry run gives the questions: it raises `OpenQuestions`.
 
     Raises:
         BadFile: The file has no table, as with a wrong encoding. If a sheet must be chosen, `OpenQuestions`.
@@ -45,9 +45,9 @@ def preview(vocabulary: Vocabulary, source: InputFile, options: Options, rows: i
         first = [(cells + [""] * len(header))[: len(header)] for _, cells in islice(table.rows(), rows)]
     for each in (mapper, ColumnMapper(vocabulary, Options())):
         with suppress(BadFile):
-            layout = each.layout(header)
+            reading = each.reading(header)
             roles = {
-                role: list(found) for role, found in layout.columns.items() if role not in layout.questions
+                role: list(found) for role, found in reading.columns.items() if role not in reading.questions
             }
             break
     return Preview(header, [[str(cell[:_CELL_CHARACTERS]) for cell in cells] for cells in first], roles)

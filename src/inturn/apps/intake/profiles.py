@@ -13,7 +13,8 @@ _LIMIT_BYTES = 64 * 1024
 # What says how files are written. The other options are about one run, such as --dry-run and --batch.
 _SAVED = (
     *("order", "columns", "kinds", "type", "positive", "set", "skip_invalid", "encoding", "decimal_comma"),
-    *("date_format", "sheet", "ignore", "where", "no_header", "calendar", "opening_balance"),
+    *("date_format", "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance"),
+    *("overdraft", "allow_refusals", "keep_keys"),
 )
 
 
@@ -44,6 +45,10 @@ def _load(profile: Path) -> Options:
         raise BadFile(f"--profile {profile}: {error}") from None
 
 
-def profile_text(options: Options) -> bytes:
+def profile_text(options: Options, rest: list[str]) -> bytes:
+    """`rest` has the columns that `--ignore-rest` has answered."""
     kept = Options(**{name: getattr(options, name) for name in _SAVED})
+    # Rule: a profile keeps those columns apart from the ignored ones, so it asks once one suggests something.
+    # Test: test_a_profile_asks_again_once_a_column_of_the_rest_suggests_something
+    kept = changed(kept, {"rest": rest})
     return msgspec.json.format(msgspec.json.encode(kept)) + b"\n"

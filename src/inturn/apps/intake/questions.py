@@ -1,11 +1,12 @@
 """What intake asks about a file, as data.
 
-The command line prints a question as text with flags. The inspector shows the same question as buttons.
+The command line prints a question with the flags of its choices. The inspector shows the choices as buttons.
 """
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -15,46 +16,39 @@ from inturn.apps.intake.errors import BadFile, printable
 from inturn.apps.intake.options import Options, changed
 
 _SHOWN_CHOICES = 6
+_SHOWN_ROWS = 5
 _PAIR_FLAGS = {"columns": "--column", "kinds": "--kind", "set": "--set"}
 
 
 class Choice(msgspec.Struct, frozen=True):
-    """One answer to a question.
+    """One answer to a question. It only adds to the options that raised the question.
 
     Attributes:
         label: What the answer does, such as "subtract it from each amount".
         change: The members of `Options` that it sets. See `options.changed` for how they are merged.
+        asks: If only the user knows a value, the word that stands for it in `change`, such as "AMOUNT".
     """
 
     label: str
     change: dict[str, Any]
+    asks: str = ""
 
     def applied_to(self, options: Options) -> Options:
         return changed(options, self.change)
 
     def flags(self) -> str:
-        """The change as flags for the command line, quoted for a shell. What it removes is not among them."""
+        """The change as flags for the command line, quoted for a shell."""
         return " ".join(flag for name, value in self.change.items() for flag in _flags(name, value))
-
-    def __str__(self) -> str:
-        removed = []
-        for name, value in self.change.items():
-            if name in _PAIR_FLAGS:
-                removed += [f"{_PAIR_FLAGS[name]} {key}=..." for key, each in value.items() if each is None]
-            elif value is None:
-                removed.append(f"--{name}")
-        return f"{self.flags()}  ({self.label}{'; leave out ' if removed else ''}{' and '.join(removed)})"
 
 
 class Question(msgspec.Struct, frozen=True):
-    """Something that only the user can decide. A warning is a question that does not stop the run.
+    """A doubt that only the user can settle.
 
     Attributes:
-        topic: A role, such as "amount" or "fee", or one of "status", "kind", "keys", "calendar",
-            "date format", "decimal mark", "opening balance" and "invalid rows".
+        topic: A role, such as "amount" or "fee", or a few words, such as "decimal mark" or "refusals".
         text: What was found, and why it matters.
         columns: The headers of the columns that it is about.
-        choices: The answers, the most likely first. Empty if only a change to the file helps.
+        choices: At least one. The first acts on the doubt, and one that overrules it comes last.
         printed: False if another question's text already says this, so that only a form needs it.
     """
 
@@ -66,27 +60,26 @@ class Question(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         choices = self.choices
-        if len(choices) > _SHOWN_CHOICES:  # the last one is the way out, such as --ignore
+        if len(choices) > _SHOWN_CHOICES:
             choices = [*choices[: _SHOWN_CHOICES - 1], choices[-1]]
-        lines = [f"  {choice}" for choice in choices if not _mentions(self.text, choice.flags())]
-        return "\n".join([self.text, *lines])
+        return "\n".join([self.text, *(f"  {each.flags()}  ({each.label})" for each in choices)])
 
 
 class OpenQuestions(BadFile):
     """The file cannot be applied until `questions` are answered. The message has them all."""
 
-    def __init__(self, questions: Sequence[Question], warnings: Sequence[Question] = ()) -> None:
+    def __init__(self, questions: Sequence[Question]) -> None:
         texts = [str(each) for each in questions if each.printed]
         if len(texts) > 1:
             numbered = (f"{number}. {text}".replace("\n", "\n   ") for number, text in enumerate(texts, 1))
             texts = [f"The file raises {len(texts)} questions, so nothing was applied.", *numbered]
-        elif "nothing was applied" not in texts[0].lower():
+        else:
             texts[0] += "\nNothing was applied."
-        super().__init__("\n\n".join([*texts, *(f"Warning: {each}" for each in warnings)]))
-        self.questions, self.warnings = list(questions), list(warnings)
+        super().__init__("\n\n".join(texts))
+        self.questions = list(questions)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.questions, self.warnings)
+        return type(self), (self.questions,)
 
 
 def read_as(role: str, header: str, label: str = "", **more: Any) -> Choice:
@@ -97,27 +90,40 @@ def ignore(*headers: str, label: str = "it does not matter") -> Choice:
     return Choice(label, {"ignore": list(headers)})
 
 
-def _mentions(text: str, flags: str) -> bool:
-    return re.search(re.escape(flags) + r"(?![\w=])", text) is not None
+def skip_rows(rows: Iterable[int], label: str = "leave them out") -> Choice:
+    """Like all functions here, it takes indexes, which count from 0. The user's numbers count from 1."""
+    return Choice(label, {"skip_rows": sorted(row + 1 for row in rows)})
+
+
+def keep_rows(rows: Iterable[int], label: str) -> Choice:
+    return Choice(label, {"keep_rows": sorted(row + 1 for row in rows)})
+
+
+def rows_named(rows: Iterable[int]) -> str:
+    """As in "row 3", or "rows 3, 7 and 2 more"."""
+    numbers = sorted(rows)
+    more = f" and {len(numbers) - _SHOWN_ROWS:,} more" if len(numbers) > _SHOWN_ROWS else ""
+    return f"row{'s' * (len(numbers) > 1)} {', '.join(str(row + 1) for row in numbers[:_SHOWN_ROWS])}{more}"
 
 
 def _flags(name: str, value: Any) -> Iterator[str]:
     flag = "--" + name.replace("_", "-")
     if name in _PAIR_FLAGS:
-        yield from (
-            f"{_PAIR_FLAGS[name]} {_word(f'{key}={each}')}" for key, each in value.items() if each is not None
-        )
+        yield from (f"{_PAIR_FLAGS[name]} {_word(f'{key}={each}')}" for key, each in value.items())
     elif name == "where":
         for header, values in value.items():
             cells = (
                 '"' + each.replace('"', '""') + '"' if re.search('[,"]', each) else each for each in values
             )
             yield f"{flag} {_word(header + '=' + ','.join(cells))}"
-    elif name == "ignore":
-        yield from (f"{flag} {_word(each)}" for each in value)
+    elif name in ("ignore", "rest"):
+        yield from (f"--ignore {_word(each)}" for each in value)
+    elif name in ("skip_rows", "keep_rows"):
+        runs = ([number for _, number in run] for _, run in groupby(enumerate(value), lambda n: n[1] - n[0]))
+        yield f"{flag} " + ",".join(f"{r[0]}-{r[-1]}" if len(r) > 2 else ",".join(map(str, r)) for r in runs)
     elif name == "decimal_comma":
         yield flag if value else "--decimal-point"
-    elif value is not None:
+    else:
         yield flag if value is True else f"{flag} {_word(value)}"
 
 

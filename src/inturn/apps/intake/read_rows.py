@@ -2,73 +2,79 @@
 
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain, islice
 
 from inturn import InvalidValue, check_id
+from inturn.apps.intake.cells import hints
 from inturn.apps.intake.cells.columns import SIGNED, SKIP
-from inturn.apps.intake.cells.invalid import InvalidRow
-from inturn.apps.intake.cells.layout import Layout
-from inturn.apps.intake.cells.parse import NO_MOMENT, RowParser, RowValues, check_unrounded
+from inturn.apps.intake.cells.parse import NO_MOMENT, NOTHING_READ, RowParser, RowValues, check_unrounded
+from inturn.apps.intake.cells.reading import InvalidRow, Reading, UnknownKind
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
-from inturn.apps.intake.options import Options
 from inturn.apps.intake.packed import PackedStrings
 from inturn.apps.intake.questions import Choice, Question, read_as
 from inturn.apps.intake.readers.table import Table
-from inturn.apps.intake.review import evidence
-from inturn.apps.intake.review.unread import UnreadColumns
-from inturn.apps.intake.rows import BalanceLabel, Rows
-from inturn.apps.intake.total_rows import TotalRowFinder
+from inturn.apps.intake.rows import Label, Rows
+from inturn.apps.intake.unread import UnreadColumn, collect
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
+LAST_ROWS = 6  # whose text is kept: up to four sums, and rows that are labelled as balances
 _CHUNK_ROWS = 250
 _SHOWN_ROWS = 8
 _ASKED_KINDS = 30
 _LONGEST_LABEL = 60
 _NO_VALUES: RowValues = ("", Effect.CREDIT, "", "", "", Decimal(0), NO_MOMENT)
 _BALANCE_ROW = "states a balance, which is checked"
-_HINT = re.compile("|".join(evidence.BALANCE_ROW_HINTS)).search
+_HINT = re.compile("|".join(hints.LABEL_HINTS)).search
 _WITHOUT_IDS = read_as("id", "", "do without ids")
 
 
 class RowReader:
     """Call `read`, and then `questions`."""
 
-    def __init__(self, layout: Layout, parser: RowParser, vocabulary: Vocabulary, options: Options) -> None:
-        self._layout, self._parser, self._vocabulary, self._options = layout, parser, vocabulary, options
+    def __init__(self, table: Table, reading: Reading, vocabulary: Vocabulary) -> None:
+        self._table, self._reading, self._vocabulary = table, reading, vocabulary
+        self.parser = RowParser(table, reading, vocabulary)
         self._rows = rows = Rows()
-        rows.memos = PackedStrings() if layout.has("memo") else None
-        rows.balances = PackedStrings() if layout.has("balance") or options.opening_balance else None
-        self._shown: list[tuple[int, int, InvalidRow]] = []  # the first invalid rows, with index and line
-        self._hints: dict[str, Choice | None] = {}
+        rows.memos = PackedStrings() if reading.has("memo") else None
+        rows.balances = PackedStrings() if reading.has("balance") or reading.checks_labels else None
+        self._invalid = 0  # without the rows of unknown kinds
+        self._shown: list[tuple[int, int, InvalidRow]] = []  # the first of them, with index and line
+        self._hints: dict[str, None] = {}
+        self._fixes: dict[str, Choice] = {}  # by label
 
-    def read(self, table: Table, unread: UnreadColumns) -> Rows:
-        rows, layout, parser, options = self._rows, self._layout, self._parser, self._options
-        has_ids, has_balance = layout.has("id"), layout.has("balance")
-        prefix = "" if options.batch is None else f"{options.batch}:"
+    def read(self, unread: list[UnreadColumn], prefix: str) -> Rows:
+        """`prefix` goes in front of each row's own id."""
+        rows, reading, parser = self._rows, self._reading, self.parser
+        has_ids, has_balance, width = reading.has("id"), reading.has("balance"), len(reading.header)
+        # If the file has one of these columns, a sum without a label leaves it empty, and is invalid.
+        may_be_bare = not reading.columns.keys() & {"id", "date", self._vocabulary.holder}
         seen: set[str] = set()
-        total_rows = TotalRowFinder(layout, self._vocabulary)
-        stated = rows.labels if options.opening_balance else {}
+        last: deque[tuple[int, list[str]]] = deque(maxlen=LAST_ROWS)
+        fullest = 0
 
-        numbered = table.rows()
+        numbered = self._table.rows()
         while unparsed := list(islice(numbered, _CHUNK_ROWS)):
             start = len(rows)
             chunk: list[tuple[RowValues, str, str]] = []
             figures: dict[int, Decimal | None] = {}
             all_cells = [cells for _, cells in unparsed]
-            text = "\0".join(chain.from_iterable(all_cells)).lower()
-            total_rows.see(unparsed, start, text)
-            if any(hint in text for hint in evidence.BALANCE_ROW_HINTS):
-                rows.labels.update(self._balance_labels(all_cells, start))
+            labels = dict(self._labels(all_cells, start))
+            rows.labels |= labels
+            stated = {row for row in labels if labels[row].kind != "total" and reading.checks_labels}
             for index, (line, cells) in enumerate(unparsed, start):
                 try:
-                    if index in stated:
-                        marked, figures[index] = parser.parse_balance_row(cells, stated[index].text)
+                    if index in reading.skip_rows:
+                        values: RowValues | str = "it is left out by its number"
+                    elif index in stated:
+                        marked, figures[index] = parser.parse_balance_row(cells, labels[index].text)
                         chunk.append((marked, "skipped", _BALANCE_ROW))
                         continue
-                    values = parser.parse(cells)
+                    else:
+                        values = parser.parse(cells)
                     if isinstance(values, str):
                         chunk.append(((parser.id_of(cells), *_NO_VALUES[1:]), "skipped", sys.intern(values)))
                         continue
@@ -78,6 +84,12 @@ class RowReader:
                         _check_id(values[0], prefix, seen)
                     if parser.amounts.has_fee_paid_back:
                         rows.fees_paid_back.append(index)
+                    if may_be_bare:
+                        filled = sum(1 for cell in cells[:width] if cell.strip())
+                        rows.bare.extend([index] if filled < (fullest := max(fullest, filled)) else [])
+                    if not last:
+                        rows.ends[index] = _text(cells[:width])
+                    last.append((index, cells))
                     chunk.append((values, "", ""))
                 except InvalidRow as invalid:
                     reason = self._note(index, line, invalid)
@@ -88,49 +100,59 @@ class RowReader:
             if rows.balances is not None:
                 found = map(figures.get, range(start, len(rows)))
                 rows.balances.extend("" if figure is None else f"{figure:f}" for figure in found)
-            if unread:
-                unread.see(all_cells, [not status for _, status, _ in chunk])
+            if unread:  # a row that is invalid or seems empty counts, since an answer may make it a movement
+                counting = ("",) if reading.skip_invalid else ("", "invalid")
+                collect(
+                    unread, all_cells, [status in counting or why == NOTHING_READ for _, status, why in chunk]
+                )
 
-        for index, line, footer in total_rows.find(rows.statuses, rows.effects, rows.amounts):
-            rows.statuses[index], rows.reasons[index] = "invalid", self._note(index, line, footer)
-        self._place_balance_rows([row for row in stated if rows.reasons[row] == _BALANCE_ROW])
-        for index, line, balance in total_rows.find_balances(rows):
-            rows.statuses[index], rows.reasons[index] = "invalid", self._note(index, line, balance)
-        rows.mentions = total_rows.doubts(rows)
+        rows.ends |= {index: _text(cells[:width]) for index, cells in last}
+        self._place_balance_rows([row for row in rows.labels if rows.reasons[row] == _BALANCE_ROW])
         return rows
 
     def _note(self, index: int, line: int, invalid: InvalidRow) -> str:
         """Remember an invalid row for the message. Returns its reason for the report."""
-        if index in self._rows.labels and not self._options.opening_balance:
-            hint = "To check a row that states a balance, and not book it, give --opening-balance."
-            self._hints[hint] = Choice("check such rows", {"opening_balance": True})
-        else:
-            self._hints.setdefault(invalid.hint, invalid.fix)
+        if self._reading.skip_invalid:
+            return invalid.explain(self._reading)
+        label, fix = self._rows.labels.get(index), invalid.fix
+        if label and label.kind != "total" and not self._reading.checks_labels:
+            fix = Choice(
+                "check the rows that state a balance, and do not book them", {"opening_balance": True}
+            )
+        elif label:
+            fix = None
+        elif type(invalid) is UnknownKind:
+            return ""
+        self._invalid += 1
         if len(self._shown) < _SHOWN_ROWS:
             self._shown.append((index, line, invalid))
-        return invalid.explain(self._layout) if self._options.skip_invalid else ""
+            self._hints[invalid.hint] = None
+            self._fixes |= {fix.label: fix} if fix else {}
+        return ""
 
-    def _balance_labels(self, chunk: Sequence[list[str]], start: int) -> Iterator[tuple[int, BalanceLabel]]:
-        layout = self._layout
-        keys = {index for role in (self._vocabulary.holder, "to") for index in layout.columns.get(role, ())}
-        found: dict[str, bool] = {}  # for each label, whether it opens
-        for cell in set(chain.from_iterable(chunk)):
-            if len(cell) > _LONGEST_LABEL or not _HINT(cell.lower()):
+    def _labels(self, chunk: Sequence[list[str]], start: int) -> Iterator[tuple[int, Label]]:
+        text = "\0".join(chain.from_iterable(chunk)).lower()
+        if not any(hint in text for hint in hints.LABEL_HINTS):
+            return
+        reading, cells = self._reading, set(chain.from_iterable(chunk))
+        roles = (self._vocabulary.holder, "to")
+        keys = {index for role in roles for index in reading.columns.get(role, ())}
+        found: dict[str, Label] = {}
+        for cell in cells:
+            # The user has said what a row is whose type is such a word.
+            if len(cell) > _LONGEST_LABEL or not _HINT(cell.lower()) or fold_kind(cell) in reading.words:
                 continue
-            words = plain_words(cell)
-            is_label = (
-                evidence.OPENING_ROW(words)
-                or evidence.CLOSING_ROW(words)
-                or evidence.DATED_BALANCE_ROW(words)
-            )
-            if (
-                is_label and fold_kind(cell) not in layout.words
-            ):  # or else the user has said what such a row is
-                found[cell] = bool(evidence.OPENING_ROW(words))
-        for index, cells in enumerate(chunk, start) if found else ():
-            for place, cell in enumerate(cells[: len(layout.header)]):
-                if cell in found and place not in layout.ignored and place not in keys:
-                    yield index, BalanceLabel(found[cell], place, cell.strip())
+            if hints.OPENING_ROW(words := plain_words(cell)):
+                found[cell] = Label("opening", cell.strip())
+            elif hints.CLOSING_ROW(words) or hints.DATED_BALANCE_ROW(words):
+                found[cell] = Label("closing", cell.strip())
+            elif hints.TOTAL_ROW(words) or (words.endswith(" total") and cell.rpartition(" ")[0] in cells):
+                found[cell] = Label("total", cell.strip())  # the second is how a spreadsheet names a subtotal
+        for index, row in enumerate(chunk, start) if found else ():
+            for place, cell in enumerate(row[: len(reading.header)]):
+                label = None if place in reading.ignored else found.get(cell)
+                if label and (place not in keys or (label.kind == "total" and not reading.is_own)):
+                    yield index, label
 
     def _place_balance_rows(self, marked: list[int]) -> None:
         """Give a row that states a balance the key and the day that it leaves out."""
@@ -144,12 +166,12 @@ class RowReader:
         is_reversed = rows.is_newest_first()
         for row in marked:
             label = rows.labels[row]
-            if evidence.DATED_BALANCE_ROW(plain_words(label.text)):
+            if hints.DATED_BALANCE_ROW(plain_words(label.text)):
                 is_first = row > ends[1] if is_reversed else row < ends[0]
-                is_opening = (is_first and rows.days[row] <= first) or 0 < rows.days[row] < first
-                rows.labels[row] = label._replace(is_opening=is_opening)
+                if (is_first and rows.days[row] <= first) or 0 < rows.days[row] < first:
+                    rows.labels[row] = label._replace(kind="opening")
             if not rows.days[row]:
-                rows.days[row] = first if rows.labels[row].is_opening else last
+                rows.days[row] = first if rows.labels[row].kind == "opening" else last
             if not rows.keys[row] and len(keys) == 1:
                 other = next(rows.to_apply())
                 rows.keys[row], rows.qualifiers[row] = rows.keys[other], rows.qualifiers[other]
@@ -157,75 +179,69 @@ class RowReader:
                 invalid = InvalidRow("", "", f"states a balance, but not of which {self._vocabulary.holder}")
                 rows.statuses[row], rows.reasons[row] = "invalid", self._note(row, 0, invalid)
 
-    def questions(self, is_guess: bool) -> list[Question]:
-        """What the invalid rows lead to, unless they are to be skipped.
-
-        If the way of reading them `is_guess`, they may be valid after all. Only unknown kinds are certain then.
-        """
-        if not self._shown or self._options.skip_invalid:
+    def questions(self) -> list[Question]:
+        """What the invalid rows lead to. While the reading is a guess they may be valid, unless of unknown kinds."""
+        rows, reading, count = self._rows, self._reading, self._invalid
+        if reading.skip_invalid:
             return []
-        rows, kinds = self._rows, self._ask_for_kinds()
-        if is_guess:
-            return kinds
-        count = rows.statuses.count("invalid")
-        lines = [
-            f"{count:,} of {len(rows):,} rows {'is' if count == 1 else 'are'} invalid, so nothing was applied."
-        ]
+        if reading.questions or not count:
+            return self._ask_for_kinds()
+        lines = [f"{count:,} of {len(rows):,} rows {'is' if count == 1 else 'are'} invalid:"]
         for index, line, invalid in sorted(self._shown, key=lambda each: each[0]):
-            lines.append(
-                f"  row {index + 1}{f' (line {line})' if line else ''}, {invalid.explain(self._layout)}"
-            )
+            lines.append(f"  row {index + 1}{f' (line {line})' if line else ''}, {invalid.explain(reading)}")
         if count > len(self._shown):
             lines.append(f"  and {count - len(self._shown):,} more")
-        lines += filter(None, self._hints)
-        choices = [choice for choice in self._hints.values() if choice]
-        if count < len(rows):
-            lines.append("Fix the file, or give --skip-invalid to apply the other rows.")
+        # If most dates can be read, their format is right, and what fails is a note or a footer.
+        is_most = 2 * count > len(rows)
+        choices = [fix for fix in self._fixes.values() if is_most or "date_format" not in fix.change]
+        if is_most and any(invalid.role == "date" for _, _, invalid in self._shown):
+            choices.append(read_as("date", "", "leave the dates out"))
+        if count < len(rows) or not choices:
             choices.append(Choice("apply the other rows", {"skip_invalid": True}))
-        if kinds:  # one message, since they are the same problem
-            lines.insert(len(lines) - (count < len(rows)), kinds.pop(0).text)
-        columns = [name for _, _, invalid in self._shown for name in self._layout.names(invalid.role)]
-        return [Question("invalid rows", "\n".join(lines), list(dict.fromkeys(columns)), choices), *kinds]
+        columns = dict.fromkeys(name for *_, invalid in self._shown for name in reading.names(invalid.role))
+        text = "\n".join([*lines, *filter(None, self._hints)])
+        return [*self._ask_for_kinds(), Question("invalid rows", text, list(columns), choices)]
 
     def _ask_for_kinds(self) -> list[Question]:
         """One question to print about all unknown kinds, and then one about each, for a form."""
-        layout, vocabulary, unknown = self._layout, self._vocabulary, self._parser.amounts.unknown_kinds
+        reading, vocabulary, unknown = self._reading, self._vocabulary, self.parser.amounts.unknown_kinds
         if not unknown:
             return []
-        word, role = next(iter(unknown.items()))
-        kinds = [*vocabulary.kinds, SIGNED, SKIP]
-        example = Choice("", {"kinds": {word[:60]: "KIND"}}).flags()
-        text = (
-            f"Column {layout.title(role)} has the unknown kinds {listed(unknown)}. Say what each means, as in "
-            f"{example}, where KIND is one of {', '.join(kinds)}."
-        )
+        role, words = next(iter(unknown.values())), list(islice(unknown, _ASKED_KINDS))
+        kinds, credit = [*vocabulary.kinds, SIGNED, SKIP], vocabulary.kind_of(Effect.CREDIT)
         choices = []
-        if role == "type" and (layout.positive or not layout.has(vocabulary.amount)):
-            by = "sign" if layout.has(vocabulary.amount) else "debit and credit columns"
-            text += f" To go by the {by} alone, give --column type="
-            choices.append(read_as("type", "", f"go by the {by}"))
-        elif role == "type" and not self._options.kinds:
-            credit = vocabulary.kind_of(Effect.CREDIT)
-            text += f" If the numbers are signed, give --positive {credit} instead."
-            choices.append(Choice("go by the sign", {"positive": credit}))
+        if role == "type" and not reading.has(vocabulary.amount) and not reading.has_kinds:
+            choices.append(read_as("type", "", "go by the debit and credit columns"))
+        elif role == "type" and reading.has_negatives:
+            signed = {"kinds": dict.fromkeys(words, SIGNED)} if reading.has_kinds else {"positive": credit}
+            choices.append(Choice("go by the sign", signed))
+        if ways := hints.directions(vocabulary.name, words):
+            meant = {word: vocabulary.kind_of(effect) for word, effect in ways.items()}
+            choices.append(Choice("read them so", {"kinds": meant}))
         each = [
             Question(
                 "kind",
                 f"What is {quoted(word)}?",
-                layout.names(role),
-                [*(Choice(kind, {"kinds": {word: kind}}) for kind in kinds), *choices],
+                reading.names(unknown[word]),
+                [*choices, *(Choice(kind, {"kinds": {word: kind}}) for kind in kinds)],
                 printed=False,
             )
-            for word, role in islice(unknown.items(), _ASKED_KINDS)
+            for word in words
         ]
-        return [Question("kind", text, layout.names(role), choices), *each]
+        text = f"Column {reading.title(role)} has the unknown kinds {listed(unknown)}."
+        say = Choice(f"KIND is one of {', '.join(kinds)}", {"kinds": dict.fromkeys(words, "KIND")}, "KIND")
+        return [Question("kind", text, reading.names(role), [*choices, say]), *each]
+
+
+def _text(cells: list[str]) -> str:
+    return ", ".join(text for cell in cells if (text := cell.strip()))
 
 
 def _check_id(id: str, prefix: str, seen: set[str]) -> None:
     if not id:
-        raise InvalidRow("id", "", "is empty", "If the rows have no ids, give --column id=", _WITHOUT_IDS)
+        raise InvalidRow("id", "", "is empty", fix=_WITHOUT_IDS)
     if id in seen:
-        hint = "Ids must differ. Join columns with --column id=A+B, or do without ids with --column id="
+        hint = "Ids must differ. Several columns can be joined to make them, as in id=A+B."
         raise InvalidRow("id", id, "is the id of an earlier row too", hint, _WITHOUT_IDS)
     check_unrounded("id", id)
     try:

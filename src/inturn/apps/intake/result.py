@@ -15,7 +15,6 @@ from inturn.toolkit import write_csv
 
 if TYPE_CHECKING:
     from inturn.apps.intake.plan import Plan
-    from inturn.apps.intake.questions import Question
 
 STATUSES = ("applied", "refused", "conflict", "invalid", "skipped", "failed")
 _VALID = ("applied", "refused", "conflict", "failed")
@@ -56,7 +55,7 @@ class Result:
 
     Attributes:
         mapping: For each role, the column or the value that it was read from; under "ignored", the other columns.
-        warnings: What may be wrong with the way the file was read, though it did not stop the run.
+        warnings: What has kept the run from being `ok`, apart from single rows.
         dry_run: Whether this was a dry run, which changes nothing.
         stopped: `should_stop` ended the run, so the report is incomplete. Apply the same file again to continue.
     """
@@ -74,6 +73,7 @@ class Result:
         *,
         replayed_rows: Sequence[int] = (),
         adjustments: Mapping[int, Decimal] | None = None,
+        warnings: Sequence[str] = (),
     ) -> None:
         self._replayed_rows, self._adjustments = replayed_rows, adjustments or {}
         self._rows = plan.rows
@@ -81,15 +81,14 @@ class Result:
         self._counts = Counter(plan.rows.statuses)
         self._replayed = replayed
         self.mapping = plan.mapping
-        self._warnings = plan.warnings
-        self.warnings = [str(warning) for warning in plan.warnings]
-        self.dry_run = plan.options.dry_run
+        self.warnings = list(warnings)
+        self.dry_run = plan.answers.dry_run
         self.stopped = stopped
 
     @property
     def ok(self) -> bool:
-        """Whether the run finished with no conflict and no failure. Refused rows are normal."""
-        return not (self.stopped or self._counts["conflict"] or self._counts["failed"])
+        """Whether the run finished with no conflict, failure or warning. Refused rows are normal."""
+        return not (self.stopped or self.warnings or self._counts["conflict"] or self._counts["failed"])
 
     def counts(self) -> dict[str, int]:
         """The number of rows with each status. "replayed" counts those applied or refused in an earlier run."""
@@ -173,14 +172,6 @@ class Result:
         return totals
 
 
-# For the inspector. These are functions because a method of `Result` would become public API.
-
-
 def new_totals(result: Result) -> list[Total]:
     """`Result.totals` without the rows that an earlier run has settled: what this run moves, or would move."""
     return result._add_up("" if result.is_replayed(row) else status for row, _, status, _ in result.lines())
-
-
-def warnings_of(result: Result) -> list[Question]:
-    """`Result.warnings` with their choices."""
-    return result._warnings

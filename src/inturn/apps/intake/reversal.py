@@ -6,25 +6,22 @@ from array import array
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from inturn import Timeout
-from inturn.apps.intake.admit import mark
 from inturn.apps.intake.apply import Progress, Run
 from inturn.apps.intake.attempts import Standing, follow, opposite, undo_id
-from inturn.apps.intake.balances import with_openings
+from inturn.apps.intake.doubts.balances import Statement
 from inturn.apps.intake.errors import BadFile, listed, quoted
-from inturn.apps.intake.memory import WAIT_SECONDS, FileIndex, Memory, index_key, read_records
+from inturn.apps.intake.facts import mark
+from inturn.apps.intake.memory import WAIT_SECONDS, Memory, check_app, files_with_bytes
 from inturn.apps.intake.options import Options, changed
-from inturn.apps.intake.overlap import flags_of
 from inturn.apps.intake.packed import PackedStrings
-from inturn.apps.intake.plan import Plan, draft_plan, file_name, in_waves
-from inturn.apps.intake.questions import OpenQuestions, Question
-from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file
+from inturn.apps.intake.plan import File, Plan
+from inturn.apps.intake.questions import OpenQuestions
 from inturn.apps.intake.result import Result
 from inturn.apps.intake.row_ids import attempt_id
-from inturn.apps.intake.seen_files import check_app, forget_file, is_applied_unrecorded
-from inturn.apps.intake.vocabulary import UNDO_MEMO, Effect, Vocabulary
+from inturn.apps.intake.vocabulary import UNDO_MEMO, Effect
 
 if TYPE_CHECKING:
     from inturn import System
@@ -32,22 +29,15 @@ if TYPE_CHECKING:
 _NOT_APPLIED = "not applied by this file"
 
 
-def undo(
-    system: System,
-    vocabulary: Vocabulary,
-    source: InputFile,
-    options: Options,
-    name: str | None,
-    progress: Progress | None,
-) -> Result:
+def undo(system: System, file: File, progress: Progress | None) -> Result:
     """See `undo_file`."""
     check_app(system)
-    with open_file(source) as file:
-        plan, memory = _find(system, vocabulary, file, options, file_name(source, name))
-    is_dry, record = options.dry_run, memory.record
+    plan, memory = _find(system, file)
+    vocabulary, is_dry, record = plan.vocabulary, plan.answers.dry_run, memory.record
     if not is_dry:
-        if not record.status:
-            memory.claim(b"", "")  # see `old_files.py`
+        if not record.status:  # it was applied in format 1
+            memory.note_upgrade()
+            memory.start(b"")
         if record.status == "started":  # its last rows may still be on their way
             with suppress(Timeout):
                 system.drain(WAIT_SECONDS)
@@ -58,9 +48,10 @@ def undo(
             "undone. Give the file with its rows in the order in which it was applied."
         )
     standings = _standings(system, plan)
-    if plan.options.opening_balance:
-        sent = array("i", (row for row in plan.sequence if standings[row].status))
-        plan = with_openings(system, replace(plan, sequence=sent), is_undo=True)
+    sent = replace(plan, order=array("i", (row for row in plan.order if standings[row].status)))
+    statement = Statement(sent)
+    if openings := [statement.add_opening(*each) for each in statement.to_open().items()]:
+        plan = plan.in_waves([*(row for row in openings if row is not None), *sent.order])
         standings |= _standings(system, plan, plan.rows.in_file)
 
     counts = [row for row in plan.sequence if plan.rows.effects[row] is Effect.COUNT]
@@ -75,7 +66,7 @@ def undo(
         }
     )
     count_ids = {own[row] for row in counts if row in own}
-    run = Run(system, undoing, progress, None)
+    run = Run(system, undoing, memory, progress, None)
     # A product refuses a movement that is dated before its last count, even if that count is being undone.
     uncounted = vocabulary.forget_dates(system, dated if count_ids else [], count_ids, is_dry)
     if is_dry:
@@ -88,57 +79,43 @@ def undo(
     # Another run may have applied a row meanwhile. If the file counted as undone, no undo would take that back.
     unapplied = (row for row, each in standings.items() if row not in own and each.status != "done")
     for row, standing in () if is_dry else follow(system, plan, unapplied, plan.rows.ids.__getitem__):
-        if standing.status == "done" and not (standing.is_other and plan.rows_digest is None):
+        if standing.status == "done" and not (standing.is_other and plan.has_ids):
             undoing.rows.statuses[row], undoing.rows.reasons[row] = "failed", "applied during this undo"
             left.append(row)
     is_whole = not left and "failed" not in undoing.rows.statuses
-    if left:
-        text = f"{len(left):,} of the file's rows could not be taken back. Fix the cause, and undo it again."
-        undoing.warnings.append(Question("undo", text))
     if not is_dry and record.status != "undone":
-        if is_whole:
-            forget_file(system, plan, _digest_before(memory, plan))
         memory.finish(left, is_undone=is_whole)
-    return run.result()
+    text = f"{len(left):,} of the file's rows could not be taken back. Fix the cause, and undo it again."
+    return run.result([text] if left else [])
 
 
-def _find(
-    system: System, vocabulary: Vocabulary, file: BinaryIO, options: Options, name: str
-) -> tuple[Plan, Memory]:
+def _find(system: System, file: File) -> tuple[Plan, Memory]:
     """The file as it was read when it was applied."""
-    content = content_digest(file)
-    entries = system.state(FileIndex, index_key(vocabulary.name, "content", content)).listed
-    records = list(read_records(system, vocabulary.name, entries))
-    known = [
-        each.application for each in [r for r in records if r.is_live] or records[-1:] if each.application
-    ]
+    options, known = file.options, files_with_bytes(system, file.vocabulary.name, file.content)
+    name, plan = options.batch or file.name, None
     # With no flags that say how to read it, it is read as the store remembers.
-    if changed(options, {"dry_run": False, "batch": None}) == Options():
-        fitting = [each for each in known if each.name == (options.batch or name)] or (
-            [] if options.batch else known
-        )
+    if options.as_before or changed(options, {"dry_run": False, "batch": None}) == Options():
+        fitting = [each for each in known if each.name == name] or ([] if options.batch else known)
         if len(fitting) > 1:
             names = listed([each.name for each in fitting])
             raise BadFile(
                 f"This file was applied as {names}. Say which to undo with --batch NAME, or with its flags."
             )
-        if fitting:
-            options, name = changed(fitting[0].given_options(), {"dry_run": options.dry_run}), fitting[0].name
-    review, plan = draft_plan(vocabulary, file, options, name)
-    if plan is not None:
-        memory = Memory(system, plan := replace(plan, content=content, warnings=[]))
-        earlier = memory.record.application
-        if earlier and earlier.given_options().opening_balance and not options.opening_balance:
-            options = changed(earlier.given_options(), {"dry_run": options.dry_run})
-            return _find(system, vocabulary, file, options, earlier.name)
-        if earlier or is_applied_unrecorded(system, plan):
-            return plan, memory
-    if plan is None and not known:
-        raise OpenQuestions(review.questions)
-    hint = "".join(f"\nIt was applied as {quoted(each.name)}, with {flags_of(each)}" for each in known)
+        plan = file.read_as(fitting[0].name, fitting[0].given_options()) if fitting else None
+    plan = plan or file.plan
+    if not plan.questions:
+        memory = Memory(system, plan)
+        earlier = memory.record.application if memory.record.status else memory.own and memory.own.application
+        if earlier and earlier.opening() != (plan.answers.opening_balance, plan.answers.opening):
+            plan = file.read_as(earlier.name, earlier.given_options()) or plan
+        if earlier and plan.record_id == memory.id:
+            return plan, Memory(system, plan)
+    elif not known:
+        raise OpenQuestions(plan.questions)
+    hint = "".join(f"\nIt was applied as {quoted(each.name)}, with {each.flags()}" for each in known)
     raise BadFile(
-        f"The store does not know these rows as {quoted(options.batch or name)}, so nothing was undone. Give the "
-        f"file as it was applied, with the same flags.{hint}"
+        f"The store does not know these rows as {quoted(name)}, so nothing was undone. Give the file as it was "
+        f"applied, with the same flags.{hint}"
     )
 
 
@@ -165,7 +142,7 @@ def _opposites(
         # Rule: undo reverses only what this file applied.
         # Test: test_rows_that_another_file_applied_are_not_undone
         is_own = not (row < len(others) and others[row] == mark(attempt))
-        is_own &= not (is_other and (plan.rows_digest is None or row >= old.in_file))
+        is_own &= not (is_other and (plan.has_ids or row >= old.in_file))
         if is_own and (status == "undone" or (status == "done" and not was_undone)):
             own[row], effect = attempt_id(id, attempt), old.effects[row]
             if effect is Effect.COUNT:
@@ -186,17 +163,4 @@ def _opposites(
         rows.ids.extend([id])
         rows.amounts.extend([amount])
         rows.memos.extend([UNDO_MEMO])
-    sequence, wave_ends = in_waves(rows, (row for row in reversed(plan.sequence) if row in own))
-    return replace(plan, rows=rows, sequence=sequence, wave_ends=wave_ends, warnings=[]), own
-
-
-def _digest_before(memory: Memory, plan: Plan) -> str:
-    """The digest that the file's name goes back to: that of an earlier version which is still applied, or ""."""
-    if live := [each.application for each in memory.records("name", plan.batch) if each.application]:
-        return "" if live[-1].has_ids else live[-1].rows_digest
-    application = memory.record.application
-    return (
-        application.earlier_digest
-        if application and not memory.is_recorded(application.earlier_digest)
-        else ""
-    )
+    return replace(plan, rows=rows).in_waves(row for row in reversed(plan.sequence) if row in own), own

@@ -8,12 +8,14 @@ Stores hold these ids and digests. If a formula here changed, every applied file
 
 from __future__ import annotations
 
+import struct
+import zlib
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from hashlib import blake2b
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, islice, repeat
 from typing import TYPE_CHECKING
 
 from inturn.apps.intake.packed import PackedStrings
@@ -23,13 +25,20 @@ if TYPE_CHECKING:
     from inturn.apps.intake.rows import Rows
 
 MARK_BYTES = 6
+# What a file's record keeps of a row: hashes of its values without the date, of its time, its id and its key.
+MARK = struct.Struct(f"<{MARK_BYTES}sI6sH")
 _CHUNK_ROWS = 250
-_UNDATED_ROWS = 100  # a file without dates is compared by a sample of about this many
+_UNDATED_ROWS = 100  # a file without dates is first compared by a sample of about this many
 _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.COUNT: "n"}
 
 
 def short_hash(text: str) -> str:
     return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def record_id(name: str, rows_digest: str) -> str:
+    """The id of the record that rows without ids have under this name."""
+    return short_hash(f"{name} {rows_digest}")
 
 
 def attempt_id(id: str, attempt: int) -> str:
@@ -81,36 +90,33 @@ def digests_by_day(rows: Rows) -> tuple[dict[int, int], str]:
     return days, f"{with_ids:x}"
 
 
-def ids_under(
-    rows: Rows, wanted: Sequence[int], batches: Iterable[str]
-) -> Iterator[tuple[str, dict[int, str]]]:
-    """For each batch name, the ids that the `wanted` rows would have under it if the file had no id column."""
-    found: dict[int, tuple[bytes, str]] = {}
-    chosen, times, seen = set(wanted), {rows.times[row] for row in wanted}, Counter[bytes]()
-    amounts = {Decimal(rows.amounts[row]) for row in wanted}  # so that `seen` stays small without dates too
-    for row, values in enumerate(_values(rows) if wanted else ()):
-        if values and rows.times[row] in times and Decimal(rows.amounts[row]) in amounts:
+def ids_under(rows: Rows, wanted: Sequence[int], batch: str, *, undated: bool = False) -> dict[int, str]:
+    """The ids that the `wanted` rows would have under this name, if the file had no ids, or no dates either."""
+    found, salt, chosen, seen = {}, _salt(batch), set(wanted), Counter[bytes]()
+    amounts = {Decimal(rows.amounts[row]) for row in wanted}  # so that `seen` stays small
+    for row, values in enumerate(_values(rows, undated) if wanted else ()):
+        if values and Decimal(rows.amounts[row]) in amounts:
             if row in chosen:
-                found[row] = values, f"-{seen[values]}" if seen[values] else ""
+                end = f"-{seen[values]}" if seen[values] else ""
+                found[row] = blake2b(salt + values, digest_size=16).hexdigest() + end
             seen[values] += 1
-    for batch in batches:
-        salt = _salt(batch)
-        yield (
-            batch,
-            {
-                row: blake2b(salt + values, digest_size=16).hexdigest() + end
-                for row, (values, end) in found.items()
-            },
-        )
+    return found
 
 
-def marks_without_dates(rows: Rows, wanted: Iterable[int]) -> Iterator[bytes]:
-    """For each `wanted` row, a short hash of its values other than the date."""
+def marks(
+    rows: Rows, wanted: Iterable[int], *, undated: bool = False
+) -> Iterator[tuple[bytes, int, bytes, int]]:
+    """The parts of `MARK` for each `wanted` row."""
     for row in wanted:
         amount, key = rows.amounts[row], rows.keys[row]
         amount = amount.rstrip("0").rstrip(".") if "." in amount else amount
         values = f"{_LETTERS[rows.effects[row]]} {amount} {len(key)} {key} {rows.targets[row]}"
-        yield blake2b(values.encode(), digest_size=MARK_BYTES).digest()
+        yield (
+            blake2b(values.encode(), digest_size=MARK_BYTES).digest(),
+            0 if undated else rows.times[row] % 4_294_967_291,
+            blake2b(rows.ids[row].encode(), digest_size=6).digest(),
+            zlib.crc32(key.encode()) & 0xFFFF,
+        )
 
 
 def sample_rows(rows: Rows) -> list[int]:
@@ -128,22 +134,15 @@ def is_extension(rows: Rows, digest: str) -> bool:
     return int(digest, 16) in (each % 2**128 for each in sums)
 
 
-def sample_ids(rows: Rows, batches: Iterable[str], count: int) -> Iterator[tuple[str, int, str]]:
-    """(batch, row, id) for the first `count` rows, with the id that each would have under each batch name."""
-    first = list(islice(((row, values) for row, values in enumerate(_values(rows)) if values), count))
-    for batch in batches:
-        for row, values in first:
-            yield batch, row, blake2b(_salt(batch) + values, digest_size=16).hexdigest()
-
-
 def _salt(batch: str) -> bytes:
     return blake2b(batch.encode(), digest_size=16, person=b"inturn batch 1").digest()
 
 
-def _values(rows: Rows) -> Iterator[bytes]:
+def _values(rows: Rows, undated: bool = False) -> Iterator[bytes]:
     """Each row's values in one fixed spelling, so that 5.50 equals 5.5. Empty for a row that is not applied."""
-    columns = zip(rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, rows.times, strict=True)
-    for status, effect, key, target, amount, time in columns:
+    times = repeat(0) if undated else rows.times
+    columns = zip(rows.statuses, rows.effects, rows.keys, rows.targets, rows.amounts, times, strict=False)
+    for status, effect, key, target, amount, time in islice(columns, rows.in_file):
         if "." in amount:
             amount = amount.rstrip("0").rstrip(".")
         yield b"" if status else f"{_LETTERS[effect]} {amount} {time} {len(key)} {key} {target}".encode()

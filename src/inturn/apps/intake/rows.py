@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from itertools import compress, count, islice, pairwise
 from operator import not_
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from inturn.apps.intake.cells.parse import DAY, RowValues
 from inturn.apps.intake.order import credits_first
@@ -16,18 +16,17 @@ from inturn.apps.intake.packed import PackedStrings
 from inturn.apps.intake.vocabulary import Effect
 
 
-class BalanceLabel(NamedTuple):
-    """A cell such as "Opening balance"."""
+class Label(NamedTuple):
+    """A cell such as "Opening balance" or "Subtotal"."""
 
-    is_opening: bool
-    place: int
+    kind: Literal["opening", "closing", "total"]
     text: str
 
 
 class Rows:
     """The rows of a file, stored as one list for each value. An object per row would take far more memory.
 
-    The first `in_file` rows are the file's own. Any after them are opening balances that `balances.py` added.
+    The first `in_file` rows are the file's own. Any after them are opening balances that `facts.py` added.
     """
 
     def __init__(self) -> None:
@@ -47,8 +46,9 @@ class Rows:
         self.memos: PackedStrings | None = None
         self.balances: PackedStrings | None = None
         self.fees_paid_back = array("i")  # the rows whose fee has the rarer sign
-        self.labels: dict[int, BalanceLabel] = {}  # the rows that seem to state a balance
-        self.mentions: dict[int, BalanceLabel] = {}  # those that may, by a word in them
+        self.labels: dict[int, Label] = {}
+        self.bare = array("i")  # rows that have a number and little else, in a file that needs nothing else
+        self.ends: dict[int, str] = {}  # the text of the first and the last few rows to apply
         self._attempts = array("I")  # see `attempts.py`. It ends at the last row whose attempt is not 0.
 
     def __len__(self) -> int:
@@ -126,6 +126,12 @@ class Rows:
             if effect is Effect.COUNT
             else amount.copy_negate()
         )
+
+    def change_of(self, row: int, key: str) -> Decimal:
+        """The same for either key of a transfer."""
+        if self.targets[row] != key:
+            return self.change(row)
+        return Decimal(0 if self.keys[row] == key else self.amounts[row])
 
     def day(self, row: int) -> date | None:
         return date.fromordinal(self.days[row]) if self.days[row] else None

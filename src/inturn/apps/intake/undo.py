@@ -45,6 +45,8 @@ def undo_file(
     Example:
         undo_file(system, LEDGER, "march.csv")
     """
+    from inturn.apps.intake.plan import opened
     from inturn.apps.intake.reversal import undo
 
-    return undo(system, vocabulary, file, options or Options(), name, progress)
+    with opened(vocabulary, file, options or Options(), name) as source:
+        return undo(system, source, progress)

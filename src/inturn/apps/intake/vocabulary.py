@@ -37,7 +37,7 @@ class Vocabulary:
     """The headers and kinds that an application accepts in files, and how a row becomes its message."""
 
     name: str
-    """ "ledger". It is part of the keys in `seen_files.py`, so it must never change."""
+    """ "ledger". It is part of the keys in `memory.py`, so it must never change."""
 
     holder: str
     """The role that every key needs: "account"."""
@@ -73,7 +73,7 @@ class Vocabulary:
     """(effect, key, amount, the target's key or "", the row's day, memo) -> the message to send to `key`."""
 
     total: Callable[[System, str], Decimal | None]
-    """A key's stored total, or None if nothing was ever booked on it."""
+    """A key's stored total, or None if nothing is booked on it. What is undone does not count."""
 
     headroom: Callable[[System, str], Decimal | None]
     """How much a key can pay, overdraft included. None if its outcomes cannot be foreseen."""
@@ -82,13 +82,21 @@ class Vocabulary:
     """(system, keys, ids of counts, dry run): makes the keys forget the dates of what is undone, and of these
     counts. Returns the keys whose last count was one of those. Only stock has rules about dates."""
 
-    rehearse: Callable[[System], Rehearsal]
-    """For a dry run: a function that applies rows, by the actors' own rule, to private copies of the
-    stored states. It credits a transfer's target at once, and writes nothing."""
+    rehearse: Callable[[System, Decimal | None], Rehearsal]
+    """For a dry run: a function that applies rows, by the actors' own rule, to private copies of the stored
+    states, which have at least the given overdraft. It credits a transfer's target at once, and writes nothing."""
+
+    overdraft: Callable[[System, str], Decimal | None] | None = None
+    """How far a key may go below zero, or None for no limit. Only the ledger has overdrafts."""
+
+    set_overdraft: Callable[[System, str, Decimal], object] = lambda *_: None
+
+    last_days: Callable[[System, str], tuple[datetime.date | None, datetime.date | None]] | None = None
+    """The days of a key's last movement and of its last count. Only stock has counts."""
 
     @property
     def guessed_roles(self) -> tuple[str, ...]:
-        """The roles that a column gets by its header alone. The others must be named with `--column`."""
+        """The roles that a column gets by its header alone, as the balance does. Others need `--column`."""
         return ("id", "type", self.holder, self.qualifier, "to", self.amount, "debit", "credit", "date")
 
     @property

@@ -9,7 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from inturn import Message
-from inturn.apps.intake.vocabulary import Effect, Rehearsal
+from inturn.apps.intake.vocabulary import UNDO_MEMO, Effect, Rehearsal
 from inturn.apps.keeping.keeper import Keeper
 from inturn.apps.keeping.reading import class_in_app, state_with_dates, statement, without_lapsed_holds
 from inturn.apps.keeping.values import ZERO, add, subtract
@@ -39,10 +39,17 @@ def row_messages(builders: dict[Effect, Callable[..., Message[Any]]]) -> RowMess
 
 def booked_total(actor: type[Keeper], system: System, key: str) -> Decimal | None:
     """Make `Vocabulary.total`. Opening an account, or a refusal, books nothing."""
-    total = system.state(actor, key).total
-    if total or any(entry.change for entry in statement(system, actor, key, by="turn")):
+    if total := system.state(class_in_app(system, actor), key).total:
         return total
-    return None
+    booked = undone = 0
+    for entry in statement(system, actor, key, by="turn"):
+        booked += bool(entry.change) and entry.memo != UNDO_MEMO
+        undone += bool(entry.change) and entry.memo == UNDO_MEMO
+    # Rule: rows that are undone are no history, so an opening balance can follow them.
+    # Test: test_rows_that_are_undone_are_no_history
+    if booked <= undone:
+        return None
+    return total
 
 
 def headroom(actor: type[Keeper], system: System, key: str) -> Decimal | None:
@@ -67,7 +74,7 @@ def headroom(actor: type[Keeper], system: System, key: str) -> Decimal | None:
     return Decimal("Infinity") if overdraft is None else add(keeper.available, overdraft)
 
 
-def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
+def rehearsal(actor: type[Keeper], system: System, overdraft: Decimal | None = None) -> Rehearsal:
     """Make the function for a dry run. It applies the keepers' own checks to copies of the stored states."""
     copies: dict[str, Keeper] = {}
     actor, now = class_in_app(system, actor), system.now
@@ -77,6 +84,8 @@ def rehearsal(actor: type[Keeper], system: System) -> Rehearsal:
     def copy(key: str) -> Keeper:
         if key not in copies:
             copies[key] = without_lapsed_holds(state_with_dates(system, actor, key), now)
+            if overdraft and (its := getattr(copies[key], "overdraft", None)) is not None:
+                setattr(copies[key], "overdraft", max(its, overdraft))  # noqa: B010
         return copies[key]
 
     def rehearse(effect: Effect, key: str, amount: Decimal, to: str, day: dt.date | None = None) -> Decimal:

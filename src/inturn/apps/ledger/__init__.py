@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from inturn.apps.intake.memory import WAIT_SECONDS
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 from inturn.apps.keeping import file_rows, reading, values
 from inturn.apps.keeping.audit import Audit, Auditor
@@ -183,6 +185,16 @@ def audit(system: System, *, actor: type[Account] = Account) -> Audit:
     return Auditor(system, actor, Transaction, transaction_problem).audit()
 
 
+def _overdraft(system: System, key: str) -> Decimal | None:
+    return system.state(reading.class_in_app(system, Account), key).overdraft
+
+
+def _raise_overdraft(system: System, key: str, amount: Decimal) -> None:
+    """`Vocabulary.set_overdraft`."""
+    if (overdraft := _overdraft(system, key)) is not None and overdraft < amount:
+        system.ask(Account.open(key, overdraft=amount), timeout=WAIT_SECONDS)
+
+
 #: Give this to `apply_file` for a file of deposits, withdrawals and transfers.
 LEDGER = Vocabulary(
     name="ledger",
@@ -213,4 +225,6 @@ LEDGER = Vocabulary(
     total=partial(file_rows.booked_total, Account),
     headroom=partial(file_rows.headroom, Account),
     rehearse=partial(file_rows.rehearsal, Account),
+    overdraft=_overdraft,
+    set_overdraft=_raise_overdraft,
 )

@@ -15,7 +15,7 @@ from inturn.apps.keeping.audit import Audit, Auditor
 from inturn.apps.keeping.tally import Entry
 from inturn.apps.stock.audit_orders import order_problem
 from inturn.apps.stock.orders import Order
-from inturn.apps.stock.product_dates import dates_without_undone
+from inturn.apps.stock.product_dates import dates_without_undone, last_days
 from inturn.apps.stock.products import Product
 
 if TYPE_CHECKING:
@@ -239,5 +239,6 @@ STOCK = Vocabulary(
     total=partial(file_rows.booked_total, Product),
     headroom=partial(file_rows.headroom, Product),
     forget_dates=_forget_dates,
+    last_days=last_days,
     rehearse=partial(file_rows.rehearsal, Product),
 )

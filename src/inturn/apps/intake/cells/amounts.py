@@ -4,11 +4,9 @@ import re
 from decimal import Decimal
 
 from inturn.apps.exact import EXACT
-from inturn.apps.intake.cells.invalid import InvalidRow
-from inturn.apps.intake.cells.layout import Layout
 from inturn.apps.intake.cells.numbers import currency_of, is_other_currency, read_figure, read_number
+from inturn.apps.intake.cells.reading import InvalidRow, Reading, UnknownKind
 from inturn.apps.intake.cells.respell import DEBIT_WORDS, plain_digits, respell_number
-from inturn.apps.intake.cells.survey import Spelling
 from inturn.apps.intake.cells.words import fold_kind
 from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.questions import Choice, read_as
@@ -23,18 +21,18 @@ _MOST_UNKNOWN_KINDS = 1_000
 class AmountReader:
     """Its methods raise `InvalidRow`."""
 
-    def __init__(self, layout: Layout, vocabulary: Vocabulary, spelling: Spelling) -> None:
+    def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
         self.unknown_kinds: dict[str, str] = {}  # each word, and the role of its column
         self.has_fee_paid_back = False  # in the row that was read last
-        self._layout, self._vocabulary, self._spelling = layout, vocabulary, spelling
-        self._mark = spelling.decimal_mark
-        self._has_currency_signs = spelling.has_currency_signs and vocabulary.qualifier == "currency"
+        self._reading, self._vocabulary = reading, vocabulary
+        self._mark = reading.decimal_mark
+        self._has_currency_signs = reading.has_currency_signs and vocabulary.qualifier == "currency"
         self._bare_sign = ""  # the first currency sign seen in a row that has no currency
-        self._has_type, self._has_words = layout.has("type"), spelling.has_words
-        self._two_sided = not layout.has(vocabulary.amount)
+        self._has_type, self._has_words = reading.has("type"), reading.has_words
+        self._two_sided = not reading.has(vocabulary.amount)
         self._words: dict[str, Effect | None] = {}
         self._signed: set[str] = set()
-        self._is_plain = self._mark == "." and not (self._two_sided or layout.positive or self._has_words)
+        self._is_plain = self._mark == "." and not (self._two_sided or reading.positive or self._has_words)
         self._is_plain_number = re.compile(r"[0-9]{1,20}(?:\.[0-9]{1,20})?").fullmatch
 
     def read(
@@ -43,11 +41,11 @@ class AmountReader:
         """The row's effect and amount, or the reason why it is skipped."""
         if self._is_plain and (known := self._words.get(word)) and self._is_plain_number(number):
             return known, Decimal(number)  # most rows of most files
-        layout, role = self._layout, self._vocabulary.amount
-        effect, by_sign = None, layout.positive is not None
+        reading, role = self._reading, self._vocabulary.amount
+        effect, by_sign = None, reading.positive is not None
         if self._has_type:
             effect = self._words[word] if word in self._words else self._effect_of_word(word)
-            if effect is None and not layout.sign_leads:
+            if effect is None and not reading.sign_leads:
                 if word not in self._signed:
                     return f"the kind {quoted(word)} is passed over"
                 by_sign = True
@@ -80,14 +78,14 @@ class AmountReader:
         self, effect: Effect, amount: Decimal, currency: str, cells: list[str]
     ) -> tuple[Effect, Decimal]:
         """The row net of its fees. A fee that is larger than a credit turns it into a debit."""
-        layout = self._layout
-        charge = self._figure("fee", layout.constants.get("fee", "")) or Decimal(0)
+        reading = self._reading
+        charge = self._figure("fee", reading.constants.get("fee", "")) or Decimal(0)
         charge = charge.copy_abs()
-        for index in layout.columns.get("fee", ()):
+        for index in reading.columns.get("fee", ()):
             if fee := self._figure("fee", cells[index]):
                 if self._has_currency_signs:
                     self._check_currency_sign(currency, {"fee": cells[index]})
-                charge = (EXACT.subtract if index in self._spelling.negative_fees else EXACT.add)(charge, fee)
+                charge = (EXACT.subtract if index in reading.negative_fees else EXACT.add)(charge, fee)
         self.has_fee_paid_back = charge < 0
         if not charge:
             return effect, amount
@@ -99,19 +97,24 @@ class AmountReader:
         return (_CREDIT if change > 0 else _DEBIT if change else effect), change.copy_abs()
 
     def balance(self, cells: list[str]) -> Decimal | None:
-        """The running balance that the row states, if any."""
-        indexes = self._layout.columns.get("balance")
-        return self._figure("balance", cells[indexes[0]]) if indexes else None
+        """The running balance that the row states, if any. A column that no flag names makes no row invalid."""
+        indexes = self._reading.columns.get("balance")
+        try:
+            return self._figure("balance", cells[indexes[0]]) if indexes else None
+        except InvalidRow:
+            if "balance" in self._reading.named:
+                raise
+            return None
 
     def signed(self, word: str, number: str, debit: str, credit: str) -> Decimal | None:
         """The figure of a row that states a balance in its amount, debit or credit cell."""
         if not self._two_sided:
             figure = self._figure(self._vocabulary.amount, number)
-            side = self._layout.words.get(fold_kind(word)) or self._layout.positive
+            side = self._reading.words.get(fold_kind(word)) or self._reading.positive
             if figure and side is _DEBIT:
                 return (
                     figure.copy_negate()
-                    if self._layout.positive is _DEBIT
+                    if self._reading.positive is _DEBIT
                     else figure.copy_abs().copy_negate()
                 )
             return figure
@@ -132,32 +135,33 @@ class AmountReader:
 
     def _effect_of_word(self, word: str) -> Effect | None:
         """Look up the effect of a word in the type column, and cache it."""
-        layout, folded = self._layout, fold_kind(word)
-        effect = layout.words.get(folded)
-        if layout.sign_leads:
+        reading, folded = self._reading, fold_kind(word)
+        effect = reading.words.get(folded)
+        if reading.sign_leads:
             effect = None if effect is _TRANSFER else effect
-        elif folded not in layout.words:
+        elif folded not in reading.words:
             raise self._unknown("type", word, word, "is no known kind" if word else "is empty")
-        elif folded in layout.signed:
+        elif folded in reading.signed:
             self._signed.add(word)
         self._words[word] = effect
         return effect
 
     def _side_of_word(self, cell: str, amount: Decimal, is_needed: bool) -> Effect | str | None:
         """The direction that a word beside the amount gives, or why the row is skipped. None without a word."""
-        layout, role = self._layout, self._vocabulary.amount
-        word = respell_number(cell, layout.words).word
+        reading, role = self._reading, self._vocabulary.amount
+        word = respell_number(cell, reading.words).word
         folded = fold_kind(word)
-        if not word and not (is_needed and "" in layout.words):
-            if is_needed and not layout.has("to"):
-                hint = f"Say what a plain {role} is, as in --positive {self._vocabulary.kind_of(_DEBIT)}."
-                raise InvalidRow(role, cell, "has no word for its direction, as other rows have", hint)
+        if not word and not (is_needed and "" in reading.words):
+            if is_needed and not reading.has("to"):
+                kind = self._vocabulary.kind_of(_DEBIT)
+                fix = Choice(f"a plain {role} is of the kind {kind}", {"positive": kind})
+                raise InvalidRow(role, cell, "has no word for its direction, as other rows have", fix=fix)
             return None
-        if folded not in layout.words:
+        if folded not in reading.words:
             raise self._unknown(role, cell, word, f"has the word {quoted(word)}, which is no known kind")
-        if folded in layout.signed:
+        if folded in reading.signed:
             return self._effect_of_sign(amount)
-        if (effect := layout.words[folded]) is None:
+        if (effect := reading.words[folded]) is None:
             return f"the kind {quoted(word)} is passed over"
         if effect not in (_CREDIT, _DEBIT) or (amount < 0 and effect is _CREDIT):
             raise InvalidRow(role, cell, f"cannot be of the kind {self._vocabulary.kind_of(effect)}")
@@ -166,6 +170,7 @@ class AmountReader:
     def _unknown(self, role: str, cell: str, word: str, why: str) -> InvalidRow:
         if word and len(self.unknown_kinds) < _MOST_UNKNOWN_KINDS:
             self.unknown_kinds[word] = role
+            return UnknownKind(role, cell, why)
         return InvalidRow(role, cell, why)
 
     def _number(self, role: str, cell: str) -> Decimal:
@@ -175,7 +180,7 @@ class AmountReader:
             except ValueError:
                 if not cell:
                     raise
-                amount = read_number(respell_number(cell, self._layout.words).text, self._mark)
+                amount = read_number(respell_number(cell, self._reading.words).text, self._mark)
         except ValueError as error:
             raise InvalidRow(role, cell, str(error) if cell else "is empty") from None
         try:
@@ -193,7 +198,7 @@ class AmountReader:
     def _check_currency_sign(self, currency: str, cells: dict[str, str]) -> None:
         """Reject an amount whose currency sign, such as $, does not match the row's currency."""
         for role, cell in cells.items():
-            if not (sign := currency_of(cell, self._layout.words)):
+            if not (sign := currency_of(cell, self._reading.words)):
                 continue
             if is_other_currency(sign, currency):
                 raise InvalidRow(role, cell, f"is not in the row's currency, {quoted(currency)}")
@@ -219,20 +224,20 @@ class AmountReader:
             raise InvalidRow("", "", f"has both a debit ({quoted(debit)}) and a credit ({quoted(credit)})")
         role, cell, amount = sides[0] if sides[0][2] else sides[-1]
         side = _CREDIT if role == "credit" else _DEBIT
-        if self._has_words and amount and (word := respell_number(cell, self._layout.words).word):
-            said = self._layout.words.get(
+        if self._has_words and amount and (word := respell_number(cell, self._reading.words).word):
+            said = self._reading.words.get(
                 fold_kind(word), _DEBIT if fold_kind(word) in DEBIT_WORDS else _CREDIT
             )
             if said is not side:
                 raise InvalidRow(role, cell, "has a word for the other direction than its column")
-        if amount and self._layout.positive and self._effect_of_sign(amount) is not side:
+        if amount and self._reading.positive and self._effect_of_sign(amount) is not side:
             raise InvalidRow(role, cell, "has the other sign than --positive gives this column")
-        if amount < 0 and not self._layout.positive:
+        if amount < 0 and not self._reading.positive:
             raise self._negative(role, cell, "")
         return self._effect_from_direction(stated, side, to, amount, role, cell), amount.copy_abs()
 
     def _effect_of_sign(self, amount: Decimal) -> Effect:
-        return _DEBIT if (amount >= 0) == (self._layout.positive is _DEBIT) else _CREDIT
+        return _DEBIT if (amount >= 0) == (self._reading.positive is _DEBIT) else _CREDIT
 
     def _effect_from_direction(
         self, stated: Effect | None, side: Effect, to: str, amount: Decimal, role: str, cell: str
@@ -242,16 +247,17 @@ class AmountReader:
             return _TRANSFER if to and side is _DEBIT else side
         if amount and (amount < 0 if stated is Effect.COUNT else (stated is _CREDIT) != (side is _CREDIT)):
             why = f"goes the other way than the row's kind, {self._vocabulary.kind_of(stated)}"
-            hint = "To disregard the type column, give --column type="
-            raise InvalidRow(role, cell, why, hint, read_as("type", "", "disregard the type column"))
+            if "type" in self._reading.columns and not self._reading.has_kinds:
+                raise InvalidRow(role, cell, why, fix=read_as("type", "", "disregard the type column"))
+            raise InvalidRow(role, cell, why)
         return stated
 
     def _negative(self, role: str, cell: str, word: str) -> InvalidRow:
-        credit = self._vocabulary.kind_of(_CREDIT)
-        hint = f"If the sign says which way a row goes, give --positive {credit}."
-        if word and "type" in self._layout.columns:
-            hint += " If it does so only for one kind, give --kind WORD=signed."
-        unset = {"type": None} if "type" in self._layout.constants else {}
-        return InvalidRow(
-            role, cell, "is negative", hint, Choice("go by the sign", {"positive": credit, **unset})
-        )
+        vocabulary, effect = self._vocabulary, self._words.get(word)
+        fix = None
+        if word and "type" in self._reading.columns and effect is _CREDIT:
+            fix = Choice(f"{quoted(word)} goes by its sign", {"kinds": {word: "signed"}})
+        elif effect is not Effect.COUNT and not (effect is _TRANSFER and "type" in self._reading.constants):
+            kind = self._reading.constants.get("type") or vocabulary.kind_of(_CREDIT)
+            fix = Choice("go by the sign", {"positive": kind})
+        return InvalidRow(role, cell, "is negative", fix=fix)

@@ -4,11 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from inturn.apps.intake.cells.layout import Layout, Overruled
-from inturn.apps.intake.cells.missing import ask_for_missing, ask_which
-from inturn.apps.intake.cells.numbers import is_other_currency
-from inturn.apps.intake.cells.words import PERSIAN_HEADERS, PERSIAN_KINDS, SYNONYMS, fold, fold_kind
-from inturn.apps.intake.errors import BadFile, listed, printable, quoted
+from inturn.apps.intake.cells.hints import HEADERS
+from inturn.apps.intake.cells.missing import ask_for_kind, ask_for_missing, ask_which
+from inturn.apps.intake.cells.numbers import is_currency, is_other_currency
+from inturn.apps.intake.cells.reading import Overruled, Reading, column_name
+from inturn.apps.intake.cells.splits import SplitNumbers
+from inturn.apps.intake.cells.words import (
+    PERSIAN_HEADERS,
+    PERSIAN_KINDS,
+    SOURCES,
+    SYNONYMS,
+    fold,
+    fold_kind,
+    plain_words,
+)
+from inturn.apps.intake.errors import BadFile, listed, quoted
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.questions import Question, read_as
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
@@ -21,10 +31,12 @@ _DIRECTION_HEADER = re.compile(
     r"(?:debit(?:or)?credit|credit(?:or)?debit|drcr|crdr|dc|cd|inout|cdtdbt)(?:ind|indicator|flag)?|direction"
 ).fullmatch
 _DIRECTION_WORDS = {"credit": ("credit", "cr", "crdt", "in"), "debit": ("debit", "dr", "dbit", "out")}
+_OPTIONAL = ("date", "fee", "balance", "currency", "location")
 _WAYS = {"credit": {Effect.CREDIT}, "debit": {Effect.DEBIT, Effect.TRANSFER}}
-# "(EUR)", but not "(cents)"
-_UNIT = re.compile(r"[(\[]([a-z]{3}|kg|\W)[)\]]\s*\Z")
-_PERSIAN_UNIT = re.compile(r"[(\[ -]+(?:به )?(ریال|تومان)[)\]]?\s*\Z")
+# The end of a header such as "Amount (EUR)" or "Debit in €". It counts only if it is a currency, or UTC.
+_UNIT = re.compile(
+    r"(?:[(\[]\s*(?:به )?([^()\[\]]+?)\s*[)\]]|[ _-]+(?:in |به )?([A-Z]{3}|[^\w\s]|ریال|تومان))\Z"
+)
 
 
 class ColumnMapper:
@@ -34,12 +46,12 @@ class ColumnMapper:
         self._vocabulary, self._options = vocabulary, options
         self._roles = {
             fold(name): role
-            for role in vocabulary.guessed_roles
+            for role in (*vocabulary.guessed_roles, "balance")
             for name in (role, *SYNONYMS.get(role, ()), *vocabulary.synonyms.get(role, ()))
         }
         self._persian_roles = {
             fold(name): role
-            for role in vocabulary.guessed_roles
+            for role in (*vocabulary.guessed_roles, "balance")
             for name in PERSIAN_HEADERS.get(role, "").split("|")
             if name
         }
@@ -65,7 +77,8 @@ class ColumnMapper:
                 is_signed != (fold_kind(word) in self._signed)
             ):
                 raise BadFile(f"--kind gives {quoted(word)} two meanings; letter case does not count.")
-        if (kind := self._constants.get("type") if options.type is None else options.type) is not None:
+        kind = self._constants.get("type") if options.type is None else options.type
+        if kind is not None and kind != options.positive:
             self._constants["type"] = vocabulary.kind_of(self._kind("--type", kind))
         self._positive = None if options.positive is None else self._kind("--positive", options.positive)
 
@@ -74,7 +87,7 @@ class ColumnMapper:
         for role in self._constants.keys() & {"id", "balance"}:
             raise BadFile(f"--set cannot give the {role}, which must differ from row to row.")
         for role in self._constants:
-            if self._given.get(role):
+            if self._given.get(role) and role not in (vocabulary.holder, vocabulary.qualifier, "type"):
                 raise BadFile(f"The {role} is given both as a column and as a value for every row. Keep one.")
 
     def score(self, cells: Sequence[str]) -> int:
@@ -84,32 +97,34 @@ class ColumnMapper:
         )
         return len(set(roles) - {None})
 
-    def layout(self, header: list[str]) -> Layout:
+    def reading(self, header: list[str]) -> Reading:
         """Give each role its column: the one named in the options, or else the one whose header fits.
 
         Raises `BadFile` if the options name a column that is not there. What else is unclear becomes a question.
         """
         if not header:
             raise BadFile("The file is empty: it has no header and no rows.")
-        layout = self._layout(header, ())
+        reading = self._reading(header, ())
         # Persian headers are guessed only where the file cannot be read without them. So flags that are enough
         # to read a file always give the same keys and ids.
         if not "".join(header).isascii():
-            if ask_for_missing(layout, self._vocabulary).questions.keys() - layout.questions.keys():
-                layout = self._layout(header, self._vocabulary.guessed_roles)
-            elif self._options.calendar and not layout.has("date"):
-                layout = self._layout(header, ("date",))
-        return layout
+            asked = ask_for_kind(ask_for_missing(reading, self._vocabulary), self._vocabulary).questions
+            if asked.keys() - reading.questions.keys():
+                reading = self._reading(header, self._vocabulary.roles)
+            elif self._options.calendar and not reading.has("date"):
+                reading = self._reading(header, ("date",))
+        return reading
 
-    def _layout(self, header: list[str], persian_roles: Sequence[str]) -> Layout:
+    def _reading(self, header: list[str], persian_roles: Sequence[str]) -> Reading:
         vocabulary, options = self._vocabulary, self._options
         columns = {role: self._find(role, name, header) for role, name in self._given.items() if name}
         ignored = {index for name in options.ignore for index in _matching(name, header)}
         taken = {index for role, indexes in columns.items() if role != "memo" for index in indexes} | ignored
         fitting: dict[str, list[int]] = {}
         persian: dict[str, list[int]] = {}
+        has_target = "to" in columns or "to" in map(self._fits, header)
         for index, name in enumerate(header):
-            role, found = self._fits(name), fitting
+            role, found = self._fits(name) if has_target or fold(name) not in SOURCES else None, fitting
             if role is None and (role := self._fits_persian(name)) is not None:
                 role, found = (role if role in persian_roles else None), persian
             if role and index not in taken and role not in self._given and role not in self._constants:
@@ -142,12 +157,20 @@ class ColumnMapper:
         questions: dict[str, Question] = {}
         for role, indexes in fitting.items():
             if len(indexes) > 1:
-                questions[role] = ask_which(role, [header[index] for index in indexes])
+                questions[role] = ask_which(role, [column_name(header, index) for index in indexes])
                 if role not in (vocabulary.holder, vocabulary.amount, "debit", "credit"):
                     continue
             elif question := self._check_unit(role, header[indexes[0]]):
                 questions["currency"] = question
             columns[role] = (indexes[0],)
+        if "to" in fitting and "to" in columns and vocabulary.to_replaces in self._constants:
+            name = column_name(header, columns["to"][0])
+            text = (
+                f"Column {quoted(name)} may name the other party. Read as the target, it would get the money."
+            )
+            choices = [read_as("to", "", "it only describes the row"), read_as("to", name, "book it there")]
+            questions["to"] = Question("to", text, [name], choices)
+            del columns["to"]
 
         words = {**self._kinds, **self._own_words}
         if len(persian_roles) > 1:
@@ -157,42 +180,59 @@ class ColumnMapper:
                 )
         if not sign_leads:
             taken.update(columns.get("type", ()))
-        layout = Layout(
+        reading = Reading(
             header=header,
             columns=columns,
             constants=self._constants,
             words=words,
+            has_kinds=bool(self._own_words or self._given.get("type")),
             signed=self._signed,
             positive=self._positive,
             sign_leads=sign_leads,
             overruled=[each for each in self._overruled(header) if each.place not in taken],
             named=set(self._given),
             ignored=ignored,
+            rest={
+                index
+                for index, name in enumerate(header)
+                if options.ignore_rest or fold(name) in map(fold, options.rest)
+            },
             wanted={},
             questions=questions,
+            left_out={index for index, name in enumerate(header) if self._is_left_out(name)},
+            is_numbered=options.no_header,
+            is_own=not (self._positive or self._own_words or self._constants.keys() - {vocabulary.qualifier})
+            and {vocabulary.holder, vocabulary.amount} <= fitting.keys()
+            and bool({"type", "to"} & fitting.keys()),
+            skip_rows=frozenset(number - 1 for number in options.skip_rows),
+            skip_invalid=options.skip_invalid,
+            checks_labels=options.opening_balance,
+            splits=SplitNumbers(header),
         )
         wanted = {
             _only_column(name, header, "--where"): set(map(fold_kind, values))
             for name, values in options.where.items()
         }
-        return replace(layout, wanted=wanted)
+        return replace(reading, wanted=wanted)
+
+    def _is_left_out(self, name: str) -> bool:
+        """Whether `--column ROLE=` has spoken of this column, since its header names or suggests that role."""
+        roles = {self._fits(name), "type" if _DIRECTION_HEADER(fold(name)) else None}
+        roles |= {role for role in _OPTIONAL if HEADERS[role](plain_words(name))}
+        return any(self._given.get(role) == "" for role in roles if role)
 
     def _check_unit(self, role: str, name: str) -> Question | None:
-        unit = _UNIT.search(fold_kind(name)) or _PERSIAN_UNIT.search(fold_kind(name))
-        currency = self._constants.get("currency", "")
-        if not (unit and is_other_currency(unit[1].upper(), currency)):
+        unit, currency = _split_unit(name)[1], self._constants.get("currency", "")
+        if not (unit and role != "date" and is_other_currency(unit.upper(), currency)):
             return None
-        text = (
-            f"Column {quoted(name)} names another currency than --set gives, {quoted(currency)}. "
-            f'If that is meant, add --column "{role}={printable(name)}"'
-        )
+        text = f"Column {quoted(name)} names another currency than that of every row, {quoted(currency)}."
         return Question("currency", text, [name], [read_as(role, name, "it is meant")])
 
     def _overruled(self, header: list[str]) -> Iterator[Overruled]:
         for place, name in enumerate(header):
             is_direction = bool(_DIRECTION_HEADER(fold(name)))
             role = "type" if is_direction else self._fits(name)
-            if role is None or role in self._given:
+            if role is None or role in self._given or fold(name) in SOURCES:
                 continue
             if role in self._constants or (role == "type" and self._positive):
                 yield Overruled(role, place, self._meanings(is_direction) if role == "type" else {})
@@ -225,13 +265,11 @@ class ColumnMapper:
         return found
 
     def _fits_persian(self, name: str) -> str | None:
-        return (
-            None if name.isascii() else self._persian_roles.get(fold(_PERSIAN_UNIT.sub("", fold_kind(name))))
-        )
+        return None if name.isascii() else self._persian_roles.get(fold(_split_unit(name)[0]))
 
     def _fits(self, name: str) -> str | None:
-        """The role that a header names, if any."""
-        return self._roles.get(fold(_UNIT.sub("", fold_kind(name))))
+        """The role that a whole header names, if any."""
+        return None if "%" in name else self._roles.get(fold(_split_unit(name)[0]))
 
     def _role(self, flag: str, role: str) -> str:
         if fold(role) not in self._vocabulary.roles:
@@ -248,6 +286,17 @@ class ColumnMapper:
 
     def _name(self, effect: Effect) -> str:
         return self._vocabulary.kind_of(effect)
+
+
+def _split_unit(name: str) -> tuple[str, str]:
+    """A header without the currency at its end, and that currency or ""."""
+    found = _UNIT.search(name) or _UNIT.search(fold_kind(name))
+    unit = found and (found[1] or found[2])
+    # Rule: only a currency may stand beside a role's name. "Amount (fee)" is not the amount.
+    # Test: test_only_a_whole_header_names_a_role
+    if unit and not (is_currency(unit) or unit.upper() == "UTC"):
+        return name, ""
+    return (found.string[: found.start()], unit) if found and unit else (name, "")
 
 
 def _matching(name: str, header: list[str]) -> list[int]:

@@ -116,7 +116,7 @@ class DateSurvey:
             choices = _formats(first, ("dmy", "mdy"))
             text = (
                 f"Column {column} has dates in two orders, such as {quoted(first)} and {quoted(last)}. Fix "
-                f"the file, or say which is right with {_either(choices)}; the others are then invalid rows."
+                "the file, or say which is right; the others are then invalid rows."
             )
             return Question("date format", text, [], choices)
         for orders, cell in self._doubts.items():
@@ -124,7 +124,7 @@ class DateSurvey:
                 choices = _formats(cell, self._orders)
                 text = (
                     f"Column {column} is ambiguous: nothing in it says which part of {quoted(cell)} is the "
-                    f"day and which the month. Give {_either(choices)}."
+                    "day and which the month."
                 )
                 return Question("date format", text, [], choices)
         return None
@@ -142,10 +142,6 @@ def _formats(cell: str, orders: Iterable[str]) -> list[Choice]:
         Choice(f"{names[order[0]]} first", {"date_format": form.format(*map(codes.get, order))})
         for order in sorted(orders)
     ]
-
-
-def _either(choices: Iterable[Choice]) -> str:
-    return " or ".join(f"{choice.flags()} ({choice.label})" for choice in choices)
 
 
 def looks_like_date(cell: str) -> bool:

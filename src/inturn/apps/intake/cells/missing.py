@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 
-from inturn.apps.intake.cells.dates import looks_like_date
-from inturn.apps.intake.cells.layout import Layout
+from inturn.apps.intake.cells.hints import HEADERS, OWN_ACCOUNT, SUGGESTS_NO_AMOUNT
+from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.words import plain_words
 from inturn.apps.intake.errors import listed
 from inturn.apps.intake.questions import Choice, Question, read_as
-from inturn.apps.intake.review.evidence import HEADERS
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
+
+NO_HEADER = Choice("the first row is data; name columns by number", {"no_header": True})
 
 
 def ask_which(role: str, names: list[str]) -> Question:
-    choices = [read_as(role, name, "use this one") for name in dict.fromkeys(names)]
+    choices = [read_as(role, name, "use this one") for name in names]
     if role == "date" and len(names) == 2 and "time" in plain_words(names[1]).split():
         choices.insert(
             0 if plain_words(names[1]) == "time" else 2, read_as(role, "+".join(names), "join them")
@@ -21,67 +22,70 @@ def ask_which(role: str, names: list[str]) -> Question:
     return Question(role, f"Several columns could be the {role}: {listed(names)}.", names, choices)
 
 
-def ask_for_missing(layout: Layout, vocabulary: Vocabulary, *, amounts_have_words: bool = False) -> Layout:
-    """The layout with a question, and a stand-in, for each role that it needs and lacks."""
+def ask_for_missing(reading: Reading, vocabulary: Vocabulary) -> Reading:
+    """The reading with a question, and a stand-in, for the key and the amount if it lacks them."""
     holder, amount = vocabulary.holder, vocabulary.amount
-    questions, columns, constants = dict(layout.questions), dict(layout.columns), dict(layout.constants)
-    taken = layout.indexes | layout.ignored
+    questions, columns, constants = dict(reading.questions), dict(reading.columns), dict(reading.constants)
+    free = {
+        index: plain_words(name)
+        for index, name in enumerate(reading.header)
+        if index not in reading.indexes | reading.ignored
+    }
 
     def likely(role: str) -> list[int]:
-        free = (index for index in range(len(layout.header)) if index not in taken)
-        return [index for index in free if HEADERS[role](plain_words(layout.header[index]))]
+        found = [index for index, words in free.items() if HEADERS[role](words)]
+        return sorted(found, key=lambda index: SUGGESTS_NO_AMOUNT(free[index]))
 
-    def ask(role: str, problem: str, advice: str, choices: list[Choice]) -> None:
-        if len(questions) == len(layout.questions):
-            problem += f" The file has the columns {listed([name for name in layout.header if name])}."
-            if any(
-                looks_like_date(name) or name.lstrip("-").replace(".", "").isdigit() for name in layout.header
-            ):
-                choices.insert(
-                    0, Choice("the first row is data; name columns by number", {"no_header": True})
-                )
-        names = [layout.header[index] for index in likely(role)]
-        questions[role] = Question(
-            role, f"{problem} {advice}", names, [*choices, *(read_as(role, n) for n in names)]
-        )
+    def ask(role: str, choices: list[Choice], found: list[int]) -> None:
+        text = f"No column is the {role}."
+        if len(questions) == len(reading.questions):
+            text += f" The file has the columns {listed([name for name in reading.header if name])}."
+            if any(name.lstrip("-").isdigit() for name in reading.header) and not reading.is_numbered:
+                choices.insert(0, NO_HEADER)
+        names = [reading.name(index) for index in found]
+        choices += [read_as(role, name) for name in names]
+        choices.append(Choice("name its column", {"columns": {role: "HEADER"}}, "HEADER"))
+        questions[role] = Question(role, text, names, choices)
 
-    if not layout.has(holder):
-        advice = (
-            f"Name one with --column {holder}=HEADER, or give every row the same with --set {holder}=VALUE. "
-            "A file without a header row needs --no-header."
-        )
-        ask(holder, f"No column is the {holder}.", advice, [])
+    if not reading.has(holder):
+        ask(holder, [], found := likely(holder))
+        # In a bank's export, a column of accounts is mostly that of the other party.
+        is_other_party = holder == "account" and not (found and OWN_ACCOUNT(free[found[0]]))
+        choices = questions[holder].choices
+        same = Choice(f"every row has this {holder}", {"set": {holder: "NAME"}}, "NAME")
+        choices.insert(int(NO_HEADER in choices) if is_other_party else len(choices), same)
         constants[holder] = "?"
-    if not any(map(layout.has, (amount, "debit", "credit"))):
-        advice = f"Name one with --column {amount}=HEADER, or two with --column debit=HEADER --column credit=HEADER."
+    if not any(map(reading.has, (amount, "debit", "credit"))):
         sides = {role: found[0] for role in ("debit", "credit") if (found := likely(role))}
         has_sides = len(set(sides.values())) == 2
-        both = Choice("read both", {"columns": {role: layout.header[index] for role, index in sides.items()}})
-        ask(amount, f"No column is the {amount}.", advice, [both] if has_sides else [])
+        both = Choice("read both", {"columns": {role: reading.name(index) for role, index in sides.items()}})
+        found = [index for index in likely(amount) if not (has_sides and index in sides.values())]
+        ask(amount, [both] if has_sides else [], found)
         if has_sides:
             columns |= {role: (index,) for role, index in sides.items()}
-        elif found := likely(amount):
+        elif found:
             columns[amount] = (found[0],)
         else:
             constants[amount] = "1"
-    positive = layout.positive
-    if not (
-        {"type", "to", "debit", "credit"} & {*columns, *constants, *questions}
-        or positive
-        or amounts_have_words
-    ):
-        credit = vocabulary.kind_of(Effect.CREDIT)
-        advice = (
-            "Name the column with --column type=HEADER, or give --type KIND (every row is that kind), or "
-            f"--positive {credit} (the {amount} is signed). The kinds are {', '.join(vocabulary.kinds)}."
-        )
-        signs = Choice(f"the {amount} is signed", {"positive": credit})
-        ask("type", "Nothing says what kind each row is.", advice, [signs])
-        questions["type"].choices.extend(
+    return replace(reading, columns=columns, constants=constants, questions=questions)
+
+
+def ask_for_kind(reading: Reading, vocabulary: Vocabulary) -> Reading:
+    """The same, if nothing says which way the rows go. Only a survey of the amounts can show that."""
+    roles = {*reading.columns, *reading.constants, *reading.questions}
+    questions = dict(reading.questions)
+    if not (roles & {"type", "to", "debit", "credit"} or reading.positive or reading.has_words):
+        signs = [
+            Choice(f"a positive {vocabulary.amount} is of the kind {kind}", {"positive": kind})
+            for kind in map(vocabulary.kind_of, (Effect.CREDIT, Effect.DEBIT))
+        ]
+        choices = [
             Choice(f"every row is of the kind {kind}", {"type": kind})
             for kind, effect in vocabulary.kinds.items()
             if effect is not Effect.TRANSFER
-        )
-    if questions.keys() & {"type", "to"} and not positive:
-        positive = Effect.CREDIT
-    return replace(layout, columns=columns, constants=constants, positive=positive, questions=questions)
+        ]
+        choices = signs if reading.has_negatives else [*choices, signs[0]]
+        choices.append(Choice("name the column of kinds", {"columns": {"type": "HEADER"}}, "HEADER"))
+        questions["type"] = Question("type", "Nothing says what kind each row is.", [], choices)
+    positive = reading.positive or (Effect.CREDIT if questions.keys() & {"type", "to"} else None)
+    return replace(reading, positive=positive, questions=questions)

@@ -100,16 +100,18 @@ class NumberSurvey:
             else:
                 self._whole |= digits.isdigit() and digits != "0"
 
-    def mark(self, column: str, point_is_decimal: bool) -> tuple[str, str]:
+    def mark(self, column: str, point_is_decimal: bool) -> tuple[str, Question | None]:
         """The file's decimal mark. If the amounts do not settle it, a likely one and the question to ask."""
         if len(self._proof) > 1:
-            return ".", (
+            return ".", _ask(
                 f"Column {column} has both a decimal point ({quoted(self._proof['.'])}) and a decimal comma "
-                f"({quoted(self._proof[','])}). Fix the file, or say which is right with --decimal-point "
-                "or --decimal-comma; the others are then invalid rows."
+                f"({quoted(self._proof[','])}). Fix the file, or say which is right; the others are then "
+                "invalid rows.",
+                "as in 1200.50",
+                "as in 1200,50",
             )
         if self._proof:
-            return next(iter(self._proof)), ""
+            return next(iter(self._proof)), None
         # Even where a point is normally decimal, 1.200 is in doubt beside 50: a program that writes three
         # decimals would write 50.000, and one that drops zeros would write 1.2. It is also in doubt beside
         # a currency sign, since prices have two decimals.
@@ -120,17 +122,17 @@ class NumberSurvey:
                 f"{read_number(respell_number(doubt, self._kind_words or ()).text, mark).normalize():f}"
                 for mark in ".,"
             )
-            return ".", (
+            text = (
                 f"Column {column} is ambiguous: nothing in it says whether {quoted(doubt)} has a decimal "
-                f"mark or a thousands separator. Give --decimal-comma to read it as {comma}, "
-                f"or --decimal-point to read it as {point}."
+                "mark or a thousands separator."
             )
-        return ".", ""
+            return ".", _ask(text, f"read it as {point}", f"read it as {comma}")
+        return ".", None
 
 
-def ask_for_mark(text: str, columns: list[str]) -> Question:
-    choices = [Choice("1,200.50", {"decimal_comma": False}), Choice("1.200,50", {"decimal_comma": True})]
-    return Question("decimal mark", text, columns, choices)
+def _ask(text: str, point: str, comma: str) -> Question:
+    choices = [Choice(point, {"decimal_comma": False}), Choice(comma, {"decimal_comma": True})]
+    return Question("decimal mark", text, [], choices)
 
 
 def read_number(cell: str, mark: str) -> Decimal:
@@ -181,7 +183,9 @@ def currency_of(cell: str, kind_words: Container[str] = ()) -> str:
 
 
 def is_currency(text: str) -> bool:
-    return text.upper() in CURRENCY_CODES or text in _SIGNS or fold_kind(text) in CURRENCY_NAMES
+    return bool(
+        text.upper() in CURRENCY_CODES or fold_kind(text) in CURRENCY_NAMES or re.fullmatch(_CURRENCY, text)
+    )
 
 
 def is_other_currency(sign: str, code: str) -> bool:

@@ -9,12 +9,10 @@ from functools import lru_cache, partial
 from operator import itemgetter
 
 from inturn.apps.intake.cells.amounts import AmountReader
-from inturn.apps.intake.cells.invalid import InvalidRow
-from inturn.apps.intake.cells.layout import Layout
-from inturn.apps.intake.cells.survey import Spelling
+from inturn.apps.intake.cells.reading import InvalidRow, Reading
 from inturn.apps.intake.cells.words import fold_kind
 from inturn.apps.intake.errors import quoted
-from inturn.apps.intake.questions import read_as
+from inturn.apps.intake.questions import Choice, read_as
 from inturn.apps.intake.readers.table import BrokenRow, Table, TypedCell, UnusableCell
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
@@ -35,33 +33,36 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 class RowParser:
-    def __init__(self, table: Table, layout: Layout, vocabulary: Vocabulary, spelling: Spelling) -> None:
-        self.amounts = AmountReader(layout, vocabulary, spelling)
+    def __init__(self, table: Table, reading: Reading, vocabulary: Vocabulary) -> None:
+        self.amounts = AmountReader(reading, vocabulary)
         self.stray_target = ""  # the first target in a row that is no transfer
-        self._layout = layout
+        self._reading = reading
         self._vocabulary = vocabulary
         self._is_text = bool(table.delimiter)
-        self._width = len(layout.header)
-        self._has_type, self._has_date = layout.has("type"), layout.has("date")
-        self._has_fee = layout.has("fee")
+        self._width = len(reading.header)
+        self._has_type, self._has_date = reading.has("type"), reading.has("date")
+        self._has_fee = reading.has("fee")
         self._to_is_holder = vocabulary.to_replaces == vocabulary.holder
         self._keys: dict[str, dict[str, str]] = {}  # by qualifier and holder, so that rows share one string
         self._moment: Callable[[str], Moment] = lru_cache(maxsize=4096, typed=True)(
-            partial(_moment, spelling.read_date)
+            partial(_moment, reading.read_date)
         )
 
         # `parse` appends the constants and then the joined columns to each row's cells. Every role then has
         # an index, and one fast `itemgetter` call picks them all.
         roles = vocabulary.guessed_roles
-        self._joined = [role for role in roles if len(layout.columns.get(role, ())) > 1]
-        unmapped = [role for role in roles if role not in layout.columns]
-        self._tail = [layout.constants.get(role, "") for role in unmapped]
-        places = {role: indexes[0] for role, indexes in layout.columns.items()}
+        self._joined = [role for role in roles if len(reading.columns.get(role, ())) > 1]
+        unmapped = [role for role in roles if role not in reading.columns]
+        self._tail = [reading.constants.get(role, "") for role in unmapped]
+        places = {role: indexes[0] for role, indexes in reading.columns.items()}
         places |= {role: self._width + n for n, role in enumerate(unmapped + self._joined)}
+        self._defaults = [
+            (places[role], text) for role, text in reading.constants.items() if role in reading.columns
+        ]
         self._pick = itemgetter(*(places[role] for role in roles))
-        self._read = {index for role in (*roles, "fee") for index in layout.columns.get(role, ())}
-        self._named_width = layout.named_width
-        self._splits, self._split_suspects = spelling.splits, spelling.splits.suspects()
+        self._read = {index for role in (*roles, "fee") for index in reading.columns.get(role, ())}
+        self._named_width = reading.splits.named_width
+        self._splits, self._split_suspects = reading.splits, reading.splits.suspects()
 
     def parse(self, cells: list[str]) -> RowValues | str:
         """The row's values, or the reason why it is skipped. Raises `InvalidRow`."""
@@ -69,11 +70,13 @@ class RowParser:
             self._fit(cells)
         for index in self._split_suspects:
             self._check_not_split(cells, index)
-        if self._layout.wanted and (reason := self._layout.unwanted(cells)):
+        if self._reading.wanted and (reason := self._reading.unwanted(cells)):
             return reason
         cells += self._tail
         for role in self._joined:
             cells.append(self._join(role, cells))
+        for place, text in self._defaults:
+            cells[place] = cells[place] if cells[place].strip() else text
         picked = map(str.strip, self._pick(cells)) if self._is_text else self._typed(self._pick(cells))
         id, word, holder, qualifier, to, number, debit, credit, date = picked
 
@@ -83,7 +86,7 @@ class RowParser:
         if isinstance(movement, str):
             return movement
         effect, amount = movement
-        if self._layout.overruled:
+        if self._reading.overruled:
             self._check_overruled(cells, effect, amount)
         if self._has_fee:
             effect, amount = self.amounts.after_fees(effect, amount, qualifier, cells)
@@ -109,7 +112,7 @@ class RowParser:
         figure = self.amounts.balance(cells)
         if figure is None:
             figure = self.amounts.signed(word, number, debit, credit)
-        has_key = holder and (qualifier or self._vocabulary.qualifier not in self._layout.columns)
+        has_key = holder and (qualifier or self._vocabulary.qualifier not in self._reading.columns)
         key = self._key(holder, qualifier, self._vocabulary.holder) if has_key else ""
         moment = NO_MOMENT
         in_label = _FROM_A_DIGIT(label)  # as in "Balance at 01/03/2026"
@@ -121,17 +124,17 @@ class RowParser:
 
     def memo_of(self, cells: list[str]) -> str:
         """The memo, on one line. A longer one than a key takes is cut, since it is only a description."""
-        indexes = self._layout.columns.get("memo", ())
+        indexes = self._reading.columns.get("memo", ())
         parts = [cells[i] for i in indexes if i < len(cells) and type(cells[i]) is not UnusableCell]
-        text = " ".join(" ".join(parts or [self._layout.constants.get("memo", "")]).split())
+        text = " ".join(" ".join(parts or [self._reading.constants.get("memo", "")]).split())
         return text.encode(errors="replace")[:MOST_MEMO_BYTES].decode(errors="ignore")
 
     def id_of(self, cells: list[str]) -> str:
         """The id cell of a skipped or invalid row, for the report."""
-        if not self._layout.has("id"):
+        if not self._reading.has("id"):
             return ""
         cells = cells[: self._width] + [""] * self._width
-        cell = self._join("id", cells) if "id" in self._joined else cells[self._layout.columns["id"][0]]
+        cell = self._join("id", cells) if "id" in self._joined else cells[self._reading.columns["id"][0]]
         return "" if type(cell) is UnusableCell else cell.strip()
 
     def _fit(self, cells: list[str]) -> None:
@@ -161,30 +164,24 @@ class RowParser:
 
     def _check_overruled(self, cells: list[str], effect: Effect, amount: Decimal) -> None:
         """Reject a row with a cell that contradicts `--type`, `--positive` or `--set`."""
-        layout = self._layout
-        for role, index, meanings in layout.overruled:
+        reading = self._reading
+        for role, index, meanings in reading.overruled:
             if type(cells[index]) is UnusableCell or not (word := fold_kind(cells[index])):
                 continue
             if role == "type":
                 if not amount or word not in meanings or effect in meanings[word]:
                     continue
-                flag = "--positive" if layout.positive else "--type"
-                gives = f"{flag} gives it the kind {self._vocabulary.kind_of(effect)}"
-            elif word == fold_kind(layout.constants[role]):
+                gives = f"it would be of the kind {self._vocabulary.kind_of(effect)}"
+            elif word == fold_kind(reading.constants[role]):
                 continue
             else:
-                gives = f"--set gives it the {role} {quoted(layout.constants[role])}"
-            column = quoted(layout.header[index])
-            raise InvalidRow(
-                "",
-                "",
-                f"has {quoted(cells[index].strip())} in column {column}, but {gives}",
-                f"To disregard column {column}, add --column {role}=",
-                read_as(role, "", f"disregard column {column}"),
-            )
+                gives = f"every row is to have the {role} {quoted(reading.constants[role])}"
+            column = quoted(reading.header[index])
+            why = f"has {quoted(cells[index].strip())} in column {column}, but {gives}"
+            raise InvalidRow("", "", why, fix=read_as(role, "", f"disregard column {column}"))
 
     def _join(self, role: str, cells: list[str]) -> str:
-        parts = [cells[index] for index in self._layout.columns[role]]
+        parts = [cells[index] for index in self._reading.columns[role]]
         for part in parts:
             if type(part) is UnusableCell:
                 return part
@@ -211,10 +208,9 @@ class RowParser:
 
     def _no_target(self) -> InvalidRow:
         transfer = self._vocabulary.kind_of(_TRANSFER)
-        if not self._layout.has("to"):
-            return InvalidRow(
-                "", "", f"is a {transfer} with no target", "Name its column with --column to=HEADER."
-            )
+        if not self._reading.has("to"):
+            fix = Choice("name the column of targets", {"columns": {"to": "HEADER"}}, "HEADER")
+            return InvalidRow("", "", f"is a {transfer} with no target", fix=fix)
         hint = "" if self._has_type else f"With a to column and no type column, every row is a {transfer}."
         return InvalidRow("to", "", f"is empty, and a {transfer} needs a target", hint)
 
@@ -225,6 +221,14 @@ class RowParser:
             if not holder:
                 raise InvalidRow(role, "", "is empty") from None
         check_unrounded(role, holder)
+        # Rule: a key that has lost a letter to a wrong encoding is refused. Müller and Möller would be one.
+        # Test: test_a_key_that_has_lost_a_letter_is_invalid
+        if "\ufffd" in holder + qualifier:
+            hint = "The text was damaged before it came here. Export the file again, and do not convert it."
+            cell = holder if "\ufffd" in holder else qualifier
+            raise InvalidRow(
+                "", "", f"has {quoted(cell)}, in which a wrong encoding has replaced a letter", hint
+            )
         try:
             key = self._vocabulary.key(holder, qualifier)
         except ValueError as error:
@@ -245,15 +249,11 @@ def _moment(read: Callable[[str], datetime], cell: str) -> Moment:
     try:
         return moment_of(read(cell))
     except ValueError as error:
-        hint = (
-            'Say how dates are written, as in --date-format "%d/%m/%Y", or leave them out with --column date='
-        )
-        if _SERIAL(cell):
-            hint = (
-                "That may be a spreadsheet's day number. Format the column as dates, or give --column date="
-            )
-        fix = read_as("date", "", "leave the dates out")
-        raise InvalidRow("date", cell, str(error) if cell else "is empty", hint, fix) from None
+        hint = "That may be a spreadsheet's day number. Format the column as dates." if _SERIAL(cell) else ""
+        fix = Choice("say how dates are written, as in %d/%m/%Y", {"date_format": "FORMAT"}, "FORMAT")
+        raise InvalidRow(
+            "date", cell, str(error) if cell else "is empty", hint, fix if cell else None
+        ) from None
 
 
 def moment_of(when: datetime) -> Moment:

@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from inturn.apps.intake.cells.layout import Layout
 from inturn.apps.intake.cells.words import fold
 
 # These match a number's cell and the next one, joined by NUL.
@@ -24,29 +23,29 @@ _FOR_TEXT = re.compile(
 
 
 class SplitNumbers:
-    """Learns from all rows what normally follows each number. `roles` are those with a column of numbers."""
+    """Learns from all rows what normally follows each number. `indexes` are the columns of numbers."""
 
-    def __init__(self, layout: Layout, roles: Iterable[str]) -> None:
-        self._width = len(layout.header)
-        self._named_width = layout.named_width
-        self._header = layout.header
+    def __init__(self, header: list[str], indexes: Iterable[int] = ()) -> None:
+        self._header, self._width = header, len(header)
+        # The header's width, not counting empty cells at its end.
+        self.named_width = max((number for number, name in enumerate(header, 1) if name), default=0)
         # For each column of numbers, what the rows have in the next one.
-        self._next: dict[int, Counter[str]] = {layout.columns[role][0]: Counter() for role in roles}
+        self._next: dict[int, Counter[str]] = {index: Counter() for index in indexes}
         self._widths: set[int] = set()
 
     def see(self, rows: Sequence[list[str]]) -> None:
         self._widths.update(map(len, rows))
         for index, found in self._next.items():
-            if index + 1 < self._named_width:
+            if index + 1 < self.named_width:
                 found.update(self._what_follows(row, index) for row in rows)
 
     def made_row_longer(self, cells: list[str]) -> bool:
         """Whether a split has made this row longer than the header, even if only by an empty last cell."""
-        if len(cells) > self._named_width:
+        if len(cells) > self.named_width:
             # Every row may end in a separator.
             is_too_long = len(cells) > max(self._width, min(self._widths))
             for index in self._next:
-                out_of_place = is_too_long or index + 1 >= self._named_width
+                out_of_place = is_too_long or index + 1 >= self.named_width
                 if (_ANY_DIGITS if out_of_place else _WITH_CENTS)(_pair(cells, index)):
                     return True
         return False
@@ -73,7 +72,7 @@ class SplitNumbers:
                 return "number"
             pair = _pair(row, index)
             return "split" if _WITH_CENTS(pair) or _WITHOUT_POINT(pair) else "number"
-        return "short" if len(row) < self._named_width else "text" if cell else "empty"
+        return "short" if len(row) < self.named_width else "text" if cell else "empty"
 
 
 def _pair(cells: list[str], index: int) -> str:

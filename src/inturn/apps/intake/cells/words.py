@@ -20,9 +20,13 @@ SYNONYMS = {
         *("time", "timestamp", "datetime", "created", "created at"),
         *("transaction date", "booking date", "posting date", "movement date", "value date"),
     ),
+    "balance": ("running balance", "running bal", "account balance"),
 }
 
-# Persian headers and kinds. `ColumnMapper.layout` says when they are used.
+# These name a row's key only beside a column for its target. Elsewhere they mean a channel or the other party.
+SOURCES = ("from", "source", "sender")
+
+# Persian headers and kinds. `ColumnMapper.reading` says when they are used.
 PERSIAN_HEADERS = {
     "date": "تاریخ|تاریخ تراکنش|تاریخ سند|تاریخ عملیات|تاریخ و ساعت|تاریخ و زمان|تاریخ شمسی|زمان تراکنش",
     "type": "نوع|نوع تراکنش|نوع عملیات|نوع سند|نوع حرکت|نوع گردش|عملیات",
@@ -32,6 +36,7 @@ PERSIAN_HEADERS = {
     "product": "کالا|کد کالا|نام کالا|محصول|کد محصول|نام محصول",
     "location": "انبار|نام انبار|کد انبار|از انبار|انبار مبدا",
     "quantity": "تعداد|مقدار",
+    "balance": "مانده|مانده حساب",
     "to": "به حساب|حساب مقصد|به انبار|انبار مقصد",
     "credit": "واریز|واریزی|مبلغ واریز|بستانکار|مبلغ بستانکار|گردش بستانکار|ورود|ورودی|وارده|تعداد وارده",
     "debit": "برداشت|برداشتی|مبلغ برداشت|بدهکار|مبلغ بدهکار|گردش بدهکار|خروج|خروجی|صادره|تعداد صادره",

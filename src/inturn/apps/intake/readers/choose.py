@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +19,15 @@ from inturn.apps.intake.readers.table import Score, Table, decoded
 InputFile = str | os.PathLike[str] | BinaryIO
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive (xlsx, xlsb, ods), and xls
+# Formats that are not read, by what their start holds.
+_OTHERS = {
+    "OFX (also called QFX or QBO)": rb"OFXHEADER[:=]|<OFX>",
+    "CAMT (ISO 20022)": rb"<[^>]*xsd:camt\.|<(\w+:)?BkToCstmr",
+    "MT940": rb"(?ms)^:20:.*^:(25|28C?|60[FM]):",
+    "QIF": rb"\A\W*!(Type:|Account|Option:)",
+    "PDF": rb"\A%PDF-",
+}
+_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta|head|style|div)\b", re.IGNORECASE).match
 
 
 @contextmanager
@@ -64,8 +74,18 @@ def open_table(source: InputFile, options: Options, score: Score) -> Iterator[Ta
 def _read_text(file: BinaryIO, options: Options, score: Score) -> Table:
     if options.sheet is not None:
         raise BadFile("--sheet is for workbooks, and the file is not one.")
+    file.seek(0)
+    first = file.read(4096)
+    for name, pattern in _OTHERS.items():
+        if re.search(pattern, first):
+            raise BadFile(f"The file is {name}, which inturn does not read. Export it as CSV or xlsx.")
     with decoded(file, options.encoding) as text:
         start = text.read(4096)
+    if _MARKUP(start):
+        raise BadFile(
+            "The file is a web page or XML, whatever its name says. Open it in a spreadsheet, and save it as "
+            "xlsx or CSV."
+        )
     if not STARTS_AS_JSON.match(start):
         return read_text(file, options.encoding, score, options.no_header)
     if options.no_header:

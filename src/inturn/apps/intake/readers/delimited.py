@@ -16,28 +16,20 @@ from inturn.apps.intake.readers.table import (
     Table,
     decoded,
     find_header,
+    lacks_header,
     numbered_header,
     too_long,
+    wrong_encoding,
 )
 
 _DELIMITERS = ",;\t|"
-_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|table|meta|head|style|div)\b", re.IGNORECASE).match
 
 
 def read_text(file: BinaryIO, encoding: str, score: Score, no_header: bool = False) -> Table:
     with decoded(file, encoding) as text:
         sample = text.read(MAX_ROW_CHARACTERS)
     if "\0" in sample:
-        raise BadFile(
-            f"The file holds NUL bytes, so it is not {encoding} text. If it was saved as Unicode Text, "
-            "give --encoding utf-16. Otherwise save it as CSV or xlsx."
-        )
-
-    if _MARKUP(sample):
-        raise BadFile(
-            "The file is a web page or XML, whatever its name says. Open it in a spreadsheet, and save it as "
-            "xlsx or CSV."
-        )
+        raise wrong_encoding(f"The file holds NUL bytes, so it is not {encoding} text.", b"\0")
 
     def first_rows(delimiter: str) -> list[list[str]]:
         reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -58,7 +50,8 @@ def read_text(file: BinaryIO, encoding: str, score: Score, no_header: bool = Fal
     # The delimiter is the one that makes the best header.
     found = {delimiter: find_header(first_rows(delimiter), score) for delimiter in _DELIMITERS}
     delimiter = max(found, key=lambda each: found[each][0])
-    index = max(found[delimiter][1], 0)
+    if (index := found[delimiter][1]) < 0:
+        raise lacks_header(next(iter(first_rows(delimiter)), []))
 
     def rows(start: int = index + 1) -> Iterator[tuple[int, list[str]]]:
         return islice(_records(file, encoding, delimiter), start, None)

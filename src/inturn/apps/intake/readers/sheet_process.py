@@ -7,6 +7,7 @@ every sheet.
 """
 
 import datetime
+import inspect
 import json
 import posixpath
 import re
@@ -91,13 +92,13 @@ def _read(request: dict[str, Any], out: Any) -> dict[str, Any]:
         chosen = visible
     if len(chosen) == 1:
         encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-        for row in _rows(book.get_sheet_by_name(chosen[0]), marks.get(chosen[0], []), request):
+        for row in _rows(book, chosen[0], marks.get(chosen[0], []), request):
             out.write(encode(row) + "\n")
         return {"is_written": True}
     first: dict[str, list[list[str]] | None] = {each.name: None for each in sheets}
     room = _PREVIEW_CHARACTERS
     for name in chosen:
-        rows = islice(_rows(book.get_sheet_by_name(name), [], request), request["first_rows"])
+        rows = islice(_rows(book, name, [], request), request["first_rows"])
         first[name] = found = [[cell[:100] for cell in cells if cell] for _, cells, _, _ in rows]
         if (room := room - sum(len(cell) + 10 for cells in found for cell in cells)) < 0:
             raise _TooLarge("The workbook has too many sheets to choose from. Name one with --sheet NAME.")
@@ -175,15 +176,21 @@ def _inspect_ods(path: str, request: dict[str, Any]) -> dict[str, list[_Mark]]:
     return marks
 
 
-def _rows(sheet: Any, marks: list[_Mark], request: dict[str, Any]) -> Iterator[_Row]:
+def _rows(book: Any, name: str, marks: list[_Mark], request: dict[str, Any]) -> Iterator[_Row]:
     """The rows that are not empty. Errors and merged cells are marked: empty is valid for a currency."""
+    is_ods = request["book"].endswith(
+        ".ods"
+    )  # the library knows no merged cells there, and may raise if asked
+    must_ask = (
+        "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
+    )  # in newer versions
+    sheet = book.get_sheet_by_name(name, **({"load_merged_cells": not is_ods} if must_ask else {}))
     if sheet.start is None:
         return
     left = sheet.start[1]
     _check_span(sheet.start[0] + sheet.height, sheet.width, request)
-    merged = (
-        (column, top + 2, end + 1, _MERGED) for (top, column), (end, _) in sheet.merged_cell_ranges or ()
-    )
+    ranges = () if is_ods else sheet.merged_cell_ranges or ()
+    merged = ((column, top + 2, end + 1, _MERGED) for (top, column), (end, _) in ranges)
     by_column: dict[int, list[tuple[int, int, str]]] = defaultdict(list)
     for column, *span in sorted([*marks, *merged]):
         if 0 <= column - left < sheet.width:

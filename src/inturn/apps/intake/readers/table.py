@@ -9,11 +9,19 @@ from itertools import islice
 from typing import BinaryIO, TextIO
 
 from inturn.apps.intake.errors import BadFile, quoted
+from inturn.apps.intake.questions import Choice, OpenQuestions, Question
 
 MAX_ROW_CHARACTERS = 131_072  # the csv module's own limit on a cell, which is global and so left alone
 MAX_TITLE_ROWS = 100
 
-_FIGURE = re.compile(r"\s*-?\d+(?:[-/.,]\d+)+\s*").fullmatch  # an amount or a date
+# An amount or a date.
+_FIGURE = re.compile(r"\W{0,4}(?:\d+(?:[-/.,:T ]\d+)+|\d+\W[a-zA-Z]{3}\W\d+)Z?\W{0,4}").fullmatch
+_ENCODINGS = {
+    "cp1252": "Western",
+    "cp1251": "Cyrillic",
+    "cp1256": "Arabic and Persian",
+    "cp1250": "Central European",
+}
 
 # Rates a row as a possible header: how many roles its cells name.
 Score = Callable[[Sequence[str]], int]
@@ -72,15 +80,45 @@ def find_header(rows: Iterable[list[str]], score: Score) -> tuple[tuple[int, int
     for number, row in enumerate(rows):
         width = sum(1 for cell in row if cell.strip())
         widest = max(widest, width)
-        roles = score(row)
-        # One familiar word may be a title or a cell of data. Then width decides, as titles are narrow.
-        # A row of data counts for less, so that a header with one empty cell still beats it.
-        is_data = width > 1 and not roles and any(map(_FIGURE, row))
-        merit = (roles, 0) if roles > 1 else (0, max(2 * width - 3, 3) if is_data else 2 * width)
+        # Rule: a row with an amount or a date is not the header, unless a flag names that cell.
+        # Test: test_a_row_with_an_amount_or_a_date_is_not_the_header
+        if any(
+            len(part) < 40 and _FIGURE(part) and not score([part])
+            for part in re.split("[\t;|]", "|".join(row))
+        ):
+            continue
+        # One familiar word may be a title or a cell of data. Then width decides, as titles are narrow. One column
+        # may lack a header, and a number speaks for data.
+        roles, width = score(row), width + (len(row) - width == 1)
+        merit = (roles, 0) if roles > 1 else (0, 2 * width + roles - any(map(str.isdigit, row)))
         # A row that repeats a good header and adds columns starts a second table. Keep the first header.
         if merit > best and not (best[0] > 2 and names <= set(row)):
             best, index, names = merit, number, set(row) - {""}
-    return best if best[0] else (0, widest), index
+    return (best, index) if best[0] else ((0, 2 * widest + best[1]), index if best[1] >= widest else -1)
+
+
+def lacks_header(first: list[str]) -> BadFile:
+    """`first` is the file's first row."""
+    if not first:
+        return BadFile("The file is empty: it has no header and no rows.")
+    text = (
+        f"No row is a header: one has no amount or date in it. The first row is {quoted(', '.join(first))}."
+    )
+    choice = Choice("the first row is data; name columns by number", {"no_header": True})
+    return OpenQuestions([Question("header", text, [], [choice])])
+
+
+def wrong_encoding(problem: str, sample: bytes) -> BadFile:
+    """Ask for the encoding, and show how `sample` reads in the usual ones."""
+    choices = [
+        Choice(f"{script}: {quoted(text)}", {"encoding": name})
+        for name, script in _ENCODINGS.items()
+        if "\ufffd" not in (text := sample.decode(name, "replace")) and "\0" not in text
+    ]
+    choices += [Choice("it was saved as Unicode Text", {"encoding": "utf-16"})] if b"\0" in sample else []
+    choices += [] if choices else [Choice("name it", {"encoding": "NAME"}, "NAME")]
+    text = f"{problem} Save it as UTF-8, or name its encoding."
+    return OpenQuestions([Question("encoding", text, [], choices)])
 
 
 @contextmanager
@@ -97,14 +135,10 @@ def decoded(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
             text.seek(0)
         yield text
     except UnicodeError as error:
-        where = ""
+        near = b""
         if isinstance(error, UnicodeDecodeError):
-            near = error.object[max(error.start - 20, 0) : error.end + 20].decode("ascii", "replace")
-            where = f" (byte 0x{error.object[error.start]:02x} in {quoted(near)})"
-        raise BadFile(
-            f"The file is not {encoding} text{where}. Save it as UTF-8, or name its encoding with "
-            "--encoding: cp1252 for Western Windows, cp1250 for Central European, utf-16 for Unicode Text."
-        ) from None
+            near = error.object[max(error.start - 12, 0) : error.end + 12]
+        raise wrong_encoding(f"The file is not {encoding} text.", b" ".join(near.split())) from None
     finally:
         if not file.closed:
             text.detach()  # or the wrapper would close the caller's file

@@ -28,6 +28,7 @@ from inturn.apps.intake.readers.table import (
     TypedCell,
     UnusableCell,
     find_header,
+    lacks_header,
     numbered_header,
 )
 
@@ -67,8 +68,10 @@ def open_workbook(file: BinaryIO, sheet: str | None, score: Score, no_header: bo
                     yield line, cells
 
         first = [cells for _, cells in islice(rows(0), MAX_TITLE_ROWS)]
-        index = -1 if no_header else max(find_header(first, score)[1], 0)
-        header = numbered_header(first) if no_header or not first else [cell.strip() for cell in first[index]]
+        index = -1 if no_header else find_header(first, score)[1]
+        if index < 0 and not no_header:
+            raise lacks_header(next(iter(first), []))
+        header = numbered_header(first) if no_header else [cell.strip() for cell in first[index]]
         yield Table(header, lambda: rows(index + 1), hides_errors=kind in ("xls", "xlsb"))
 
 
@@ -153,7 +156,7 @@ def _choose_sheet(sheets: dict[str, list[list[str]] | None], wanted: str | None,
         raise BadFile(f"The workbook has no sheet {quoted(wanted)}. Give --sheet one of {listed(sheets)}.")
     merits = {name: find_header(rows, score)[0] for name, rows in sheets.items() if rows is not None}
     if len(fitting := [name for name, merit in merits.items() if merit[0]]) > 1:
-        text = f"Several sheets have rows to apply: {listed(fitting)}. Choose one with --sheet NAME."
+        text = f"Several sheets have rows to apply: {listed(fitting)}."
         raise OpenQuestions(
             [Question("sheet", text, [], [Choice("this one", {"sheet": name}) for name in fitting])]
         )

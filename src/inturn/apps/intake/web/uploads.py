@@ -2,7 +2,7 @@
 
 Nothing is kept between requests, so it works behind any number of workers. The answer is lines of JSON,
 `{"done", "total"}` until the end, and then `{"error"}`, or `{"result"}` followed by the report's CSV. The
-last line of a dry run also has the file's `preview`. Questions and warnings come with their choices.
+last line of a dry run also has the file's `preview`. Questions come with their choices.
 """
 
 import asyncio
@@ -29,11 +29,10 @@ from starlette.responses import Response, StreamingResponse
 
 from inturn import InturnError, System
 from inturn.apps.intake import BadFile, Options, Result, apply_file
-from inturn.apps.intake.errors import KnownFile
-from inturn.apps.intake.options import load_options
+from inturn.apps.intake.options import changed, load_options
 from inturn.apps.intake.preview import preview
-from inturn.apps.intake.questions import OpenQuestions, Question
-from inturn.apps.intake.result import new_totals, warnings_of
+from inturn.apps.intake.questions import Question
+from inturn.apps.intake.result import new_totals
 from inturn.apps.intake.vocabulary import Vocabulary
 from inturn.toolkit import encode, limits
 from inturn.web import Exchange
@@ -124,17 +123,12 @@ class _Run:
                         "Under the same name, no row is applied twice."
                     )
                 _write_report(result, report)
-                last |= {"result": _summary(result), "warnings": self._as_json(warnings_of(result))}
-        except OpenQuestions as error:
-            last["error"] = str(error)
-            last |= {"questions": self._as_json(error.questions), "warnings": self._as_json(error.warnings)}
-        except KnownFile as error:
-            # After its first line, the message is advice about flags.
-            choices = [{"label": label, "change": {}, "options": way} for label, way in error.ways.items()]
-            question = {"topic": "batch", "text": str(error).partition("\n")[0], "columns": []}
-            last |= {"error": str(error), "questions": [question | {"choices": choices}]}
+                last |= {"result": _summary(result), "warnings": result.warnings}
+        except BadFile as error:
+            last |= {"error": str(error), "is_bad_file": not error.questions}
+            last["questions"] = self._as_json(error.questions)
         except InturnError as error:
-            last |= {"error": str(error), "is_bad_file": isinstance(error, BadFile)}
+            last["error"] = str(error)
         except Exception:
             logging.getLogger("inturn").exception("applying %r failed", self._name)
             last["error"] = "The server failed; its log has the traceback."
@@ -146,9 +140,11 @@ class _Run:
         for question in questions:
             choices = []
             for choice in question.choices:
-                with suppress(BadFile):  # it contradicts an option that is set
-                    options = choice.applied_to(self._options)
-                    choices.append({"label": choice.label, "change": choice.change, "options": options})
+                # The page saves its options as a profile, which must not answer for columns that nobody has seen.
+                change = {"rest": question.columns} if "ignore_rest" in choice.change else choice.change
+                choices.append(
+                    asdict(choice) | {"options": changed(self._options, change), "flags": choice.flags()}
+                )
             found.append(asdict(question) | {"choices": choices})
         return found
 

@@ -62,15 +62,19 @@ function typedAnswer(label, verb, use) {
 }
 
 export function questionsCard(book, title, tone, questions, options, change) {
+  const asked = questions.filter(({ topic, printed }) => topic !== "kind" || !printed); // each word has a question of its own
   const one = (question) => {
     const { topic, choices } = question;
-    const buttons = choices.map((choice) => h("button", { onclick: () => change(choice.options) }, text(choiceLabel(choice, question), 80)));
+    const buttons = choices.filter(({ asks }) => !asks).map((choice) => h("button", { onclick: () => change(choice.options) }, text(choiceLabel(choice, question), 80)));
     const isKeyPart = [book.holder, book.qualifier].includes(topic) && tone === "warn";
-    const fixed = isKeyPart
+    const opening = choices.some((choice) => choice.asks && choice.change.opening);
+    const fixed = opening
+      ? typedAnswer("The opening balance", "Book it", (opening) => change({ ...options, opening }))
+      : isKeyPart
       ? typedAnswer(`One ${topic} for every row`, "Use it", (value) => change({ ...options, set: { ...options.set, [topic]: value } }))
-      : topic === "batch" && typedAnswer("A new batch name", "All its rows are new", (batch) => change({ ...options, batch }));
+      : ["batch", "known file"].includes(topic) && typedAnswer("A new batch name", "All its rows are new", (batch) => change({ ...options, batch }));
     const byMenu = tone === "warn" && book.roles.includes(topic) && !question.columns.length && h("p.soft", `If a column has the ${topic}, choose that in the menu over it.`);
     return h("li", paragraphs(withoutFlags(question.text)), byMenu, (buttons.length > 0 || fixed) && h("div.row", buttons, fixed));
   };
-  return h(`div.questions.${tone}`, card(plural(questions.length, title), h("ol", questions.map(one))));
+  return h(`div.questions.${tone}`, card(plural(asked.length, title), h("ol", asked.map(one))));
 }

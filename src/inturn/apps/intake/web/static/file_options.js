@@ -7,7 +7,7 @@ import { field, select } from "../parts.js";
 // The options that say how files are written. The others are about one run, and a profile must not carry them.
 const IN_PROFILES = [
   "order", "columns", "kinds", "type", "positive", "set", "skip_invalid", "encoding", "decimal_comma", "date_format",
-  "sheet", "ignore", "where", "no_header", "calendar", "opening_balance",
+  "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance", "overdraft", "allow_refusals", "keep_keys",
 ];
 const LARGEST_PROFILE_BYTES = 64 * 1024;
 
@@ -17,6 +17,14 @@ const WORDS = {
   set: (role, value) => `Every row's ${role} is “${value}”`,
   where: (header, values) => `Only rows whose “${header}” is ${values.map((value) => `“${value}”`).join(" or ")}`,
   ignore: (_, header) => `Column “${header}” does not matter`,
+  rest: (_, header) => `Column “${header}” does not matter, unless it suggests otherwise`,
+  skip_rows: (_, row) => `Row ${row} is left out`,
+  keep_rows: (_, row) => `Row ${row} is right as it stands`,
+  opening: (amount) => `Its opening balance is ${amount}`,
+  overdraft: (amount) => `Its accounts may go ${amount} below zero`,
+  allow_refusals: () => "Rows may be refused",
+  keep_keys: () => "Keys that look alike are different ones",
+  as_before: () => "It is read as it was when it was applied",
   order: (order) => (order === "file" ? "Rows go in the file's order" : "Each day's credits go first"),
   type: (kind) => `Every row is of the kind ${kind}`,
   positive: (kind) => `A positive number is of the kind ${kind}`,

@@ -45,7 +45,6 @@ export function resultParts(book, name, { result, report, warnings }, apply) {
     h("button", { onclick: save }, "Download the report"),
     !apply && h("a.button", { href: href("keys", { type: book.type }) }, `See the ${book.holder}s`),
   );
-  const hasDifference = warnings.some(({ topic }) => topic === "balance");
   const figure = (name, number, status) => ({ name, value: count(number), tone: number ? toneOf(status) : "" });
   const totalColumns = [
     ["Kind", kindCell, "lead"],
@@ -64,8 +63,9 @@ export function resultParts(book, name, { result, report, warnings }, apply) {
     notice(
       !ok ? "bad" : apply ? "busy" : "good",
       apply ? checked : done,
+      warnings.map((warning) => h("p", text(warning))),
       replayed > 0 && h("p", `${count(replayed)} of its rows ran before, and do not run again.`),
-      apply && h("p", !mapping.balance ? "No column is read as a running balance, so none is checked." : hasDifference ? "The running balances differ: see the warning." : `The running balances agree with the ${book.name}.`),
+      apply && h("p", !mapping.balance ? "No column is read as a running balance, so none is checked." : `The running balances agree with the ${book.name}.`),
       buttons,
     ),
     figures(

@@ -94,7 +94,6 @@ function job(book) {
       isMapping && mappingCard(questions),
       file && !answer && card([phase === "applying" ? "Applying " : "Checking ", text(file.name, 80)], h("div.padded", bar), rowsDone),
       questions.length > 0 && isMapping ? questionsCard(book, "question", "warn", questions, options, change) : answer?.error && stopped(),
-      answer?.warnings?.length > 0 && isMapping && questionsCard(book, "warning", "", answer.warnings, options, change),
       answer?.result && resultParts(book, file.name, answer, isMapping && apply),
     );
     if (across) page.querySelector(".mapping")?.parentElement.scrollTo(across, 0);

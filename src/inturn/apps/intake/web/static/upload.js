@@ -8,7 +8,9 @@ import { request } from "../api.js";
  */
 export async function upload(book, file, options, progress) {
   const query = new URLSearchParams({ name: file.name, options: JSON.stringify(options) });
-  const response = await request(`inspector/files/${book.name}?${query}`, { method: "POST", body: file }).catch((error) => {
+  // As text, a Lambda function's URL would replace every byte that is not UTF-8.
+  const body = new Blob([file], { type: "application/octet-stream" });
+  const response = await request(`inspector/files/${book.name}?${query}`, { method: "POST", body }).catch((error) => {
     // An answer with no title is not the server's own, which gives this advice itself.
     if (error.status === 413 && !error.body.title) error.message += " Apply a large file with the command line, or put it in the stack's bucket.";
     throw error;

@@ -1,12 +1,14 @@
-"""The words that show what an unread column is about.
+"""The words that suggest what a column or a row is about.
 
-No role is ever read because of these tables. They only lead to a question or a warning, so a word that is
-wrongly here costs a flag, and never a wrong balance. Patterns are matched against `plain_words`.
+No column is read because of these words, and none passes unasked but for `PLAIN_TEXT`. They choose what a
+question offers, and which columns `--ignore-rest` does not answer. Patterns are matched against `plain_words`.
 """
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+
+from inturn.apps.intake.cells.words import fold_kind
+from inturn.apps.intake.vocabulary import Effect
 
 
 def _header(wanted: str, unless: str = "(?!)") -> Callable[[str], bool]:
@@ -35,7 +37,7 @@ HEADERS = {
     "amount": _header(
         r"\b(amount|amt|gross|net|total|value|sum|umsatz|brutto|netto|importe?|importo|valor|belopp|bel[oø]b)\b"
         r"|betrag|montant|bedrag|castka|kwota|сумма|金额|金額|مبلغ",
-        _NO_SUM + r"|\b(fees?|tax|vat)\b",
+        _NO_SUM + r"|\b(fees?|tax|vat|balance)\b",
     ),
     "quantity": _header(
         r"\b(qty|quantity|quantite|qte|count|counted|units|on hand|stock|anzahl|aantal|cantidad|تعداد|مقدار)\b|menge"
@@ -50,15 +52,18 @@ HEADERS = {
         r"|lastschrift|belastung|ausgabe|برداشت|بدهکار|صادره",
         _NO_SUM,
     ),
-    "account": _header(r"account|\b(iban|acct|compte|cuenta|conto|wallet|حساب)\b|konto|rekening"),
+    "account": _header(
+        r"account|\b(iban|acct|from|source|sender|compte|cuenta|conto|wallet|حساب)\b|konto|rekening"
+    ),
     "product": _header(r"\b(product|item|sku|ean|upc|barcode|material|produit|reference|کالا)\b|arti[ck]"),
     "type": _header(
         r"\b(type|typ|kind|direction|operation|action|movement|indicator|sign|sens|tipo|art|vorgang|نوع)\b"
         r"|kennz|bewegung|\b(af bij|soll haben|s h|d c|c d|dr cr|cr dr|in out)\b"
     ),
+    "to": _header(r"\A(to|target|destination|recipient|receiver)\b"),
     "currency": _header(_CURRENCY, r"\b(rate|amount|kurs)\b"),
     "location": _header(
-        r"\b(location|warehouse|wh|whs|store|shop|branch|site|depot|outlet|plant|facility|standort|filiale|werk"
+        r"\A(from|source)\Z|\b(location|warehouse|wh|whs|store|shop|branch|site|depot|outlet|plant|facility|standort|filiale|werk"
         r"|entrepot|magasin|emplacement|almacen|magazzino|magazijn|انبار|شعبه)\b|lager(ort|name|nr|\b)|склад|仓库",
         r"\b(to|target|destination|qty|quantity|stock)\b",
     ),
@@ -68,16 +73,25 @@ HEADERS = {
         _NO_SUM + r"|\b(init|initial|opening|beginning|starting|old|before|previous|dest)\b",
     ),
     "date": _header(
-        r"\b(date|dt|day|posted|created|tag|fecha|data|buchung|تاریخ)\b|datum|buchungstag|дата|日期"
+        r"\b(date|dt|day|time|timestamp|posted|created|tag|fecha|data|buchung|تاریخ)\b|datum|buchungstag|дата|日期"
     ),
 }
 
+PLAIN_TEXT = re.compile(
+    r"((transaction|product|item) )?(descriptions?|details|name)|memo|notes?|comments?|remarks?|narrative|narration"
+    r"|particulars|text|payee|merchant|verwendungszweck|beschreibung|libelle|omschrijving|concepto|شرح|توضیحات"
+).fullmatch
+# An amount that is seldom the one to book.
+SUGGESTS_NO_AMOUNT = _header(
+    r"\b(original|orig|foreign|local|instructed|refunded|tip|discount|puvodni)\b|fremd|ursprung"
+)
 NET = _header(r"\b(net|nett|netto|neto|liquido|خالص)\b|nettobetrag", _NO_SUM)
 GROSS = _header(r"\b(gross|brut|brutto|bruto|amount|total)\b", _NO_SUM + r"|\b(fees?|net)\b")
 STATUS = _header(
     r"status|\b(state|statut|etat|estado|stato|result|outcome|impact|info|وضعیت|نتیجه)\b|статус|状态",
     r"\b(address|province|shipping|billing|fulfil+ment|delivery|marital|tax|review|receipt)\b",
 )
+SURELY_STATUS = _header(r"status|statut|وضعیت|статус|状态")
 # A column such as "Cancelled" or "Decline reason": a row that has anything but "no" there did not happen.
 FAILURE_FLAG = _header(
     r"\A(is )?(pending|void|voided|cancell?ed|deleted|reversed|failed|declined|storniert|storno)( at| on)?\Z"
@@ -109,8 +123,6 @@ OTHER_DATE = _header(
 PRODUCT_DETAIL = _header(
     r"\A(unit|uo ?m|unit of measure|einheit|unite|واحد|size|colou?r|variant|bin|shelf)\Z"
 )
-# Headers that are guessed as the key, but often mean something else.
-VAGUE_KEYS = _cells("source, from, sender")
 
 NO = _cells(", 0, n, no, false, nein, non, none, null")
 YES = _cells("1, y, yes, true, ja, oui")
@@ -125,24 +137,18 @@ NOT_BOOKED = re.compile(
     r"|ناموفق|نا موفق|در انتظار|معلق|لغو|رد شده|برگشت|برگشتی|باطل|ابطال)\b"
 )
 BOOKED = re.compile(
-    r"\b(completed?|success|successful|succeeded|paid|posted|settled|cleared|booked|done|gebucht|abgeschlossen"
+    r"\b(completed?|success|successful|succeeded|paid|posted|settled|cleared|booked|done|ok|approved|executed|processed|reconciled|gebucht|abgeschlossen"
     r"|terminee?|effectuee?|completad[oa]|موفق)\b"
 )
 
 
-class Directions(NamedTuple):
-    """Words for opposite directions that are used together, folded by `fold_kind`."""
-
-    adding: frozenset[str]
-    subtracting: frozenset[str]
-
-
-def _pairs(*pairs: tuple[str, str]) -> list[Directions]:
-    return [Directions(_cells(adding), _cells(subtracting)) for adding, subtracting in pairs]
+def _pairs(*pairs: tuple[str, str]) -> list[tuple[frozenset[str], frozenset[str]]]:
+    """Words for adding and for subtracting that are used together, folded by `fold_kind`."""
+    return [(_cells(adding), _cells(subtracting)) for adding, subtracting in pairs]
 
 
 # The first mean the same everywhere. The others, such as "payment", count only beside their opposite.
-PLAIN_DIRECTIONS = _pairs(
+_PLAIN = _pairs(
     ("credit, crédit, cr, c, crdt, credito, crédito", "debit, débit, dr, db, d, dbit, debito, débito, debet"),
     ("in, inbound, incoming, inflow, received, receive", "out, outbound, outgoing, outflow, sent, send"),
     (
@@ -158,8 +164,8 @@ PLAIN_DIRECTIONS = _pairs(
     ("واریز, بستانکار, ورود, دریافت, رسید", "برداشت, بدهکار, خروج, پرداخت, حواله"),
     ("收入, 入金, приход", "支出, 出金, расход"),
 )
-DIRECTIONS = {
-    "ledger": PLAIN_DIRECTIONS
+_DIRECTIONS = {
+    "ledger": _PLAIN
     + _pairs(
         (
             "income, deposit, top up, topup, salary, receipt",
@@ -167,7 +173,7 @@ DIRECTIONS = {
         ),
         ("sale, charge, order, payment, invoice", "refund, return, chargeback, payout, credit note"),
     ),
-    "stock": PLAIN_DIRECTIONS
+    "stock": _PLAIN
     + _pairs(
         (
             "purchase, purchased, receipt, received, restock, return, returned, arrival, buy, خرید",
@@ -176,7 +182,23 @@ DIRECTIONS = {
     ),
 }
 
-# A cell that labels its row as a balance, perhaps with a date after it. `BALANCE_ROW_HINTS` is a quick test.
+
+def directions(book: str, words: Collection[str], *, all_of_them: bool = True) -> dict[str, Effect]:
+    """The effect of each word that is one for a direction. Empty if the words are no such set."""
+    for pair in _DIRECTIONS.get(book, _PLAIN):
+        found = {
+            word: effect
+            for word in words
+            for effect, known in zip((Effect.CREDIT, Effect.DEBIT), pair, strict=True)
+            if fold_kind(word) in known
+        }
+        has_both = len(set(found.values())) > 1
+        if (len(found) == len(words) and (has_both or pair in _PLAIN)) or (has_both and not all_of_them):
+            return found
+    return {}
+
+
+# A cell that labels its row as a balance, perhaps with a date after it. `LABEL_HINTS` is a quick test for all labels.
 _WHEN = r"( (as of|as at|as on|at|on|au|am|per|vom|zum|al|em))?( [0-9]+( [^\W\d]+)?)*"
 OPENING_ROW = re.compile(
     r"((opening|beginning|starting|start|initial|previous) (balance|stock)|(balance )?brought forward"
@@ -194,4 +216,32 @@ CLOSING_ROW = re.compile(
 DATED_BALANCE_ROW = re.compile(
     rf"kontostand{_WHEN}|(balance|saldo|solde)( (as of|as at|at|on|au|am|per|al|em))? [0-9]+ \w+ [0-9]+"
 ).fullmatch
-BALANCE_ROW_HINTS = ("balance", "forward", "stock", "sald", "s a l d", "solde", "stand", "مانده", "موجود")
+# A cell that is wholly the label of a sum or a balance.
+TOTAL_ROW = re.compile(
+    r"((grand|sub|sous|page|net) ?)?total[es]?"
+    r"( (debits?|credits?|deposits|withdrawals|in|out|amount|due|general|for .*))?"
+    r"|(sub)?totaal|suma?|(zwischen|gesamt|end)?summe|somme|gesamt(ergebnis|betrag)?|razem|celkem|итого|合計|合计"
+    r"|(جمع|مجموع)( کل)?|((debit|credit) )?turnover|balance|saldo|solde|مانده"
+).fullmatch
+# At an end of a file, a word for a balance is a doubt in any phrase, but for a brand and a card's offer.
+MENTIONS_BALANCE = _header(
+    r"\b(balance|saldo|solde|kontostand|zustatek|остаток|مانده)\b|余额|残高",
+    r"new balance [a-z]|balance transfer",
+)
+LABEL_HINTS = (
+    *(
+        "total",
+        "totaal",
+        "sum",
+        "somme",
+        "gesamt",
+        "razem",
+        "celkem",
+        "итого",
+        "合",
+        "جمع",
+        "مجموع",
+        "turnover",
+    ),
+    *("balance", "forward", "stock", "sald", "s a l d", "solde", "stand", "مانده", "موجود"),
+)

@@ -1,15 +1,10 @@
 """How intake tells people what is wrong with their input."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Any
 
 from inturn import InvalidValue
-
-if TYPE_CHECKING:
-    from inturn.apps.intake.questions import Question
 
 _SHOWN_CHARACTERS = 60
 _SHOWN_ITEMS = 30
@@ -25,7 +20,7 @@ class BadFile(InvalidValue):
             `label`, and `applied_to(options)` gives the options with that answer.
     """
 
-    questions: Sequence[Question] = ()
+    questions: Sequence[Any] = ()  # of `questions.Question`, which builds on this module
 
 
 def printable(text: str) -> str:

@@ -76,7 +76,7 @@ class OpenQuestions(BadFile):
         else:
             texts[0] += "\nNothing was applied."
         super().__init__("\n\n".join(texts))
-        self.questions = list(questions)
+        self.questions: list[Question] = list(questions)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.questions,)

@@ -22,6 +22,7 @@ from inturn.moving import check_store, unseal_store
 from inturn.toolkit import shown_url
 from scripts.postgres import PASSWORD, program
 from tests.postgres.actors import Book, app
+from tests.postgres.test_workers import outcome
 
 APP = ["--app", "tests.postgres.actors:app"]
 
@@ -219,10 +220,8 @@ def test_keys_ids_and_values_may_hold_nul_and_sort_by_code_point(server, schema)
         "é",
     ]
     with app.open(server.url(database=schema)) as system:
-        try:
-            system.send_all((key, Book.tell(key, key, f"{key}\\u0000")) for key in reversed(keys))
-        except StoreError as error:
-            raise AssertionError(error) from error
+        messages = [(key, Book.tell(key, key, f"{key}\\u0000")) for key in reversed(keys)]
+        assert outcome(system.send_all, messages) == len(keys)
         system.drain()
         assert [(book.key, book.notes) for book in system.states(Book)] == [
             (k, [f"{k}\\u0000"]) for k in keys

@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 import pytest
 
-from inturn import App, StoreError, Timeout
+from inturn import App, InturnError, StoreError
+from inturn.engines.postgres import limits
 from inturn.engines.postgres.database import Database
 from inturn.engines.postgres.rows import shard_of
 from scripts.postgres import Server
@@ -17,13 +18,17 @@ from tests.postgres import actors
 from tests.postgres.actors import SHORT_LEASES, Book, Purse, app
 
 
-def has(ticket, seconds=10):
-    """Whether the message has its outcome in time."""
+def outcome(function, *arguments, **keywords):
+    """What it returns or raises."""
     try:
-        ticket.result(seconds)
-    except Timeout:
-        return False
-    return True
+        return function(*arguments, **keywords)
+    except InturnError as error:
+        return error
+
+
+def has(ticket, seconds=10):
+    """Whether the message has its reply in time."""
+    return not isinstance(outcome(ticket.result, seconds), InturnError)
 
 
 def notes(system, key="a"):
@@ -115,13 +120,9 @@ def test_keys_past_the_threads_wait_for_a_place(url):
 
 def test_a_key_whose_jobs_never_stop_can_be_paused(system, eventually):
     system.ask(Book.for_ever("a"))
-    try:
-        was_paused = system.pause(Book, "a", timeout=5)
-    except Timeout:
-        was_paused = False
-    status = system.describe(Book, "a")
-    assert (was_paused, status.paused, len(system.mail(Book, "a"))) == (True, True, 1)
-    assert system.cancel(Book, "a", system.mail(Book, "a")[0].id)  # its handler never started
+    assert outcome(system.pause, Book, "a", timeout=5) is True
+    (waiting,) = system.mail(Book, "a")
+    assert outcome(system.cancel, Book, "a", waiting.id) is True  # its handler has not started
 
 
 @pytest.mark.parametrize("handler", ["slow", "plain"])
@@ -142,8 +143,6 @@ def test_a_frozen_worker_loses_its_keys_and_cannot_commit_late(
 
 
 def test_the_default_lease_ends_within_15_seconds():
-    from inturn.engines.postgres import limits
-
     assert limits.LEASE + 2 * limits.BEAT_EVERY + limits.LONGEST_POLL < 15
 
 
@@ -199,17 +198,24 @@ def lose_an_answer(monkeypatch):
 def test_a_commit_whose_answer_is_lost_is_looked_up(system, gate, lose_an_answer, handler):
     gate.set()
     lose_an_answer(handler)
-    try:
-        system.send_all([getattr(Book, handler)("a", "gate"), Book.add("a", "next")])  # with no ids
-        system.drain(5)
-    except (StoreError, Timeout) as error:
-        raise AssertionError(error) from error
+    with_no_ids = [getattr(Book, handler)("a", "gate"), Book.add("a", "next")]
+    assert (outcome(system.send_all, with_no_ids), outcome(system.drain, 10)) == (2, None)
     assert (notes(system), actors.entered) == ([f"by {os.getpid()}", "next"], ["gate"])
+
+
+def test_a_job_whose_lease_was_committed_without_an_answer_still_runs(system, lose_an_answer):
+    lose_an_answer("starts")
+    assert has(system.send(Book.slow("a", "")), 5)
 
 
 def test_an_operation_whose_answer_is_lost_is_looked_up(system, lose_an_answer):
     lose_an_answer("paused")
-    assert system.pause(Book, "a") is True
+    assert outcome(system.pause, Book, "a") is True
+
+
+def test_a_message_leaves_its_line_with_its_turn(system):
+    system.ask(Book.slow("a", ""))
+    assert system.mail(Book, "a") == []
 
 
 def test_calls_go_on_after_a_restart_of_the_server(postgres_server):

@@ -104,7 +104,7 @@ class Cycle:
             self._take_turns()
         except BaseException:
             # Rule: the commit may have happened although its answer is lost. Its leases are then given back.
-            # Test: test_a_commit_whose_answer_is_lost_is_looked_up[slow]
+            # Test: test_a_job_whose_lease_was_committed_without_an_answer_still_runs
             runner.finished += [(job, _not_started(job)) for job in (*self._jobs, self._as_job) if job]
             for job in self._jobs:
                 runner.running.remove(job)

@@ -226,8 +226,8 @@ class Transaction:
         self.size += len(message.args) + len(receipt.result)
         if entry.is_durable:
             self.note_changed(name)
-        # Rule: a message leaves its line in the transaction that records its turn.
-        # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[postgres]
+        # Rule: a message is taken out of its line in the transaction that records its turn.
+        # Test: test_a_message_leaves_its_line_with_its_turn
         if entry.is_in_line:
             self.changes.gone.append(stored_name(name))
         for outcome in receipt.resolved:

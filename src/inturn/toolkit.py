@@ -70,6 +70,7 @@ __all__ = [
     "encode",
     "find",
     "handler_spec",
+    "has_cheap_waves",
     "is_idle",
     "is_part_of_store",
     "is_path",
@@ -310,6 +311,15 @@ def sees_waiting_mail(system: System) -> bool:
         system: The open store.
     """
     return system._engine.sees_waiting_mail
+
+
+def has_cheap_waves(system: System) -> bool:
+    """Whether `run_waves` settles many waves in one commit, so that their number hardly matters.
+
+    Args:
+        system: The open store.
+    """
+    return system._engine.has_cheap_waves
 
 
 def needs_runner(system: System) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 import pytest
 
 from inturn.apps import LEDGER, STOCK, Account, Product
+from inturn.apps.intake import admit
 from inturn.apps.intake import apply as applying
 from inturn.apps.intake.foresee import foreseen_waves
 from inturn.apps.intake.memory import Memory
@@ -84,8 +85,9 @@ def test_any_order_within_a_wave_gives_the_outcomes_of_one_by_one(store, vocabul
 
 @pytest.fixture
 def waves(monkeypatch):
-    """How many waves each run had."""
+    """How many waves each run had, on a store where each costs a wait."""
     counted, send = [], applying.Run.send
+    monkeypatch.setattr(admit, "has_cheap_waves", lambda system: False)
     monkeypatch.setattr(applying.Run, "send", lambda run: (counted.append(len(run.wave_ends)), send(run)))
     return counted
 

@@ -56,6 +56,8 @@ class Engine(ABC):
     sees_waiting_mail = False
     #: Whether turns happen only while some process has the store open with `run=True`.
     needs_runner = True
+    #: Whether `start_waves` settles many waves in one commit, so that their number hardly matters.
+    has_cheap_waves = False
     #: Gives every time that is stored, and measures time-outs.
     clock = Clock()
     #: Reads for the callers who wait.

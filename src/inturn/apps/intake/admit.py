@@ -14,6 +14,7 @@ from inturn.apps.intake.memory import Memory, check_app, files_with_bytes
 from inturn.apps.intake.plan import File, Plan
 from inturn.apps.intake.questions import OpenQuestions
 from inturn.apps.intake.vocabulary import Effect
+from inturn.toolkit import has_cheap_waves
 
 if TYPE_CHECKING:
     from inturn import System
@@ -73,7 +74,7 @@ def admit(system: System, file: File) -> Admitted:
     is_recorded, foreseen = bool(plan.order or decision.repeated) and not answers.dry_run, None
     # Rule: the totals are read before the claim. After it, another run may already be sending these rows.
     # Test: test_the_totals_are_read_before_another_run_can_change_them
-    if not (known.own or any(known.had_turn) or answers.overdraft):
+    if not (known.own or any(known.had_turn) or answers.overdraft or has_cheap_waves(system)):
         foreseen = foreseen_waves(system, plan)
     if is_recorded:
         if known.retry_to:

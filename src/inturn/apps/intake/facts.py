@@ -21,12 +21,14 @@ from inturn.apps.intake.memory import Earlier, Memory
 from inturn.apps.intake.plan import File, Plan
 from inturn.apps.intake.row_ids import MARK, MARK_BYTES, digests_by_day, ids_under, marks, sample_rows
 from inturn.apps.intake.vocabulary import Effect
+from inturn.toolkit import Ref, receipts, sees_waiting_mail
 
 if TYPE_CHECKING:
     from inturn import System
 
 FIRST_ROWS = 1_000  # if all these would be refused, any file stops
 _PROBED_ROWS = 20
+_CHUNK_ROWS = 2_000
 _MOST_COMPARED = 3  # earlier files whose ids are compared, and whose options are tried
 
 
@@ -88,7 +90,8 @@ def look_up(system: System, file: File, plan: Plan, memory: Memory, statement: S
     if not known.own:
         known.same_bytes = memory.with_bytes()
     known.same_name = memory.with_name(*([_MOST_COMPARED] if plan.has_ids or known.own else []))
-    is_unused = not any(system.keys(plan.message(plan.order[0]).type))  # then no key needs to be read
+    # Then no key needs to be read. Where the list of keys may lag, it proves nothing.
+    is_unused = sees_waiting_mail(system) and not any(system.keys(plan.message(plan.order[0]).type))
 
     if not is_unused:
         _follow_rows(system, plan, memory, known)
@@ -117,6 +120,8 @@ def _follow_rows(system: System, plan: Plan, memory: Memory, known: Known) -> No
         # Rows without ids under an unused name cannot be known. Those of a known file can differ only in memos.
         with_memos = filter(rows.memo, plan.order) if rows.memos else ()
         wanted = [*plan.order[:_PROBED_ROWS], *islice(with_memos, 1)] if known.own else []
+    elif not known.own:
+        wanted = _with_receipts(system, plan)
     refused = array("i")
     for row, (attempt, status, _, is_other) in follow(
         system, plan, wanted, rows.ids.__getitem__, is_deep=is_deep
@@ -141,6 +146,16 @@ def _follow_rows(system: System, plan: Plan, memory: Memory, known: Known) -> No
         known.retry_to = memory.record.retry_to or max(map(rows.attempt, refused)) + 1
         for row in refused:
             rows.set_attempt(row, min(rows.attempt(row) + 1, max(known.retry_to, rows.attempt(row))))
+
+
+def _with_receipts(system: System, plan: Plan) -> Iterator[int]:
+    """The rows whose own id is in use. In a new file few are, and this builds no message for the others."""
+    rows, type = plan.rows, plan.message(plan.order[0]).type
+    for start in range(0, len(plan.order), _CHUNK_ROWS):
+        refs = {
+            Ref(type, rows.keys[row], rows.ids[row]): row for row in plan.order[start : start + _CHUNK_ROWS]
+        }
+        yield from (refs[Ref(type, each.key, each.id)] for each in receipts(system, refs))
 
 
 def _read_otherwise(file: File, plan: Plan, memory: Memory) -> list[Earlier]:

@@ -38,7 +38,7 @@ class SqliteEngine(SqliteStore):
         except BaseException:
             self._db.close()
             raise
-        self.watcher = self._loop.watcher
+        self.watcher, self.has_cheap_waves = self._loop.watcher, run
         self._closing = threading.Lock()
         _open_in[self] = real, self._pid
         atexit.register(self._close_at_exit)

@@ -77,26 +77,41 @@ def postgres(a, _):
 
 
 def pages(most, store):
-    """The newest 20 keys of a random customer, among N keys and among a tenth of them."""
-    figures, times = {}, {}
+    """The newest 20 keys of a random customer, among N keys and among a tenth of them. It gives median times.
+
+    `first` are the first pages after the filling, while the caches grow. `quiet` are later ones, and `busy` have
+    a turn before each, which empties the cache of a file's reader.
+    """
+    figures, systems = {}, {}
     with ExitStack() as stack:
         for name, keys in (("tenth", most // 10), ("whole", most)):
             url, start = store(keys), time.perf_counter()
-            system = stack.enter_context(app.open(url))
+            systems[keys] = system = stack.enter_context(app.open(url))
             while not is_filled(system):
                 time.sleep(0.1)
-            figures[f"{name}_fill_s"], times[name, keys, system] = round(time.perf_counter() - start, 1), []
-        for _ in range(PAGES):
-            for (_, keys, system), taken in times.items():
-                where = {"customer": f"c{random.randrange(keys // KEYS_PER_CUSTOMER)}"}
-                start = time.perf_counter()
-                page = [*system.find(Purchase, where=where, order_by="-changed_at", limit=PAGE)]
-                taken.append(time.perf_counter() - start)
-                assert [found.state.customer for found in page] == [where["customer"]] * PAGE
-    figures |= {
-        f"{name}_ms": round(statistics.median(taken) * 1000, 3) for (name, *_), taken in times.items()
-    }
-    return figures | {"ratio": round(figures["whole_ms"] / figures["tenth_ms"], 2)}
+            figures[f"{name}_fill_s"] = round(time.perf_counter() - start, 1)
+        for phase, count in (("first", PAGES), ("quiet", 4 * PAGES), ("busy", PAGES)):
+            rounds = [
+                [page_ms(*each, is_busy=phase == "busy") for each in systems.items()] for _ in range(count)
+            ]
+            tenth, whole = map(statistics.median, zip(*rounds, strict=True))
+            figures[phase] = {
+                "tenth_ms": round(tenth, 3),
+                "whole_ms": round(whole, 3),
+                "ratio": round(whole / tenth, 2),
+            }
+    return figures
+
+
+def page_ms(keys, system, *, is_busy):
+    if is_busy:
+        system.ask(Purchase.add("other", "somebody"))
+    where = {"customer": f"c{random.randrange(keys // KEYS_PER_CUSTOMER)}"}
+    start = time.perf_counter()
+    page = [*system.find(Purchase, where=where, order_by="-changed_at", limit=PAGE)]
+    seconds = time.perf_counter() - start
+    assert [found.state.customer for found in page] == [where["customer"]] * PAGE
+    return seconds * 1000
 
 
 def is_filled(system):

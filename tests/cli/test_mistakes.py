@@ -70,7 +70,9 @@ def test_an_app_that_cannot_be_imported_shows_its_own_line_alone(folder, source,
 @pytest.mark.parametrize("store", ["aws:bank", "aws:/bank", "AWS://bank", "sqlite:///bank.db"])
 @pytest.mark.parametrize("command", ["ledger deposit alice 1", "status"])
 def test_a_mistyped_url_does_not_become_a_file(folder, command, store):
-    assert "postgresql://USER@HOST/DATABASE or aws://STACK" in run(f"{command} --store {store}", code=2).stderr
+    assert (
+        "postgresql://USER@HOST/DATABASE or aws://STACK" in run(f"{command} --store {store}", code=2).stderr
+    )
     assert list(folder.iterdir()) == []
 
 

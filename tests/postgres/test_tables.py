@@ -202,7 +202,7 @@ def test_a_restored_dump_is_sealed(server, url, schema):
 
 def test_keys_ids_and_values_may_hold_nul_and_sort_by_code_point(server, schema):
     has_icu = server.sql("SELECT 1 FROM pg_collation WHERE collname = 'en-x-icu'")
-    icu = has_icu and server.sql("SELECT current_setting('server_version_num')::int >= 150000")[0][0]
+    icu = bool(has_icu) and server.sql("SELECT current_setting('server_version_num')::int >= 150000")[0][0]
     server.sql(f"CREATE DATABASE {schema} TEMPLATE template0 {'LOCALE_PROVIDER icu ICU_LOCALE en' * icu}")
     keys = [
         "\x00",

@@ -129,7 +129,7 @@ def schema(
     since: Annotated[int, Option("FORMAT", "Print only the steps after this format.", min=0)] = 0,
     json: Annotated[bool, Option(None, "Print one JSON object.")] = False,
 ) -> None:
-    """Print the SQL that makes a PostgreSQL store, for a role that may not make tables."""
+    """Print the SQL that makes a store in PostgreSQL."""
     format, sql = postgres_schema(schema, role, since)
     if json:
         print_json({"schema": schema, "format": format, "sql": sql})

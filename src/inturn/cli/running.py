@@ -27,7 +27,7 @@ def run(
     ] = False,
     reload: Reload = False,
 ) -> None:
-    """Take the turns of a SQLite or PostgreSQL store, and log failures.
+    """Take the turns of a store, and log failures.
 
     Ctrl-C or SIGTERM ends it after a few seconds for running turns. A second one ends it at once, which is safe.
     """

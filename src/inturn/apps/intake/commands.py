@@ -164,7 +164,7 @@ def _apply(
             with call.open(run=not options.dry_run, create=False) as system:
                 return undo_file(system, vocabulary, source, options, name=name, progress=progress), []
         with opened(vocabulary, source, options, name) as read:
-            if _would_be_made(call.store) and not options.dry_run:  # a bad file does not even make a store
+            if _would_be_made(call.url) and not options.dry_run:  # a bad file does not even make a store
                 with _open(call, dry_run=True) as system:
                     check(system, read)
             with _open(call, options.dry_run) as system:

@@ -41,7 +41,7 @@ def use(system, wait, check, prunes):
     assert [len(system.state(Person, key).notes) for key in KEYS] == [0, 0, 0, 2, 1, 0, 1]
     wait(40 * DAY)
     if prunes:
-        assert system.prune() == {"Person": 13}
+        assert system.prune() == {"Person": 14}  # with the turn of the pending reply, whose receipt stays
     assert check() == []
     system.erase(Person, *KEYS)
     for key, call in (("answered", "request"), ("paused", "note")):

@@ -45,6 +45,16 @@ ASKED = {
     "no account and no kind": Case("Amount\n5\n-2\n", "", "account, type", "a=3"),
     "a channel is no account": Case("Source,Amount\nweb,1\n", "--type deposit", "account, columns", "a=1"),
     "a payee is no target": Case("Recipient,Amount\nme,9\nshop,-2\n", BANK, "to, columns", "a=7"),
+    "a wallet with two parties": Case(
+        "From,To,Amount\nBob,Me,+ $50\nMe,Cy,- $20\n", "--positive deposit", "to, columns / account", "a=30"
+    ),
+    "unknown headers": Case(
+        "Sıra;Tutar;Bakiye\n1;500,00;600,00\n2;-40,00;560,00\n", BANK, "amount, balance, columns", "a=560"
+    ),
+    "levels": Case("sku,On hand\nx,4\n", "", "quantity, type", "x=4", ("type,sku,qty\narrival,x,9\n", "b", "")),
+    "sides beside unknown kinds": Case(
+        "Type,Amount,Money Out,Money In\nPay,500,,500\nCard,-4,-4,\n", "--set account=a", "kind, columns", "a=496"
+    ),
     "no header": Case(
         "2026-01-05,Tea,1.50\n2026-01-06,Cake,2.00\n",
         "--set account=a --type deposit --column amount=3", "header / date, columns", "a=3.50",

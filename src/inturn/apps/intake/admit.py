@@ -104,9 +104,8 @@ def _as_before(system: System, file: File) -> Plan:
     if not found and not file.plan.questions:
         known = look_up(system, file, file.plan, Memory(system, file.plan), Statement(file.plan))
         found = [each.application for each in filter(None, (known.own, *known.same_rows))]
-    if (
-        not (found and found[0].options)
-        or (plan := file.read_as(found[0].name, found[0].given_options())) is None
-    ):
+    if not (found and found[0].options) or (plan := file.read_as(*found[0].reading())) is None:
         raise BadFile("--as-before: the store remembers no options with which this file can be read.")
+    if plan.rows_digest != found[0].rows_digest:
+        raise BadFile(f"--as-before: its flags give other rows today. Add to them: {found[0].flags()}")
     return plan

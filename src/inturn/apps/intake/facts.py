@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 FIRST_ROWS = 1_000  # if all these would be refused, any file stops
 _PROBED_ROWS = 20
 _CHUNK_ROWS = 2_000
-_MOST_COMPARED = 3  # earlier files whose ids are compared, and whose options are tried
+_MOST_COMPARED = 3  # earlier files whose ids are compared
+_REREAD_ROWS = 100_000  # in all, with the options of earlier files
 
 
 class Overlap(NamedTuple):
@@ -163,14 +164,16 @@ def _read_otherwise(file: File, plan: Plan, memory: Memory) -> list[Earlier]:
     by_options: dict[str, list[Earlier]] = {}
     for other in memory.neighbours(any_key=True):
         its, lines = other.application, plan.rows.in_file
-        may_fit = its.lines == lines if its.lines else sum(other.applied.values()) <= lines
+        may_fit = (
+            its.lines == lines if its.lines else lines // 4 - 100 <= sum(other.applied.values()) <= lines
+        )
         if may_fit and its.options != plan.answers.remembered and its.rows_digest != plan.rows_digest:
             by_options.setdefault(its.options, []).append(other)
     found: list[Earlier] = []
-    for others in [*by_options.values()][-_MOST_COMPARED:]:
+    for others in [*by_options.values()][-max(1, _REREAD_ROWS // plan.rows.in_file) :]:
         # Rule: known rows are not booked under another name just because a flag makes them other rows.
         # Test: test_a_copy_that_was_saved_again_is_known_although_it_is_read_otherwise
-        if read := file.read_as(others[0].application.name, others[0].application.given_options()):
+        if read := file.read_as(*others[0].application.reading()):
             found += [each for each in others if each.application.rows_digest == read.rows_digest]
     return found
 

@@ -83,6 +83,10 @@ class Application(msgspec.Struct, frozen=True, kw_only=True):
     def given_options(self) -> Options:
         return msgspec.json.decode(self.options or "{}", type=Options)
 
+    def reading(self) -> tuple[str, Options, str]:
+        """The arguments of `File.read_as`."""
+        return self.name, self.given_options(), self.rows_digest
+
     def flags(self) -> str:
         return Choice("", msgspec.to_builtins(self.given_options())).flags() or "no flags"
 

@@ -133,7 +133,7 @@ class File:
         """Raises `BadFile` only if the file, or an option, makes no sense at all."""
         return self._read(self.options, self.name)
 
-    def read_as(self, its_name: str, its_options: Options) -> Plan | None:
+    def read_as(self, its_name: str, its_options: Options, its_digest: str) -> Plan | None:
         """The file with the name and options of an earlier one. None if they do not fit it."""
         kept = {name: getattr(self.options, name) for name in ("dry_run", "retry_refused")}
         # Saving the file again may have changed how it is written.
@@ -142,6 +142,11 @@ class File:
             options = changed(its_options, kept | written)
             with suppress(BadFile):
                 if not (plan := self._read(options, its_name)).questions:
+                    totals = [row + 1 for row, label in plan.rows.labels.items() if label.kind == "total"]
+                    if (
+                        plan.rows_digest != its_digest and options.skip_invalid and totals
+                    ):  # invalid in format 2
+                        plan = self._read(changed(options, {"skip_rows": totals}), its_name)
                     return plan
         return None
 

@@ -11,7 +11,7 @@ from inturn import InvalidValue, check_id
 from inturn.apps.intake.cells import hints
 from inturn.apps.intake.cells.columns import SIGNED, SKIP
 from inturn.apps.intake.cells.parse import NO_MOMENT, NOTHING_READ, RowParser, RowValues, check_unrounded
-from inturn.apps.intake.cells.reading import InvalidRow, Reading, UnknownKind
+from inturn.apps.intake.cells.reading import InvalidRow, NoAmount, Reading, UnknownKind
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.packed import PackedStrings
@@ -76,6 +76,7 @@ class RowReader:
                     else:
                         values = parser.parse(cells)
                     if isinstance(values, str):
+                        rows.without_amount.extend([index] if values == NOTHING_READ else [])
                         chunk.append(((parser.id_of(cells), *_NO_VALUES[1:]), "skipped", sys.intern(values)))
                         continue
                     if has_balance:
@@ -92,6 +93,7 @@ class RowReader:
                     last.append((index, cells))
                     chunk.append((values, "", ""))
                 except InvalidRow as invalid:
+                    rows.without_amount.extend([index] if type(invalid) is NoAmount else [])
                     reason = self._note(index, line, invalid)
                     chunk.append(((parser.id_of(cells), *_NO_VALUES[1:]), "invalid", reason))
             rows.extend(chunk, prefix)

@@ -94,23 +94,24 @@ def _find(system: System, file: File) -> tuple[Plan, Memory]:
     options, known = file.options, files_with_bytes(system, file.vocabulary.name, file.content)
     name, plan = options.batch or file.name, None
     # With no flags that say how to read it, it is read as the store remembers.
-    if options.as_before or changed(options, {"dry_run": False, "batch": None}) == Options():
+    has_flags = changed(options, {"dry_run": False, "batch": None}) != Options()
+    if options.as_before or not has_flags:
         fitting = [each for each in known if each.name == name] or ([] if options.batch else known)
         if len(fitting) > 1:
             names = listed([each.name for each in fitting])
             raise BadFile(
                 f"This file was applied as {names}. Say which to undo with --batch NAME, or with its flags."
             )
-        plan = file.read_as(fitting[0].name, fitting[0].given_options()) if fitting else None
+        plan = file.read_as(*fitting[0].reading()) if fitting else None
     plan = plan or file.plan
     if not plan.questions:
         memory = Memory(system, plan)
         earlier = memory.record.application if memory.record.status else memory.own and memory.own.application
         if earlier and earlier.opening() != (plan.answers.opening_balance, plan.answers.opening):
-            plan = file.read_as(earlier.name, earlier.given_options()) or plan
+            plan = file.read_as(*earlier.reading()) or plan
         if earlier and plan.record_id == memory.id:
             return plan, Memory(system, plan)
-    elif not known:
+    elif has_flags or not known:
         raise OpenQuestions(plan.questions)
     hint = "".join(f"\nIt was applied as {quoted(each.name)}, with {each.flags()}" for each in known)
     raise BadFile(

@@ -14,6 +14,7 @@ from inturn.apps.intake.packed import PackedStrings
 from inturn.apps.intake.readers.table import TypedCell
 
 _MOST_VALUES = 200  # a column with more different values is no list of statuses or currencies
+_FIRST_ROWS = 30
 _KEPT_CHARACTERS = 64
 _TYPED = "\0"  # in front of a kept cell that was a `TypedCell`
 _COMPARED = (
@@ -28,6 +29,7 @@ class UnreadColumn:
     Attributes:
         words: Its header as `plain_words`, or "" if it has none.
         values: How often each cell occurs in the rows that count. Counting stops once it `has_many_values`.
+        first: The cells of the first rows.
         cells: The cell of every row, if the column must be compared row by row.
     """
 
@@ -37,6 +39,7 @@ class UnreadColumn:
         self.words = plain_words(reading.header[index]) if self.has_header else ""
         self.values: Counter[str] = Counter()
         self.cells = PackedStrings() if any(fits(self.words) for fits in _COMPARED) else None
+        self.first: list[str] = []
         self._mark = reading.decimal_mark
 
     @property
@@ -79,6 +82,7 @@ def collect(columns: list[UnreadColumn], rows: Sequence[list[str]], counted: Seq
     if min(map(len, rows)) <= (last := columns[-1].index):
         rows = [row + [""] * (last + 1 - len(row)) for row in rows]
     for column in columns:
+        column.first = column.first or [row[column.index] for row in rows[:_FIRST_ROWS]]
         if not column.has_many_values:
             column.values.update(compress(map(itemgetter(column.index), rows), counted))
         if column.cells is not None:

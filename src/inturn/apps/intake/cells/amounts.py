@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from inturn.apps.exact import EXACT
 from inturn.apps.intake.cells.numbers import currency_of, is_other_currency, read_figure, read_number
-from inturn.apps.intake.cells.reading import InvalidRow, Reading, UnknownKind
+from inturn.apps.intake.cells.reading import InvalidRow, NoAmount, Reading, UnknownKind
 from inturn.apps.intake.cells.respell import DEBIT_WORDS, plain_digits, respell_number
 from inturn.apps.intake.cells.words import fold_kind
 from inturn.apps.intake.errors import quoted
@@ -182,7 +182,7 @@ class AmountReader:
                     raise
                 amount = read_number(respell_number(cell, self._reading.words).text, self._mark)
         except ValueError as error:
-            raise InvalidRow(role, cell, str(error) if cell else "is empty") from None
+            raise (InvalidRow(role, cell, str(error)) if cell else NoAmount(role, "", "is empty")) from None
         try:
             self._vocabulary.check_amount(amount.copy_abs())
         except ValueError as error:
@@ -219,7 +219,7 @@ class AmountReader:
             if cell not in _NOTHING
         ]
         if not sides:
-            raise InvalidRow("", "", "has neither a debit nor a credit")
+            raise NoAmount("", "", "has neither a debit nor a credit")
         if len(sides) > 1 and sides[0][2] and sides[1][2]:
             raise InvalidRow("", "", f"has both a debit ({quoted(debit)}) and a credit ({quoted(credit)})")
         role, cell, amount = sides[0] if sides[0][2] else sides[-1]

@@ -122,7 +122,7 @@ class ColumnMapper:
         taken = {index for role, indexes in columns.items() if role != "memo" for index in indexes} | ignored
         fitting: dict[str, list[int]] = {}
         persian: dict[str, list[int]] = {}
-        has_target = "to" in columns or "to" in map(self._fits, header)
+        has_target = "to" in columns or ("to" not in self._given and "to" in map(self._fits, header))
         for index, name in enumerate(header):
             role, found = self._fits(name) if has_target or fold(name) not in SOURCES else None, fitting
             if role is None and (role := self._fits_persian(name)) is not None:
@@ -163,7 +163,8 @@ class ColumnMapper:
             elif question := self._check_unit(role, header[indexes[0]]):
                 questions["currency"] = question
             columns[role] = (indexes[0],)
-        if "to" in fitting and "to" in columns and vocabulary.to_replaces in self._constants:
+        is_one_sided = vocabulary.to_replaces in self._constants or self._positive or "debit" in columns
+        if "to" in fitting and "to" in columns and is_one_sided:
             name = column_name(header, columns["to"][0])
             text = (
                 f"Column {quoted(name)} may name the other party. Read as the target, it would get the money."

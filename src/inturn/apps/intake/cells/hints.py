@@ -55,7 +55,9 @@ HEADERS = {
     "account": _header(
         r"account|\b(iban|acct|from|source|sender|compte|cuenta|conto|wallet|حساب)\b|konto|rekening"
     ),
-    "product": _header(r"\b(product|item|sku|ean|upc|barcode|material|produit|reference|کالا)\b|arti[ck]"),
+    "product": _header(
+        r"\b(product|item|sku|ean|upc|barcode|material|produit|reference|کالا)\b|arti[ck]|sku"
+    ),
     "type": _header(
         r"\b(type|typ|kind|direction|operation|action|movement|indicator|sign|sens|tipo|art|vorgang|نوع)\b"
         r"|kennz|bewegung|\b(af bij|soll haben|s h|d c|c d|dr cr|cr dr|in out)\b"
@@ -85,6 +87,7 @@ PLAIN_TEXT = re.compile(
 SUGGESTS_NO_AMOUNT = _header(
     r"\b(original|orig|foreign|local|instructed|refunded|tip|discount|puvodni)\b|fremd|ursprung"
 )
+LEVEL = _header(r"\b(count|counted|on hand|stock|available|inventory|موجودی)\b|bestand")  # and no movement
 NET = _header(r"\b(net|nett|netto|neto|liquido|خالص)\b|nettobetrag", _NO_SUM)
 GROSS = _header(r"\b(gross|brut|brutto|bruto|amount|total)\b", _NO_SUM + r"|\b(fees?|net)\b")
 STATUS = _header(

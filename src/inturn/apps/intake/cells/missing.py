@@ -1,8 +1,11 @@
 """The questions about a role that has no column, or several."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from inturn.apps.intake.cells.hints import HEADERS, OWN_ACCOUNT, SUGGESTS_NO_AMOUNT
+from inturn.apps.intake.cells.dates import looks_like_date
+from inturn.apps.intake.cells.hints import HEADERS, LEVEL, OWN_ACCOUNT, SUGGESTS_NO_AMOUNT
+from inturn.apps.intake.cells.numbers import is_number
 from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.words import plain_words
 from inturn.apps.intake.errors import listed
@@ -22,8 +25,11 @@ def ask_which(role: str, names: list[str]) -> Question:
     return Question(role, f"Several columns could be the {role}: {listed(names)}.", names, choices)
 
 
-def ask_for_missing(reading: Reading, vocabulary: Vocabulary) -> Reading:
-    """The reading with a question, and a stand-in, for the key and the amount if it lacks them."""
+def ask_for_missing(reading: Reading, vocabulary: Vocabulary, sample: Sequence[list[str]] = ()) -> Reading:
+    """The reading with a question, and a stand-in, for the key and the amount if it lacks them.
+
+    `sample` has the first rows. They show what to offer where no header suggests the amount.
+    """
     holder, amount = vocabulary.holder, vocabulary.amount
     questions, columns, constants = dict(reading.questions), dict(reading.columns), dict(reading.constants)
     free = {
@@ -60,6 +66,7 @@ def ask_for_missing(reading: Reading, vocabulary: Vocabulary) -> Reading:
         has_sides = len(set(sides.values())) == 2
         both = Choice("read both", {"columns": {role: reading.name(index) for role, index in sides.items()}})
         found = [index for index in likely(amount) if not (has_sides and index in sides.values())]
+        found = found or ([] if has_sides else _with_numbers([*free], sample))
         ask(amount, [both] if has_sides else [], found)
         if has_sides:
             columns |= {role: (index,) for role, index in sides.items()}
@@ -68,6 +75,16 @@ def ask_for_missing(reading: Reading, vocabulary: Vocabulary) -> Reading:
         else:
             constants[amount] = "1"
     return replace(reading, columns=columns, constants=constants, questions=questions)
+
+
+def _with_numbers(indexes: list[int], sample: Sequence[list[str]]) -> list[int]:
+    """The columns that mostly hold numbers. Those with signs come first, and those with only digits last."""
+    ranks = {}
+    for index in indexes:
+        cells = [cell for row in sample if index < len(row) and (cell := row[index].strip())]
+        if 2 * sum(is_number(cell) and not looks_like_date(cell) for cell in cells) > len(cells):
+            ranks[index] = (not any("-" in cell for cell in cells), all(map(str.isdigit, cells)))
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def ask_for_kind(reading: Reading, vocabulary: Vocabulary) -> Reading:
@@ -84,7 +101,10 @@ def ask_for_kind(reading: Reading, vocabulary: Vocabulary) -> Reading:
             for kind, effect in vocabulary.kinds.items()
             if effect is not Effect.TRANSFER
         ]
-        choices = signs if reading.has_negatives else [*choices, signs[0]]
+        if Effect.COUNT in vocabulary.kinds.values() and LEVEL(plain_words(reading.title(vocabulary.amount))):
+            choices = [choices[-1], *choices[:-1], signs[0]]
+        else:
+            choices = signs if reading.has_negatives else [*choices, signs[0]]
         choices.append(Choice("name the column of kinds", {"columns": {"type": "HEADER"}}, "HEADER"))
         questions["type"] = Question("type", "Nothing says what kind each row is.", [], choices)
     positive = reading.positive or (Effect.CREDIT if questions.keys() & {"type", "to"} else None)

@@ -182,6 +182,10 @@ def currency_of(cell: str, kind_words: Container[str] = ()) -> str:
     return (_currency(parts) or currency) if (parts := _split(text)) else ""
 
 
+def is_number(cell: str) -> bool:
+    return _split(cell) is not None or _split(respell_number(cell).text) is not None
+
+
 def is_currency(text: str) -> bool:
     return bool(
         text.upper() in CURRENCY_CODES or fold_kind(text) in CURRENCY_NAMES or re.fullmatch(_CURRENCY, text)

@@ -112,5 +112,9 @@ class InvalidRow(Exception):
         return f"{where}: {quoted(self.cell)} {self.why}" if self.cell else f"{where} {self.why}"
 
 
+class NoAmount(InvalidRow):
+    """A row whose number may stand in a column that is not read."""
+
+
 class UnknownKind(InvalidRow):
     """A row with a word that `--kind` has to explain."""

@@ -28,7 +28,7 @@ _MINUS = re.compile(r"[-−–(－（]\W{0,4}\d|\d\W{0,4}?[-−–]|[-−–(]\s
 
 def survey(table: Table, reading: Reading, vocabulary: Vocabulary, options: Options) -> Reading:
     """The whole reading, with a question for all that is still open. While it has one, the rest is a guess."""
-    reading = ask_for_missing(reading, vocabulary)
+    reading = ask_for_missing(reading, vocabulary, [row for _, row in islice(table.rows(), 50)])
     amount_roles = (vocabulary.amount, "debit", "credit")
     number_roles = [role for role in (*amount_roles, "fee", "balance") if role in reading.columns]
     empty = {

@@ -6,12 +6,12 @@ One that *suggests* that reading it would change the result needs it by name, an
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import chain, pairwise
 
 from inturn.apps.intake.cells import hints
 from inturn.apps.intake.cells.dates import looks_like_date
 from inturn.apps.intake.cells.hints import HEADERS
 from inturn.apps.intake.cells.numbers import is_currency, is_other_currency
-from inturn.apps.intake.cells.parse import NOTHING_READ
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.plan import Plan
@@ -138,7 +138,9 @@ def _fees(plan: Plan, columns: list[UnreadColumn]) -> Iterator[Question]:
 def is_net(plan: Plan) -> bool:
     """Whether what the rows would book is after fees, by its header or by an unread column of net amounts."""
     nets = [each for each in plan.unread if hints.NET(each.words) and not each.is_blank()]
-    return hints.NET(_amount_words(plan)) or (bool(nets) and not any(_differs(plan, each) for each in nets))
+    return hints.NET(_amount_words(plan)) or (
+        bool(nets and plan.order) and not any(_differs(plan, each) for each in nets)
+    )
 
 
 def _differs(plan: Plan, column: UnreadColumn) -> bool:
@@ -270,9 +272,13 @@ def _other_side(plan: Plan, column: UnreadColumn) -> Question | None:
     role = next((role for role in ("debit", "credit") if HEADERS[role](column.words)), None)
     if role is None or not _is_open(plan, role) or amount in reading.questions:
         return None
-    for row, (status, reason, text) in enumerate(zip(rows.statuses, rows.reasons, rows.amounts, strict=True)):
-        is_empty = (status == "invalid" or reason == NOTHING_READ) if status else not text.strip("0.")
-        if is_empty and (status or rows.effects[row] is not Effect.COUNT) and column.figure(column.cell(row)):
+    zeros = (
+        row
+        for row in plan.order
+        if not rows.amounts[row].strip("0.") and rows.effects[row] is not Effect.COUNT
+    )
+    for row in chain(rows.without_amount, zeros):
+        if column.figure(column.cell(row)):
             roles = {role: column.name}
             if names := reading.names(amount):
                 roles |= {"credit" if role == "debit" else "debit": names[0], amount: ""}
@@ -293,8 +299,24 @@ def _product_detail(plan: Plan, column: UnreadColumn) -> Question | None:
     return None
 
 
+def _follows_amounts(plan: Plan, column: UnreadColumn) -> bool:
+    """Whether the column mostly changes by a row's amount, as a running balance does under any header."""
+    rows = plan.rows
+    figures = ((row, column.figure(cell)) for row, cell in enumerate(column.first) if not rows.statuses[row])
+    steps = [
+        bool(b - a) and abs(b - a) in (abs(rows.change(one)), abs(rows.change(other)))
+        for (one, a), (other, b) in pairwise(figures)
+        if a is not None and b is not None and a != rows.change(one)
+    ]
+    return sum(steps) > max(
+        len(steps) / 2, all(map(str.isdigit, column.filled()))
+    )  # whole numbers fit by chance
+
+
 def _balance(plan: Plan, column: UnreadColumn) -> Question | None:
-    if not (_is_open(plan, "balance") and HEADERS["balance"](column.words)):
+    if not (
+        _is_open(plan, "balance") and (HEADERS["balance"](column.words) or _follows_amounts(plan, column))
+    ):
         return None
     use = read_as(
         "balance", column.name, "check every row by it, and book the opening balance", opening_balance=True

@@ -366,8 +366,10 @@ def test_a_sandbox_keeps_events_and_calls_no_link_unless_asked():
             ]
             return system.events
 
-    app = App(Shy, links=[ToFunction("Mail", (mailed := []).append)])
+    mailed, collected = [], []
+    mail = ToFunction("Mail", lambda event: mailed.append(event))
+    app = App(Shy, links=[mail, ToFunction("List", collected.append)])
     speak(App(Shy))
-    speak(app)
+    assert speak(app) == collected
     assert mailed == []
     assert speak(app, links=True) == mailed

@@ -70,11 +70,16 @@ def _call(link: ToFunction, event: Event, catalog: Catalog) -> None:
 
 
 def disconnected(catalog: Catalog) -> Catalog:
-    """A copy of the catalog whose publishers call nothing."""
+    """A copy of the catalog whose publishers call nothing that could reach beyond a test."""
     other = copy.copy(catalog)
-    silent = {outlet.publisher: publisher(outlet.publisher, None).__inturn__ for outlet in catalog.outlets}
-    other.types = catalog.types | silent
+    names = [outlet.publisher for outlet in catalog.outlets if not _only_collects(outlet.link)]
+    other.types = catalog.types | {name: publisher(name, None).__inturn__ for name in names}
     return other
+
+
+def _only_collects(link: object) -> bool:
+    """Whether the listener is a plain list's `append`. A test gives one in order to read the list."""
+    return isinstance(link, ToFunction) and type(getattr(link.function, "__self__", None)) is list
 
 
 def install(links: Sequence[Link], catalog: Catalog) -> None:

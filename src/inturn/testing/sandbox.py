@@ -60,7 +60,8 @@ class Sandbox(System):
         start: The time on the clock at first.
         raise_errors: Whether a handler's exception is raised to the test.
         resources: A factory that takes the place of the app's, in this sandbox only. It may be an `async def`.
-        links: Whether the app's `ToFunction` listeners are called. Either way, `events` has what was published.
+        links: Whether the app's `ToFunction` listeners are called. A list's `append` always is. Either way,
+            `events` has what was published.
 
     Raises:
         InvalidValue: `start` has no time zone.

@@ -38,7 +38,11 @@ def test_it_is_refused_on_every_route_that_changes_anything(system, broken, monk
         for route in asgi.routes:
             path = re.sub(r"{(\w+).*?}", lambda part: PARTS[part[1]], route.path)
             for method in getattr(route, "methods", ()):
-                answer = client.request(method, f"{path}?id=1&name=a.csv", json={"line": "x"}, headers=READER)
+                with client.stream(
+                    method, f"{path}?id=1&name=a.csv", json={"line": "x"}, headers=READER
+                ) as answer:
+                    if "event-stream" not in answer.headers.get("content-type", ""):  # which has no end
+                        answer.read()
                 if method in ("GET", "HEAD"):
                     assert answer.status_code not in (401, 403), path
                 else:

@@ -34,7 +34,10 @@ EACH_ROUND = {
     "indexed turns": (OURS, "finding 50000 --measure turns"),
     "busy handler": (OURS, "waiting 10000 --measure busy_handler"),
 }
-ONCE = {"idle": (OURS, "embedded 5 --measure idle")}
+ONCE = {
+    "idle": (OURS, "embedded 5 --measure idle"),
+    "postgres": (OURS, "postgres 3"),  # it makes its own rounds, on one server
+}
 LONG = {
     "keys": (OURS, "embedded 1000000 --measure keys"),
     "find on a file": (OURS, "finding 1000000 --measure file"),
@@ -95,6 +98,17 @@ ROWS = [
     ),
     ("An idle store, % of a core", ("idle", "core_percent"), "", None),
     ("The ledger's file, bytes per operation", ("ledger", "bytes_per_op"), "", None),
+]
+ROWS += [
+    (title, ("postgres", ours), against, ("postgres", theirs))
+    for title, ours, against, theirs in [
+        ("PostgreSQL: the ledger, 128 callers, per second", "ledger", "By hand, 16 connections", "by_hand"),
+        ("", "ledger", "DBOS", "dbos"),
+        ("All paying one account", "ledger_hot", "By hand, 16 connections", "by_hand_hot"),
+        ("One caller", "ledger_alone", "By hand", "by_hand_alone"),
+        ("A handler that takes 2 ms of CPU, two workers", "two_workers", "One worker", "one_worker"),
+        ("128 callers, after 1,000,000 receipts", "after_1m", "After 100,000", "after_100k"),
+    ]
 ]
 
 
@@ -166,7 +180,7 @@ def main():
     names = arguments.names or (LONG if arguments.long else EACH_ROUND | ONCE)
     plan = [name for name in [*[*EACH_ROUND] * arguments.rounds, *ONCE, *LONG] if name in names]
     is_whole_long = arguments.long and not arguments.names
-    if is_whole_long or any(every[name][0] == THEIRS for name in plan):
+    if is_whole_long or "postgres" in plan or any(every[name][0] == THEIRS for name in plan):
         install_peers()
     results = {}
     for name in plan:

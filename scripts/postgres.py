@@ -142,6 +142,18 @@ class Server(_Process):
             "postgres", "-D", self.data, *(f"--{name}={value}" for name, value in self.settings.items())
         )
 
+    def processes(self):
+        """The ids of the server's processes, its first one first. Only on Linux."""
+        pid = self.process.pid
+        return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+    def kill(self):
+        """SIGKILL for all its processes, so none of them can finish anything."""
+        self.process.send_signal(signal.SIGSTOP)  # so that it starts no more, and its children keep their ids
+        for pid in self.processes()[1:]:
+            os.kill(pid, signal.SIGKILL)
+        self.stop(signal.SIGKILL)
+
     def promote(self):
         self.sql("SELECT pg_promote()")
 

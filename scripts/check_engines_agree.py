@@ -30,7 +30,7 @@ KINDS = {"Purchased": "arrival", "Sold": "departure", "On Hold": "skip"}
 def apply_from_cli(file: Path, store: str, report: Path) -> bytes:
     flags = [f"--column={role}={header}" for role, header in COLUMNS.items()]
     flags += [f"--kind={word}={kind}" for word, kind in KINDS.items()]
-    inturn("stock", "apply", file, "--store", store, "--report", report, *flags)
+    inturn("stock", "apply", file, "--store", store, "--report", report, "--ignore-rest", *flags)
     return report.read_bytes()
 
 
@@ -46,7 +46,10 @@ def main(folder: Path) -> bool:
     with running(), tempfile.TemporaryDirectory() as scratch:
         local, report = f"{scratch}/stock.db", Path(scratch, "report.csv")
         by_cli, by_bucket = deploy_on_emulator("by-cli"), deploy_on_emulator("by-bucket")
-        by_bucket.put("stock/options.json", json.dumps({"columns": COLUMNS, "kinds": KINDS}).encode())
+        by_bucket.put(
+            "stock/options.json",
+            json.dumps({"columns": COLUMNS, "kinds": KINDS, "ignore_rest": True}).encode(),
+        )
         status = by_bucket.apply(f"stock/{file.name}", file.read_bytes())
         if status["report"] is None:
             sys.exit(f"The bucket gave no report: {status['error']}")

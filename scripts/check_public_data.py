@@ -143,10 +143,11 @@ def amlsim(data: Path, scratch: Path) -> None:
 
 def bank_exports(data: Path, scratch: Path) -> None:
     # Each account opens with 10,000, so that every payment goes through and shows in the balance.
+    # The balances in the first file are made up.
     opening = scratch / "opening.csv"
     opening.write_text("type,account,amount\ndeposit,main,10000\n")
     for name, flags, balance in (
-        ("test_BOI_TransactionExport.csv", "", "9580.39"),
+        ("test_BOI_TransactionExport.csv", "--ignore Balance", "9580.39"),
         ("TransactionHistory_20180418043121.csv", '--column "date=Transaction date"', "9826.72"),
         (
             "Movements_1234512345_201805271848.csv",
@@ -156,7 +157,7 @@ def bank_exports(data: Path, scratch: Path) -> None:
     ):
         store = Store(scratch, "ledger")
         store.apply(opening, "")
-        store.apply(data / name, f"--set account=main {flags}")
+        store.apply(data / name, f"--set account=main --ignore-rest {flags}")
         expect(name, [Decimal(row["balance"]) for row in store.table("balances")], [Decimal(balance)])
 
 

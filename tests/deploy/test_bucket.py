@@ -84,7 +84,7 @@ def test_options_are_the_files_own_or_the_nearest_folders(stack):
     assert not [entry for entry in listed["Contents"] if "options" in entry["Key"]]
 
 
-def test_questions_and_warnings_are_in_the_status(stack):
+def test_questions_are_in_the_status(stack):
     content = "حساب,تاریخ,واریز,برداشت,کارمزد,Memo\nasked,1404/07/01,۹,,۱,x\n".encode()
     status = stack.apply("ledger/asked.csv", content)
     assert status["status"] == "rejected"
@@ -92,7 +92,7 @@ def test_questions_and_warnings_are_in_the_status(stack):
     assert answers == [{"calendar": "jalali"}, {"columns": {"fee": "کارمزد"}}]
     stack.put("ledger/asked.csv.options.json", json.dumps(answers[0] | answers[1]).encode())
     status = stack.apply("ledger/asked.csv", content)
-    assert status["status"] == "done" and "--column memo=Memo" in status["warnings"][0], status
+    assert (status["status"], status["warnings"]) == ("done", []), status
     assert balances_of(stack.url, "asked") == {"asked": 8}
 
 

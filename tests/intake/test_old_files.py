@@ -1,15 +1,18 @@
-"""No file that a format 1 store has booked is booked again."""
+"""No file that a store of format 1 or 2 has booked is booked again."""
 
 import shutil
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import product
 
 import pytest
 
 from inturn.apps import Account, app
 from inturn.apps.intake import BadFile
+from tests.compatibility import freeze_files2
 from tests.compatibility.freeze_files import FILES, STORE, bank
 from tests.intake.helpers import apply, totals, undo
+from tests.intake.test_readers import xlsx_of
 
 READ_OTHERWISE = {"jalali.csv", "digits.csv", "targets.csv"}
 OTHER_FLAGS = [
@@ -124,3 +127,46 @@ def test_it_can_be_undone_and_applied_as_it_is_read_today(old):
     again(old, "fees.csv", columns={"fee": "Fee"}, batch="fees.csv")
     again(old, "jalali.csv", calendar="jalali", batch="jalali.csv")
     assert (str(totals(old)["fees"]), totals(old)["jalali"]) == ("43.90", 800)
+
+
+@pytest.fixture
+def second(tmp_path):
+    with app.open(shutil.copy(freeze_files2.STORE, tmp_path)) as system:
+        yield system
+
+
+@pytest.mark.parametrize("file", freeze_files2.FILES)
+def test_a_file_of_format_2_books_nothing_however_it_comes(second, file):
+    content, options = freeze_files2.FILES[file]
+    before, forms = totals(second), [content, content.replace(",", "\t")]
+    changes = [
+        {"amend": True},
+        {"set": options.get("set", {}) | {"currency": "EUR"}},
+        {"columns": {"id": ""}},
+        {"columns": {"date": "", "fee": ""}},
+        {"skip_rows": [2]},
+    ]
+    for form, name, change in product(forms, [file, "copy.csv"], [{}, *changes]):
+        answers = options | change | {"allow_refusals": True, "ignore_rest": True}
+        assert outcome(apply, second, form, name=name, **answers) != "booked", (form, name, change)
+    workbook = xlsx_of([line.split(",") for line in content.splitlines()])
+    assert outcome(apply, second, workbook, name="copy.xlsx", **options) != "booked"
+    assert outcome(apply, second, content, name="copy.csv", as_before=True) == "replayed"
+    assert totals(second) == before
+
+
+def test_files_of_format_2_are_undone_and_apply_anew(second):
+    for name, (content, _) in freeze_files2.FILES.items():
+        assert undo(second, content, name=name).ok
+    assert totals(second) == {}
+    content, options = freeze_files2.FILES["warned.csv"]
+    apply(second, content, name="warned.csv", opening_balance=True, **options)
+    assert totals(second) == {"warned": 670}
+
+
+def test_an_id_of_format_2_does_not_move_to_another_account(second):
+    content, options = freeze_files2.FILES["ids.csv"]
+    with pytest.raises(BadFile, match="on another key"):
+        apply(
+            second, content.replace("101", "102"), name="ids.csv", **options | {"set": {"account": "other"}}
+        )

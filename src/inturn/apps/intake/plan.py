@@ -77,9 +77,11 @@ class Plan:
     @cached_property
     def is_statement(self) -> bool:
         """Whether the rows have happened elsewhere, so that a refusal means that the store lacks something."""
-        holders = (self.vocabulary.split_key(self.rows.keys[row])[0] for row in self.order)
-        first = next(holders, "")
-        return self.reading.has("balance") or (not self.reading.is_own and all(h == first for h in holders))
+        if self.reading.has("balance") or self.reading.is_own or self.vocabulary.holder != "account":
+            return self.reading.has("balance")
+        accounts = (self.vocabulary.split_key(self.rows.keys[row])[0] for row in self.order)
+        first = next(accounts, "")
+        return all(account == first for account in accounts)
 
     @property
     def mapping(self) -> dict[str, str]:

@@ -17,7 +17,7 @@ from inturn.apps.intake.plan import Plan
 from inturn.apps.intake.questions import Choice, Question, keep_rows, read_as, rows_named, skip_rows
 from inturn.apps.intake.row_ids import is_extension
 
-_AS_BEFORE = Choice("read it as it was then, which books nothing twice", {"as_before": True})
+_AS_BEFORE = Choice("read it as it was then", {"as_before": True})
 _UNDO = "If that was wrong, take it back with `undo` first."
 
 

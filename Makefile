@@ -11,15 +11,16 @@ export AWS_EC2_METADATA_DISABLED := true
 # The tests start Python hundreds of times. Without kept bytecode, each start compiles the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-OLDEST_TESTS := tests/values tests/core/test_codec.py tests/core/test_cron.py tests/cli/test_commands.py \
+# A quick set of tests that reaches every dependency.
+QUICK_TESTS := tests/values tests/core/test_codec.py tests/core/test_cron.py tests/cli/test_commands.py \
 	tests/cli/test_mistakes.py tests/intake/test_readers.py tests/intake/test_workbooks.py \
 	tests/intake/test_scripts.py tests/web/test_calls.py tests/web/test_reads.py tests/deploy/test_front.py \
 	tests/deploy/test_config.py tests/simulation/test_scenarios.py tests/test_tracing.py \
 	tests/postgres/test_tables.py
 # Before 2.14, Pydantic itself cannot make a schema for a `Secret[int]` with a default.
-OLDEST_TESTS += --deselect "tests/values/test_outside.py::test_the_schema_and_the_handler_agree[8]"
+OLDEST_TESTS := $(QUICK_TESTS) --deselect "tests/values/test_outside.py::test_the_schema_and_the_handler_agree[8]"
 
-.PHONY: demo demo-aws test test-oldest lint docs soak bench
+.PHONY: demo demo-aws test test-oldest test-newest lint docs soak bench
 
 demo: $(VENV)/.installed
 	@PATH="$(abspath $(BIN)):$$PATH" sh scripts/demo.sh
@@ -30,7 +31,7 @@ demo-aws: $(VENV)/.developed
 test: $(VENV)/.developed
 	$(BIN)/pytest -q -n 4 --dist loadgroup
 
-# A quick set of tests that reaches every dependency, each at its minimum in pyproject.toml.
+# The quick set, with each dependency at its minimum in pyproject.toml.
 test-oldest: $(VENV)/.developed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --compile-bytecode \
@@ -38,6 +39,13 @@ test-oldest: $(VENV)/.developed
 	@# The web tests import it. With its own dependencies it would raise greenlet above our minimum.
 	$(BIN)/uv pip install --quiet --python .venv-oldest --no-deps --constraints requirements-dev.txt playwright pyee
 	.venv-oldest/bin/pytest -q -n 2 -m "not xdist_group" $(OLDEST_TESTS)
+
+# The quick set, with each dependency at its newest version, as users install it. Pins would hide what that breaks.
+test-newest: $(VENV)/.developed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-newest
+	sed 's/[=>]=.*//' requirements-oldest.txt | $(BIN)/uv pip install --quiet --python .venv-newest --upgrade \
+		--compile-bytecode --requirements - --editable ".[all]" playwright
+	.venv-newest/bin/pytest -q -n 2 -m "not xdist_group" $(QUICK_TESTS)
 
 lint: $(VENV)/.developed
 	$(BIN)/ruff check .

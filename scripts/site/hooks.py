@@ -15,7 +15,6 @@ from scripts.site import reference  # noqa: E402
 
 DOCS = ROOT / "docs"
 GENERATED = {"api.md": reference.api, "commands.md": reference.commands}
-MARK = "<!-- generated -->"
 LINK = re.compile(r"(?<=\]\()(?![a-z]+:|#)[^)#\s]+")
 # The theme loads these when a page needs them. It names no exact version, so the build adds one.
 PINNED = {
@@ -42,7 +41,7 @@ def on_files(files, config):
 def on_page_markdown(markdown, page, config, files):
     source = page.file.src_uri
     if source in GENERATED:
-        return markdown.partition(MARK)[0] + GENERATED[source]()
+        return markdown.partition(reference.MARK)[0] + GENERATED[source]()
     return markdown if page.file.generated_by else _with_site_links(markdown, DOCS / source)
 
 

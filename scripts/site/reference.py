@@ -1,14 +1,22 @@
-"""Writes the API reference and the command reference as Markdown."""
+"""Writes the API reference and the command reference as Markdown.
+
+The site has them in full. The two pages in docs/ have a line for each name: `python -m scripts.site.reference`.
+"""
 
 import importlib
 import inspect
 import re
 import textwrap
+from pathlib import Path
 
 from typer.main import get_command
 
 from inturn.__main__ import cli
 from scripts.site.names import ITEM, MODULES, SECTION, public_names
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+MARK = "<!-- generated -->"
+_COMMON_FLAGS = ("--store", "--app", "--stage", "--json")
 
 
 def api():
@@ -82,3 +90,68 @@ def _command(command, context):
     for name, inner in getattr(command, "commands", {}).items():
         if not inner.hidden:
             yield from _command(inner, _context(inner, name, context))
+
+
+def _first_sentence(text):
+    return re.split(r"(?<=\.) (?=[A-Z`])", " ".join(text.split("\n\n")[0].split()))[0].replace("|", r"\|")
+
+
+def short_api():
+    lines = ["`help(inturn.System)` and `make docs` give every argument and error."]
+    for module in MODULES:
+        rows = []
+        for name in public_names(module):
+            title = f"`{name.path.rpartition('.')[2]}`"
+            if not name.is_member:
+                rows.append((title, _first_sentence(name.doc), []))
+            elif not name.same_as:
+                rows[-1][2].append(title)
+        lines += ["", f"## {module}", ""]
+        if module == "inturn.toolkit":
+            lines.append(", ".join(title for title, _, _ in rows))
+            continue
+        lines += ["| Name | What it is, and its members |", "|---|---|"]
+        lines += (
+            f"| {title} | {' '.join([text, ', '.join(members)]).strip()} |" for title, text, members in rows
+        )
+    return "\n".join(lines)
+
+
+def short_commands():
+    lines = [
+        "`inturn COMMAND --help` and `make docs` explain every flag. Most commands also take "
+        + ", ".join(f"`{flag}`" for flag in _COMMON_FLAGS)
+        + ".",
+        "",
+        "| Command | What it does, and its flags |",
+        "|---|---|",
+    ]
+    for path, command in _leaves(get_command(cli), ()):
+        flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--") and not each.hidden]
+        words = [
+            (each.metavar or each.name).upper() for each in command.params if not each.opts[0].startswith("-")
+        ]
+        own = " ".join(flag for flag in flags if flag not in _COMMON_FLAGS)
+        text = _first_sentence(command.help) + (f" `{own}`" if own else "")
+        lines.append(f"| `{' '.join([*path, *words])}` | {text} |")
+    return "\n".join(lines)
+
+
+def _leaves(command, path):
+    if not hasattr(command, "commands"):
+        yield path, command
+    for name, inner in getattr(command, "commands", {}).items():
+        if not inner.hidden:
+            yield from _leaves(inner, (*path, name))
+
+
+def short_pages():
+    """The text that each of the two pages must have."""
+    for name, write in [("api.md", short_api), ("commands.md", short_commands)]:
+        head = (DOCS / name).read_text(encoding="utf-8").partition(MARK)[0]
+        yield DOCS / name, f"{head}{MARK}\n{write()}\n"
+
+
+if __name__ == "__main__":
+    for page, text in short_pages():
+        page.write_text(text, encoding="utf-8")

@@ -1,12 +1,14 @@
 """Pause, resume, cancel, erase and prune from the command line and over HTTP."""
 
+import os
+import time
 from functools import partial
 
 from starlette.testclient import TestClient
 
 from inturn.testing import Sandbox
 from inturn.web import create_app
-from tests.promises.lifetime import Person, app
+from tests.promises.lifetime import Payout, Person, app, linked
 
 
 def test_the_commands(local):
@@ -30,6 +32,27 @@ def test_the_commands(local):
     assert "erased" in inturn("history", "Person", "a").stdout
     assert json("prune") == {"pruned": {"Person": 0}}
     assert "no actor type" in inturn("pause", "Persons", "a", code=2).stderr
+
+
+def test_skip_takes_a_message_that_keeps_failing(local):
+    with linked.open(local.url) as system:
+        system.send(Payout.pay("p"), id="pay")
+        while "has failed" not in (system.describe(Payout, "p").why_waiting or ""):
+            time.sleep(0.01)
+    (result,) = local.json("dead-letters", "skip", "Payout", "p", "pay", app="tests.promises.lifetime:linked")
+    assert (result["id"], result["status"]) == ("pay", "skipped")
+
+
+def test_a_send_with_a_bad_flag_makes_no_store(local):
+    message = "Person", "a", "note", "text=x"
+    for command, *flags in (
+        ("send", "--id", ""),
+        ("send", "--after", "nan"),
+        ("send", "--after", "1e12"),
+        ("ask", "--id", "inturn:1"),
+    ):
+        local(command, *message, *flags, app="tests.promises.lifetime:app", code=2)
+        assert not os.path.exists(local.url)
 
 
 def test_the_routes():

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from inturn import Actor, App, Cron, Pending, Refused, Signal, Workflow, handler, workflow
+from inturn import Actor, App, Cron, Pending, Refused, Retry, Signal, Workflow, handler, workflow
+from inturn.links import ToFunction
 
 
 class Person(Actor, retain=timedelta(days=30), max_attempts=1, on_failure="continue"):
@@ -96,6 +97,51 @@ class Gate(Actor, on_failure="halt", max_attempts=1):
             raise ValueError(text)
 
 
+class Payout(Actor):
+    """Its provider is down. After a failure it waits for a day, so a test sees each attempt."""
+
+    ended: list[str] = []
+
+    @handler(blocking=True, retry=Retry(attempts=2, first=86400))
+    def pay(self) -> None:
+        raise ConnectionError("down")
+
+    @handler(skippable=False, retry=Retry(attempts=2, first=86400))
+    def credit(self) -> None:
+        raise ConnectionError("down")
+
+    @handler
+    def start(self, other: str) -> None:
+        self.send(Payout.pay(other), then=Payout.note(self.key))
+
+    @handler
+    def note(self) -> None:
+        self.ended.append(self.ctx.outcome.status)
+
+    @handler
+    def ping(self) -> str:
+        return "pong"
+
+
+class Member(Actor):
+    @handler
+    def announce(self, text: str) -> None:
+        self.ctx.publish({"text": text})
+
+    @handler
+    def give(self, person: str) -> None:
+        self.send(Person.fail(person, "a credit"))
+
+
+heard = []
+
+
+def listen(event):
+    if "down" in heard:
+        raise ConnectionError(event.data)
+    heard.append(event.data["text"])
+
+
 class Signup(Workflow):
     go = Signal(str)
 
@@ -116,3 +162,4 @@ class Survey(Workflow):
 
 ACTORS = Person, Clerk, Gate, Signup, Survey
 app = App(*ACTORS)
+linked = App(*ACTORS, Payout, Member, links=[ToFunction("Crm", listen, types=[Member])])

@@ -96,7 +96,20 @@ def test_an_erase_that_is_given_up_leaves_no_halt_without_a_dead_letter(stage):
     control.receives = PARK_AFTER_RECEIVES  # as after a long outage
     (ticket,) = stage.send(Gate.enter("a", "good"))
     stage.settle()
-    assert ticket.receipt().status == "done"
+    assert (ticket.receipt().turn, ticket.receipt().status) == (
+        2,
+        "erased",
+    )  # it ran before the erase went on
+
+
+def test_an_erase_that_is_given_up_goes_on_by_itself(stage):
+    stage.send(Person.note("a", SECRET))
+    stage.settle()
+    request(stage, "erase")
+    (control,) = stage.cloud.mailbox.messages.values()
+    control.receives = PARK_AFTER_RECEIVES  # as after a long outage
+    stage.settle()
+    assert not has_secret(stage)
 
 
 def test_an_erase_whose_control_has_grown_old_goes_on_with_a_new_one(stage):

@@ -13,6 +13,7 @@ from datetime import timedelta
 import pytest
 
 from inturn import Actor, App, DefinitionError, InvalidValue, Timeout, apps, handler
+from inturn.engines.sqlite import erasing
 from inturn.engines.sqlite.engine import SqliteEngine
 from inturn.moving import check_store, copy_store
 from inturn.testing import Sandbox
@@ -72,6 +73,46 @@ def test_a_store_with_all_of_them_is_whole_and_can_be_copied_and_pruned(path, mo
         system.drain()
         assert (system.state(Person, "p").notes, system.state(Clerk, "c").heard) == (["kept"], ["erased"])
     assert [check_store(each).problems for each in (path, copy)] == [[], []]
+
+
+def test_an_erase_finds_a_timer_whose_sender_was_pruned_from_a_copy(path, monkeypatch):
+    days = [0]
+    monkeypatch.setattr(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + days[0] * 86400 * 10**6)
+    with app.open(path) as system:
+        system.ask(Person.fail_yearly("a", "planted"))
+    days[0] = 366
+    with app.open(path) as system:
+        system.drain()
+        (letter,) = system.dead_letters()
+        system.skip(Person, "a", letter.id)
+        system.drain()
+    copy_store(path, copied := f"{path}.copy")
+    days[0] += 31
+    with app.open(copied) as system:
+        assert system.prune()["Person"]
+        system.erase(Person, "a")
+    with open(copied, "rb") as file:
+        assert b"planted" not in file.read()
+
+
+def test_an_erase_of_many_keys_reads_the_log_once_and_misses_no_later_row(monkeypatch):
+    find_rows, starts = erasing.find_rows, []
+
+    def watched(db, found, after):
+        starts.append(after)
+        return find_rows(db, found, after)
+
+    monkeypatch.setattr(erasing, "ROWS_PER_READ", 10)
+    monkeypatch.setattr(erasing, "find_rows", watched)
+    with Sandbox(app) as system:
+        system.send_all(Person.note(key, "x") for key in "abcde" * 5)
+        system.send(Clerk.relay("c", "a", "request", "x"))
+        system.drain()
+        starts.clear()
+        system.erase(Person, *"abcd", "a")  # the second erase of "a" meets the receipt of the first
+        assert starts == [0, 11, 22]
+        assert [one.status for one in system.history(Person, "a")] == ["erased"] * 7 + ["done"]
+        assert [len(state.notes) for state in system.states(Person)] == [0, 0, 0, 0, 5]
 
 
 def test_a_row_number_is_not_used_again():

@@ -50,6 +50,14 @@ class Filter(NamedTuple):
             found = iter([_dead_letter(system, Ref(self.type, self.key, self.id))])
         return filter(self._matches, found)
 
+    def still_failing(self, system: System) -> Ref | None:
+        """The one message that it names, if its actor's turns wait and it has not ended."""
+        if not (self.type and self.key and self.id) or self.handler is not None or self.error is not None:
+            return None
+        receipt = system.ticket(*(ref := Ref(self.type, self.key, self.id))).receipt()
+        is_open = receipt is None or receipt.status == "waiting"
+        return ref if is_open and system.describe(self.type, self.key).why_waiting else None
+
     def _matches(self, dead: Receipt) -> bool:
         return (
             self.type in (None, dead.type)
@@ -125,7 +133,8 @@ def skip(
 ) -> None:
     """Give up dead letters for good: one, those that match, or --all.
 
-    A key that one halted goes on. Exits with 1 if one could not be skipped.
+    TYPE KEY ID may also name a message that keeps failing. A key that one halted goes on.
+    Exits with 1 if one could not be skipped.
     """
     _revive(call, skip=True, force=force, **choice)
 
@@ -153,8 +162,12 @@ def _revive(call: Call, *, skip: bool, force: bool, all: bool, wait: float, **pa
         system = call.read()  # raises again if the cause is another
         note(f"Warning: {error}")
     results: list[dict[str, Any]] = []
+    choice = Filter(**parts)
+    if skip and (ref := choice.still_failing(system)):
+        system.skip(*ref)
+        results.append(ref._asdict() | {"status": "waiting", "error": None, "note": None})
     # Chosen first, so that one which dies again is not taken twice.
-    for dead in list(Filter(**parts).find(system)):
+    for dead in [] if results else list(choice.find(system)):
         result = {"type": dead.type, "key": dead.key, "id": dead.id, "status": "waiting", "error": None}
         results.append(result | {"note": _then_note(dead)})
         try:

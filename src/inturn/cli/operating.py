@@ -72,7 +72,7 @@ def erase(
 ) -> None:
     """Remove keys' data for good.
 
-    That is their state and timers, and the arguments and replies of their messages.
+    That is their state, timers and events, and the arguments and replies of their messages.
     """
     system = call.read()
     if not yes:

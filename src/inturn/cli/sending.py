@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import time
 from typing import Annotated, Any
 
 import msgspec
 
-from inturn import App, DeadLettered, InvalidValue, Message, NotUnderstood, Refused, Timeout
+from inturn import App, DeadLettered, InvalidValue, Message, NotUnderstood, Refused, Timeout, check_id
 from inturn.cli import show
 from inturn.cli.declaring import Argument, Call, Commands, Key, Option, Type
 from inturn.cli.output import fail, note, print_json
@@ -16,6 +17,7 @@ from inturn.toolkit import (
     checked_timeout,
     close_in_a_hurry,
     handler_spec,
+    limits,
     new_id,
     types_of,
     waiting_for_locks,
@@ -46,6 +48,7 @@ def send(
 ) -> None:
     """Store a message, without waiting for its turn."""
     message = _message(call.app, type, key, handler, arguments or [])
+    _check_flags(id, after)
     ticket = call.open(run=False).send(message, id, after)
     receipt = ticket.receipt()
     status = receipt.status if receipt else "waiting"
@@ -70,6 +73,7 @@ def ask(
 ) -> None:
     """Send a message and print its reply as JSON. A refusal, a dead letter or a timeout exits with 1."""
     message = _message(call.app, type, key, handler, arguments or [])
+    _check_flags(id)
     timeout, began = checked_timeout(timeout), time.monotonic()
 
     def left() -> float:
@@ -110,6 +114,16 @@ def ask(
             close_in_a_hurry(system)
     call.answer(answer)
     fail(problem)
+
+
+def _check_flags(id: str | None, after: float | None = None) -> None:
+    """Before the store is opened, so that a mistake makes none."""
+    if id is not None:
+        check_id(id)
+    if after is not None:
+        if math.isnan(after):
+            raise InvalidValue("--after must be a number of seconds")
+        limits.DELAY.check(after)
 
 
 def _marked(replayed: bool) -> dict[str, Any]:

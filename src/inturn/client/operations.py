@@ -7,7 +7,7 @@ from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, StoreError, Timeout
-from inturn.core.operations import Operation, Request, Result, check
+from inturn.core.operations import Operation, Request, Result, check, with_events
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 
@@ -29,7 +29,7 @@ def operate(engine: Engine, catalog: Catalog, operations: Sequence[Operation], t
             if result.error and request.operation.kind == "prune":  # this app has allowed it
                 raise InvalidValue(f"{request.operation.type} is run by other code than this: {result.error}")
             if result.error:
-                raise InvalidValue(result.error)
+                raise InvalidValue(_about(request.operation) + result.error)
             count += result.count
     return count
 
@@ -42,7 +42,9 @@ def _result(engine: Engine, request: Request, deadline: Deadline) -> Waiting[Res
         if isinstance(result, Result):
             if not result.is_early:
                 return result
-            has_begun |= result.count > 0
+            if result.count:
+                has_begun = True
+                deadline.renew()
             if not deadline.is_over:
                 yield from deadline.pause()
                 request.send()
@@ -50,8 +52,15 @@ def _result(engine: Engine, request: Request, deadline: Deadline) -> Waiting[Res
             why = why_waiting(engine.actor(operation.type, operation.key) or NEW_ACTOR)
             why = why or f"it has a backlog, or no process runs {operation.type}"
             result = f"earlier messages have not had their turns: {why}. Nothing was changed"
-        result = "it is erased only in part so far. Erase it again" if has_begun else result
-        raise Timeout(f"could not {operation} in {deadline.timeout:g} s: {result}")
+        if has_begun:
+            result = (
+                "it is erased only in part so far, and goes on by itself. Erase it again to wait for its end"
+            )
+        raise Timeout(f"{_about(operation)}could not {operation} in {deadline.timeout:g} s: {result}")
+
+
+def _about(operation: Operation) -> str:
+    return "the key is erased, but not yet its events: " if operation.erases_events else ""
 
 
 def _next_result(request: Request, deadline: Deadline) -> Waiting[Result | str]:
@@ -63,6 +72,24 @@ def _next_result(request: Request, deadline: Deadline) -> Waiting[Result | str]:
             request.give_up()
         raise
     return result or request.give_up()
+
+
+def erase(engine: Engine, catalog: Catalog, erases: list[Operation], timeout: float | None) -> None:
+    """Erase these keys, and then the copies of their events."""
+    refuse_inside_a_turn()
+    operate(
+        engine, catalog, with_events(erases, [*catalog.types, *engine.other_types(catalog.types)]), timeout
+    )
+
+
+def give_up(engine: Engine, catalog: Catalog, ref: Ref) -> bool:
+    """Skip a message that still has attempts left. False if it is no such message."""
+    refuse_inside_a_turn()
+    trouble = (engine.actor(ref.type, ref.key) or NEW_ACTOR).trouble
+    if not (trouble and trouble.id == ref.id):
+        return False
+    # On AWS the request comes with the message's next delivery, which a back-off may delay by five minutes.
+    return bool(operate(engine, catalog, [Operation("give_up", *ref)], 2 * LONG_WAIT_SECONDS))
 
 
 def cancel(engine: Engine, catalog: Catalog, ref: Ref, sent: Envelope | None, timeout: float | None) -> bool:

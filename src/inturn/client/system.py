@@ -11,7 +11,7 @@ from typing import Any, Self, TypeVar, cast
 from inturn.client import finding
 from inturn.client import waves as waves_
 from inturn.client.following import SILENT_STORE
-from inturn.client.operations import LONG_WAIT_SECONDS, cancel, operate
+from inturn.client.operations import LONG_WAIT_SECONDS, cancel, erase, give_up, operate
 from inturn.client.ticket import Ticket
 from inturn.client.views import ActorStatus, Answer, Found, Receipt, Sent, StoreStatus
 from inturn.client.waiting import Deadline, Waiting, wait
@@ -547,7 +547,9 @@ class System:
         return self._revive(Operation("retry", *checked_ref(type, key, id)))
 
     def skip(self, type: ActorType, key: str, id: str) -> Ticket[Any]:
-        """Give up a dead letter for good. An actor that it halted goes on.
+        """Give up for good a dead letter, or a message that keeps failing. Its actor goes on.
+
+        An attempt that is running ends first, and if that succeeds, nothing is skipped.
 
         Args:
             type: The actor's class, or its stored name.
@@ -558,10 +560,13 @@ class System:
             The message's ticket.
 
         Raises:
-            InvalidValue: The message is not a dead letter, or its handler has `skippable=False`.
+            InvalidValue: The message is neither, or its handler has `skippable=False`.
             Timeout: A stack did not take it up in five minutes. It may still do so.
         """
-        return self._revive(Operation("skip", *checked_ref(type, key, id)))
+        ref = checked_ref(type, key, id)
+        if give_up(self._engine, self._catalog, ref):
+            return Ticket(self._engine, self._catalog, ref)
+        return self._revive(Operation("skip", *ref))
 
     def _revive(self, operation: Operation) -> Ticket[Any]:
         operate(self._engine, self._catalog, [operation], LONG_WAIT_SECONDS)
@@ -644,26 +649,27 @@ class System:
 
         Its state is reset, its timers are cancelled, and its pending replies are refused as `erased`. Its
         messages lose their arguments, replies and tracebacks, also in their senders' receipts. Their ids stay,
-        so a repeat has no effect and raises `Erased`. The key, and what it sent to other actors, stay too.
+        so a repeat has no effect and raises `Erased`. The key, and what it sent to other actors, stay too. Its
+        events are erased once they are delivered.
 
         A file is then written anew, so that no old copy is left in it. Other writers wait meanwhile.
 
         Args:
             type: The actor's class, or its stored name.
             key: The actor's key.
-            *more: Further keys. A file is written anew only once for all of them.
+            *more: Further keys. A file is read and written anew only once for all of them.
             timeout: Seconds to wait for each key, or None for no limit.
 
         Raises:
             InvalidValue: The type has `erasable=False`, the key is paused or halted with messages waiting,
-                or it has a dead letter of a `skippable=False` handler.
+                or it has a dead letter that an operator must retry or skip first.
             Timeout: The wait ran out. Erase the key again.
 
         Example:
             system.erase(Profile, "customer-17")
         """
-        operations = [Operation("erase", *checked_address(type, each)) for each in (key, *more)]
-        operate(self._engine, self._catalog, operations, timeout)
+        erases = [Operation("erase", *checked_address(type, each)) for each in (key, *more)]
+        erase(self._engine, self._catalog, erases, timeout)
 
     def prune(self, type: ActorType | None = None) -> dict[str, int]:
         """Delete the finished receipts that are older than their type's `retain=`, and their ids with them.

@@ -74,6 +74,12 @@ class _Arguments(Struct):
 _dump = Codec(_Arguments, "an event").dump
 
 
+def publisher_key(type: str, key: str) -> str:
+    """The key of the publishers that deliver this actor's events."""
+    source = f"{type}/{key}"
+    return source if len(source.encode()) <= limits.KEY.most else f"{type}#{ids.digest(key)}"
+
+
 class Publishing(Struct, frozen=True):
     """The turn that publishes. `earlier` has the names of the events that it has published so far."""
 
@@ -141,8 +147,5 @@ class Publishing(Struct, frozen=True):
 
     def sends(self, outlets: Sequence[Outlet], args: bytes) -> list[Envelope]:
         """One send for each outlet. They do not count as hops, since a publisher sends to no other actor."""
-        type, key = self.message.type, self.message.key
-        source = f"{type}/{key}"
-        if len(source.encode()) > limits.KEY.most:
-            source = f"{type}#{ids.digest(key)}"
+        source = publisher_key(self.message.type, self.message.key)
         return [Envelope(outlet.publisher, source, "deliver", args.decode(), self.now) for outlet in outlets]

@@ -8,6 +8,7 @@ from inturn.core import turns
 from inturn.core.actor import ActorSpec
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InvalidValue, Refused
+from inturn.core.events import PUBLISHERS
 from inturn.core.ids import INTERNAL
 from inturn.core.outcomes import dump_refusal
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Status
@@ -36,6 +37,15 @@ def is_to_itself(sent: Envelope, sender: Envelope) -> bool:
 def check_dead_letters(catalog: Catalog, messages: Iterable[Envelope]) -> None:
     """An erase gives up these dead letters of its actor. This raises if one may only be retried."""
     for message in messages:
+        is_from_another = message.cause is not None and message.cause[:2] != message.ref[:2]
+        # Rule: an erase does not give up another actor's message unless that actor is told.
+        # It may be the credit of a transfer, or an event that nobody has heard.
+        # Test: test_an_erase_gives_up_no_dead_letter_that_another_actor_relies_on[file]
+        if (is_from_another and not message.then) or message.type.startswith(PUBLISHERS):
+            raise InvalidValue(
+                f"{message.ref} is a dead letter whose sender would not learn that it never took effect. "
+                "Retry or skip it, and then erase the key"
+            )
         handler = spec_of(catalog, message.type).handlers.get(message.handler)
         # Rule: an erase does not give up a dead letter that may not be skipped.
         # It may carry money, or be a payout that went through, which its `then` would refund.

@@ -6,6 +6,7 @@
     pause        paused, so its messages wait          unchanged
     resume       not paused                            unchanged
     cancel       one more turn                         the message is `cancelled`, and sends its `then`
+    give_up      one more turn, and no more attempts   the message that keeps failing is `skipped`, likewise
     erase        initial state, no timers, one turn    all are `erased`, as are its messages to itself
     prune        `pruned` rises                        the oldest are deleted, up to the first that is needed
 
@@ -22,13 +23,16 @@ from msgspec.structs import replace
 
 from inturn.core import lifetime, turns
 from inturn.core.catalog import Catalog
+from inturn.core.codec import encode
 from inturn.core.context import Context
 from inturn.core.errors import InvalidValue
+from inturn.core.events import PUBLISHERS, publisher_key
 from inturn.core.ids import INTERNAL
+from inturn.core.outcomes import FailureRecord
 from inturn.core.receipts import then_sent
 from inturn.core.records import ActorRecord, Death, Envelope, ReceiptRecord, Ref
 
-Kind = Literal["retry", "skip", "pause", "resume", "cancel", "erase", "prune"]
+Kind = Literal["retry", "skip", "pause", "resume", "cancel", "give_up", "erase", "prune"]
 
 
 class Operation(Struct, frozen=True, omit_defaults=True):
@@ -37,7 +41,7 @@ class Operation(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     type: str
     key: str  # empty in a prune of every key of the type
-    id: str = ""  # of the message to retry, skip or cancel
+    id: str = ""  # of the message to retry, skip, cancel or give up
     delayed: Envelope | None = None  # the message to cancel, for an engine that cannot see it until it is due
     turn: int | None = None  # in which the dead letter died, if the operation may arrive after a later death
 
@@ -50,9 +54,14 @@ class Operation(Struct, frozen=True, omit_defaults=True):
         """Whether it takes a dead letter back. That leaves the record as it is, and needs no class of the type."""
         return self.kind in ("retry", "skip")
 
+    @property
+    def erases_events(self) -> bool:
+        """Whether it erases a publisher. That needs no class either, since its link may have been removed."""
+        return self.kind == "erase" and self.type.startswith(PUBLISHERS)
+
     def __str__(self) -> str:
         if self.id:
-            return f"{self.kind} {self.ref}"
+            return f"{self.kind.replace('_', ' ')} {self.ref}"
         return f"{self.kind} {self.type} {self.key!r}" if self.key else f"{self.kind} {self.type}"
 
 
@@ -61,7 +70,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
 
     count: int = 0  # 1 if it changed something; for a prune, a number of turns
     error: str = ""  # why it is not allowed
-    # Other messages must have their turns first, so send it again. With a count, an erase has begun.
+    # Other messages must have their turns first, so send it again. With a count, an erase has come a step further.
     is_early: bool = False
 
 
@@ -94,7 +103,7 @@ class OldTurn(NamedTuple):
 class Lookups(Struct, frozen=True):
     """What `apply` must know besides the record. An engine reads only what the operation's kind needs."""
 
-    # To retry, skip or cancel: the receipt under the operation's id.
+    # To retry, skip, cancel or give up: the receipt under the operation's id.
     receipt: ReceiptRecord | None = None
     # To erase: whether messages wait that were sent before, the key's dead letters, and an id that is not used.
     has_earlier_mail: bool = False
@@ -120,9 +129,23 @@ class Changes(Struct, frozen=True):
     erases: bool = False
 
 
+def with_events(erases: list[Operation], types: Iterable[str]) -> list[Operation]:
+    """These erases, and then those of the publishers, which hold the keys' events. `types` are all of the store's."""
+    # Rule: an erase covers the events that the key has published, once they are delivered.
+    # Test: test_an_erase_covers_the_events_that_the_key_has_published[file]
+    erases = erases + [
+        Operation("erase", publisher, publisher_key(each.type, each.key))
+        for publisher in types
+        if publisher.startswith(PUBLISHERS)
+        for each in erases
+        if not each.erases_events
+    ]
+    return erases
+
+
 def check(catalog: Catalog, operation: Operation) -> None:
     """Refuse what is not allowed whatever the store holds. The client asks first, so that nothing is sent."""
-    if operation.revives:
+    if operation.revives or operation.erases_events:
         return
     spec = lifetime.spec_of(catalog, operation.type)
     # Rule: a type with erasable=False is never erased.
@@ -150,6 +173,8 @@ def apply(
                 return Changes(replace(record, paused=paused), Result(int(record.paused != paused)))
             case "cancel":
                 return _cancel(operation, record, lookups.receipt, catalog, now)
+            case "give_up":
+                return _give_up(record, lookups.receipt, catalog, store_id, now)
             case "erase":
                 return _erase(operation, record, lookups, catalog, store_id, now)
             case "prune":
@@ -214,7 +239,7 @@ def _cancel(
     if message.revived_at or (trouble and (trouble.failures or trouble.starts)):
         raise InvalidValue(
             f"{message.ref} cannot be cancelled: its handler has already run, and may have had an effect outside "
-            "the store. If it becomes a dead letter, find out what it did, and then retry or skip it"
+            "the store. Find out what it did. If it must not be tried again, skip it"
         )
 
     if trouble:
@@ -227,6 +252,29 @@ def _cancel(
     return Changes(
         replace(record, turns=receipt.turn, changed_at=record.changed_at or now), Result(1), receipt
     )
+
+
+def _give_up(
+    record: ActorRecord, found: ReceiptRecord | None, catalog: Catalog, store_id: str, now: int
+) -> Changes:
+    """Skip a message between two of its attempts. The count is 0 if it has ended otherwise, or has not run."""
+    if found is None or found.status != "waiting":
+        return Changes(record, Result(int(found is not None and found.status == "skipped")))
+    message, trouble = found.message, record.trouble
+    if not (trouble and trouble.id == message.id and (trouble.failures or trouble.starts)):
+        return Changes(record, Result())
+    if why_not := turns.why_not_skip(catalog, message):
+        raise InvalidValue(why_not)
+    error = trouble.reason.partition(": ")[2] or "its process died while it ran"
+    failure = encode(FailureRecord(error, "", trouble.failures)).decode()
+    message = replace(message, skip=True, death=replace(message.death or Death(), failure=failure))
+    # A paused key is the usual case: the operator has stopped the attempts, to find out what they did.
+    step = turns.Turns(catalog, store_id, lambda *_: None).without_running(
+        replace(record, trouble=None, paused=False), message, now
+    )
+    if not (step and isinstance(step[1], ReceiptRecord)):
+        return Changes(record, Result())
+    return Changes(replace(step[0], paused=record.paused), Result(1), step[1])
 
 
 def _erase(
@@ -244,14 +292,17 @@ def _erase(
     if lookups.has_earlier_mail:
         return Changes(record, Result(is_early=True))
     lifetime.check_dead_letters(catalog, lookups.dead_letters)
-    catalog.actor(type).cls._check_erase(key, record)
+    if not operation.erases_events:
+        catalog.actor(type).cls._check_erase(key, record)
     if not (record.turns or record.trouble):
         return Changes(record, Result(1), erases=True)  # a key that was never used is not stored now
 
     message = Envelope(type, key, lifetime.ERASE, lifetime.NO_ARGUMENTS, now, lookups.new_id)
-    ctx = Context(catalog, store_id, _NoActor(), record, message, now, None, record.timers, record.pending)
-    ctx.delete()  # this sends the `then` of each pending reply
-    sends = [sent for sent in ctx._sends if not lifetime.is_to_itself(sent, message)]
+    sends = []
+    if record.pending:
+        ctx = Context(catalog, store_id, _NoActor(), record, message, now, None, None, record.pending)
+        ctx.delete()  # this sends the `then` of each pending reply
+        sends = [sent for sent in ctx._sends if not lifetime.is_to_itself(sent, message)]
     after = ActorRecord(turns=record.turns + 1, pruned=record.pruned, pruned_before=record.pruned_before)
     after = replace(after, changed_at=now)
     # Rule: a key that is erased stays paused.

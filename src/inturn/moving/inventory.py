@@ -231,7 +231,10 @@ class Inventory:
                 is_own = (actor.type, actor.key) == (message.type, message.key)
                 if is_cancelled(actor.record if is_own else NEW_ACTOR, message):
                     # A queue keeps the arguments of a timer whose actor was erased. The archive must not.
-                    if message.cause and self.status(message.cause) == "erased":
+                    # If its sender was pruned since, nothing shows whether it was, and nothing needs the timer.
+                    if (is_own and message.timer[1] <= actor.record.pruned) or (
+                        message.cause and self.status(message.cause) == "erased"
+                    ):
                         continue
                     line = ReceiptLine(ReceiptRecord(message, "dropped"))
             yield line

@@ -36,7 +36,7 @@ class Operator:
         elif operation.kind == "prune":
             yield from self._prunes(operation.type)
         else:
-            yield _Control(self, operation).sent()
+            yield (_Erase if operation.kind == "erase" else _Control)(self, operation).sent()
 
     def _revivals(self, operation: Operation) -> Iterator[Request]:
         ref, is_retry = operation.ref, operation.kind == "retry"
@@ -76,6 +76,8 @@ class Operator:
 class _Control(Request):
     """Its result is in the receipt of the control with this `id`."""
 
+    _erasing: tuple[str, str] | None = None  # the actor's, as last read
+
     def __init__(self, operator: Operator, operation: Operation, id: str = "") -> None:
         self._operator, self.operation, self.id = operator, operation, id
 
@@ -106,12 +108,13 @@ class _Control(Request):
     def _receipt(self) -> ControlReceipt | None:
         actor_key = items.actor_key(self.operation.type, self.operation.key)
         found = self._operator.table.read([self._key, actor_key])
+        actor = items.load_actor(found[actor_key]) if actor_key in found else None
+        self._erasing = actor.erasing if actor else None
         if self._key not in found:
             return None
         done = items.load_control(found[self._key])
         # The items of a commit appear one by one. The caller's next read must show the actor as changed.
-        revision = items.load_actor(found[actor_key]).revision if actor_key in found else 0
-        return done if revision >= done.revision else None
+        return done if (actor.revision if actor else 0) >= done.revision else None
 
 
 class _Revival(_Control):
@@ -126,6 +129,27 @@ class _Revival(_Control):
         # The stack may run other code than this caller, and refuse a skip that the caller's code allows.
         error = items.load_control(found[self._key]).error if self._key in found else ""
         return Result(error=error) if error else None
+
+
+class _Erase(_Control):
+    """It follows an erase that takes several deliveries or controls, and tells of each step."""
+
+    _is_under_way = False
+    _progress: tuple[str, str] | None = None
+
+    def send(self, *, resent: bool = False) -> None:
+        if not self._is_under_way:
+            super().send()
+
+    def result(self) -> Result | None:
+        if done := self._receipt():
+            self._is_under_way = bool(done.next and done.next.operation)
+            self.id = done.next.id if done.next else self.id
+            return done.result
+        if self._erasing is None or self._erasing[0] != self.id or self._erasing == self._progress:
+            return None
+        self._is_under_way, self._progress = True, self._erasing
+        return Result(1, is_early=True)
 
 
 class _Prune(_Control):

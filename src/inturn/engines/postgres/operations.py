@@ -79,7 +79,11 @@ class _Request(Request):
     def _try(self, db: Connection) -> Result | None:
         while True:
             transaction = Transaction(self._database, db, self._catalog)
-            admits = self.operation.kind in ("cancel", "erase")  # so that its messages are all in one table
+            admits = self.operation.kind in (
+                "cancel",
+                "give_up",
+                "erase",
+            )  # so that its messages are all in one table
             entries, _ = transaction.take([self._address], wait_for=self._address, admits=admits)
             for entry in entries:
                 transaction.leave(entry)

@@ -2,9 +2,11 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping
 from contextlib import closing
 
 from inturn.core import lifetime
+from inturn.core.codec import encode
 from inturn.core.errors import StoreError
 from inturn.core.records import Envelope
 from inturn.engines.sqlite import database, rows
@@ -14,18 +16,43 @@ from inturn.engines.sqlite.rows import CODES, DEAD, DEFERRED, MOVED, WAITING, Ad
 
 _ERASED = CODES["erased"]
 _BLANK = f"""args='{lifetime.NO_ARGUMENTS}', extra='{{"erased":true}}', first_send=0, sends=0"""
-_OWN = "type=:type AND key=:key"
-_FROM_ITSELF = "EXISTS (SELECT 1 FROM log AS c WHERE c.seq = log.cause AND c.type=:type AND c.key=:key)"
+_FOUND = "seq IN (SELECT value FROM json_each(:rows) UNION ALL SELECT seq FROM log WHERE seq>:read_to)"
+_OWN = f"{_FOUND} AND type=:type AND key=:key"
+# A named timer is always its actor's own. The row of the turn that set it may have been pruned.
+_FROM_ITSELF = (
+    """(instr(extra, '"timer":') OR """
+    "EXISTS (SELECT 1 FROM log AS c WHERE c.seq = log.cause AND c.type=:type AND c.key=:key))"
+)
+ROWS_PER_READ = 50_000
 _WAIT_FOR_READERS_SECONDS = 60
 
 
-def erase_rows(db: sqlite3.Connection, commit: Commit, address: Address, now: int) -> list[Envelope]:
+def find_rows(db: sqlite3.Connection, found: Mapping[Address, list[int]], after: int) -> int:
+    """Read a stretch of the log, which has no index by actor. Add each row that concerns one of these actors.
+
+    Returns the seq up to which the log has been read. No write lock is needed: a row never gains an actor.
+    """
+    (first,) = db.execute("SELECT ifnull(min(seq), ?) FROM log WHERE seq>?", (after, after)).fetchone()
+    names_others = """instr(extra, '"then":') OR instr(extra, '"outcome":')"""
+    sql = f"SELECT seq, type, key, CASE WHEN {names_others} THEN extra END FROM log WHERE seq>? AND seq<=?"
+    for seq, type, key, extra in db.execute(sql, (after, end := int(first) + ROWS_PER_READ)):
+        if (type, key) in found:
+            found[type, key].append(seq)
+        for address in rows.others_named(extra) if extra else ():
+            if address in found:
+                found[address].append(seq)
+    return end
+
+
+def erase_rows(
+    db: sqlite3.Connection, commit: Commit, address: Address, found: list[int], read_to: int, now: int
+) -> list[Envelope]:
     """Erase an actor's receipts and its waiting messages to itself. Returns the `then` messages that they owe.
 
-    The log has no index by actor, so this reads all of it. A send is the same row as its receipt, so a sender
-    has no copy of its own.
+    It looks at the rows that `find_rows` has found, and at those that are newer than `read_to`. A send is the same
+    row as its receipt, so a sender has no copy of its own.
     """
-    names = {"type": address[0], "key": address[1], "now": now}
+    names = {"type": address[0], "key": address[1], "rows": encode(found).decode(), "read_to": read_to}
     open_rows = f"status IN ({DEAD}, {DEFERRED}) OR (status={WAITING} AND {_FROM_ITSELF})"
     thens = []
     for seq, status in db.execute(
@@ -38,7 +65,7 @@ def erase_rows(db: sqlite3.Connection, commit: Commit, address: Address, now: in
         db.execute("DELETE FROM dead WHERE seq=?", (seq,))
         db.execute("UPDATE log SET status=?, at=ifnull(nullif(at, 0), ?) WHERE seq=?", (_ERASED, now, seq))
         commit.changed_rows.append(seq)
-    db.execute(f"DELETE FROM deferred WHERE {_OWN}", names)
+    db.execute("DELETE FROM deferred WHERE type=? AND key=?", address)
     # The old row of a message that has moved keeps its pointer to the new one.
     db.execute(
         f"UPDATE log SET {_BLANK}, result=CASE status WHEN {MOVED} THEN result ELSE 'null' END, "
@@ -53,7 +80,8 @@ def erase_rows(db: sqlite3.Connection, commit: Commit, address: Address, now: in
         ("outcome", "outcome.of[0]", "outcome.of[1]", f"NOT {may_still_run}"),
     ):
         db.execute(
-            f"UPDATE log SET extra=json_remove(extra, '$.{field}') WHERE CASE WHEN instr(extra, '\"{field}\":') "
+            f"UPDATE log SET extra=json_remove(extra, '$.{field}') WHERE {_FOUND} AND "
+            f"CASE WHEN instr(extra, '\"{field}\":') "
             f"THEN json_extract(extra, '$.{type}')=:type AND json_extract(extra, '$.{key}')=:key "
             f"AND ({is_unused}) END",
             names,

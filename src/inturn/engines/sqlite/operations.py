@@ -40,7 +40,8 @@ class Stored(Struct, frozen=True, omit_defaults=True):
 
     operation: Operation
     last_seq: int  # of the log, when the caller first asked. An erase waits only for the messages up to it
-    rows: list[int] = []  # for a prune: the old rows of the log to consider
+    rows: list[int] = []  # for a prune or an erase: the rows of the log to consider
+    read_to: int = 0  # an erase also considers the rows above this one
 
 
 # The caller's side
@@ -137,7 +138,8 @@ def _due(runner: Runner, is_run_by_another: Callable[[str], bool]) -> list[tuple
         # Test: test_a_pause_waits_for_a_running_job
         if (type, key) in runner.running and (type, key) not in (job.address for job, _ in runner.finished):
             continue
-        if type in runner.types or (type in runner.turns.catalog.types and not is_run_by_another(type)):
+        is_known = type in runner.turns.catalog.types or request.operation.erases_events
+        if type in runner.types or (is_known and not is_run_by_another(type)):
             found.append(((at, id), request))
     return found
 
@@ -155,23 +157,25 @@ def _serve(runner: Runner, place: Place, request: Stored) -> None:
 
 
 def _change(runner: Runner, request: Stored) -> Result:
-    """Add a pause, resume, cancel or erase to the runner's commit."""
+    """Add a pause, resume, cancel, give_up or erase to the runner's commit."""
     operation, db, queries, commit = request.operation, runner.db, runner.queries, runner.commit
     actor = runner.cache[address := (operation.type, operation.key)]
     seq, waiting = (operation.id and queries.find([operation.ref])[0]) or (0, None)
     lookups = Lookups(waiting)
     if operation.kind == "erase":
         sql = "SELECT seq FROM dead CROSS JOIN log USING (seq) WHERE type=? AND key=?"
-        dead = queries.log_entries([seq for (seq,) in db.execute(sql, address)])
+        dead = queries.receipts_at([seq for (seq,) in db.execute(sql, address)])
         lookups = Lookups(
             has_earlier_mail=any(entry.seq <= request.last_seq for entry in queries.mailbox_of(address, 2)),
-            dead_letters=[entry.message for entry in dead],
+            dead_letters=[receipt.message for receipt in dead],
             new_id=f"{INTERNAL}{commit.next_seq}",
         )
     now = runner.clock()
     changes = apply(operation, actor.record, lookups, runner.turns.catalog, runner.turns.store_id, now)
 
-    thens = erasing.erase_rows(db, commit, address, now) if changes.erases else []
+    thens = (
+        erasing.erase_rows(db, commit, address, request.rows, request.read_to, now) if changes.erases else []
+    )
     if receipt := changes.receipt:
         receipt.sends += thens
         if waiting:

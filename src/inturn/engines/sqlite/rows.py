@@ -116,6 +116,13 @@ def log_entry(row: Sequence[Any]) -> LogEntry:
     return LogEntry(seq, message, cause, id)
 
 
+def others_named(extra: str) -> list[Address]:
+    """The actors that a row's `then` goes to, and that its outcome came from."""
+    fields = _MESSAGE_EXTRA.load(extra)
+    named = fields["then"], fields["outcome"] and fields["outcome"].of
+    return [(each.type, each.key) for each in named if each]
+
+
 def actor_row(address: Address, last_turn_seq: int, record: ActorRecord) -> tuple[Any, ...]:
     """A whole row of `actors`."""
     held, extra = 0, ""

@@ -14,12 +14,13 @@ from inturn.core.errors import StoreError
 from inturn.core.indexes import Hit, Span
 from inturn.core.operations import Operation, Request
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
-from inturn.engines.sqlite import indexing, pruning
+from inturn.engines.sqlite import erasing, indexing, pruning
 from inturn.engines.sqlite.commit import Commit
 from inturn.engines.sqlite.database import as_store_errors, snapshot, while_locked
 from inturn.engines.sqlite.history import PAGE, History, page_sizes
 from inturn.engines.sqlite.operations import FileRequest, Stored, revive
 from inturn.engines.sqlite.queries import Queries
+from inturn.engines.sqlite.rows import Address
 
 _LAST_SEQ = 2**63 - 1
 _SAMPLED_ROWS = 10_000
@@ -151,6 +152,8 @@ class SqliteStore(Engine):
     def operate(self, operations: Sequence[Operation]) -> Generator[Request, None, None]:
         self.check_alive()
         has_erased = False
+        found: dict[Address, list[int]] = {(o.type, o.key): [] for o in operations if o.kind == "erase"}
+        read_to = self._find_rows(found) if found else 0
         try:
             for operation in operations:
                 if operation.revives:
@@ -160,18 +163,27 @@ class SqliteStore(Engine):
                 elif operation.kind == "prune":
                     yield from self._prunes(operation)
                 else:
-                    yield self._send(operation, [])
+                    yield self._send(operation, found.get((operation.type, operation.key), []), read_to)
                     has_erased |= operation.kind == "erase"
         finally:
             if has_erased:
                 self._wipe()
 
-    def _send(self, operation: Operation, rows: list[int]) -> FileRequest:
+    def _send(self, operation: Operation, rows: list[int], read_to: int = 0) -> FileRequest:
         with self._snapshot() as queries:
-            stored = Stored(operation, queries.last_seq(), rows)
+            stored = Stored(operation, queries.last_seq(), rows, read_to)
         return FileRequest(
             stored, self.clock.now(), self._connection, lambda: self.submit([], eager=False).result()
         )
+
+    def _find_rows(self, found: dict[Address, list[int]]) -> int:
+        """Read the log once for all these actors. Returns the seq of its last row before that."""
+        with self._snapshot() as queries:
+            after, last_seq = 0, queries.last_seq()
+        while after < last_seq:
+            with self._snapshot():
+                after = erasing.find_rows(self._db, found, after)
+        return last_seq
 
     def _wipe(self) -> None:
         """Remove the old copies of erased rows from the store's files, if it has files."""

@@ -65,6 +65,8 @@ class Delivery:
         first = arrivals[0].pack
         self._context = context
         self._session = ActorSession(context, first.type, first.key, (arrival.name for arrival in arrivals))
+        asked = (arrival.pack.control.operation for arrival in arrivals if arrival.pack.control)
+        self._session.give_ups = {each.id: each for each in asked if each and each.kind == "give_up"}
         self._pack_count = len(arrivals)
         self._todo = deque(
             _Entry(index, arrival, position, content)

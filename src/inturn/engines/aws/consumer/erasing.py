@@ -95,7 +95,8 @@ class Eraser:
         # Test: test_after_an_erase_a_planted_text_is_nowhere[aws]
         writes += [table.delete(key) for key in by_key if items.is_outcome(key)]
         # The entries of this code's indexes are written anew in the erase's last commit.
-        own = {"", *(index.name for index in self._session.context.catalog.actor(self._address[0]).indexes)}
+        spec = self._session.context.catalog.types.get(self._address[0])
+        own = {"", *(index.name for index in (spec.indexes if spec else ()))}
         # Rule: an erase removes the key's entries in the indexes that this code lacks.
         # Test: test_an_erase_leaves_no_entry_with_the_old_values[aws-no index]
         writes += [table.delete(key) for key in by_key if entries.index_of(key) not in own]

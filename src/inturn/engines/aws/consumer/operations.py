@@ -101,6 +101,10 @@ def _operate(
             # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[aws]
             if result.count and transaction.actor.parked and not transaction.actor.record.paused:
                 done.next = Control(ids.digest("next", control.id), careful=transaction.actor.suspects)
+            # Rule: an erase that has begun sends its own next control, since its caller may be gone.
+            # Test: test_an_erase_that_is_given_up_goes_on_by_itself
+            if result.is_early and (result.count or control.has_begun):
+                done.next = replace(control, id=ids.digest("next", control.id), has_begun=True)
         else:
             return Wait(0)
     except InvalidValue as error:
@@ -135,7 +139,7 @@ def _change(
         lookups = Lookups(has_earlier_mail=has_mail, dead_letters=dead, new_id=ids.INTERNAL + control.id)
     changes = session.apply(operation, lookups)
     if changes.erases:
-        if is_old:  # The packs behind it must not use up their deliveries. Its caller sends a new one.
+        if is_old:  # The packs behind it must not use up their deliveries. So a new one goes behind them.
             return Transaction(session.actor), Result(1, is_early=True)
         if not eraser.erase_items():
             return None

@@ -17,7 +17,7 @@ from msgspec import Struct
 from inturn.core import ids, operations, turns
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError
-from inturn.core.records import Envelope, ReceiptRecord, Trouble, Wait
+from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Trouble, TurnResult, Wait
 from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
@@ -64,6 +64,8 @@ class ActorSession:
         # The last start that this session tried to commit: for one message, and for a whole transaction.
         self._counted_start: Trouble | None = None
         self._started_through = 0
+        #: The requests of this delivery to give a message up, by its id. They wait behind that very message.
+        self.give_ups: dict[str, operations.Operation] = {}
         self._error_class = ""  # of what the current turn raised
 
     @cached_property
@@ -139,7 +141,9 @@ class ActorSession:
         if self.context.catalog.blocks(message):
             transaction.close()
         self._error_class = ""
-        step = self._turns.without_running(transaction.actor.record, message, self.context.world.now())
+        step = self._given_up(transaction.actor.record, message) or self._turns.without_running(
+            transaction.actor.record, message, self.context.world.now()
+        )
         if step is None and suspect and not transaction.is_started:
             if self._is_counted_alone(transaction.actor, message, following):
                 self._start_message(transaction, message, unfinished)
@@ -158,12 +162,22 @@ class ActorSession:
                 transaction.set_started_through(0)  # if it was killing its process, the others are innocent
         return outcome
 
-    def apply(self, operation: operations.Operation, lookups: operations.Lookups) -> operations.Changes:
-        """What an operation would change, with the actor as it was last read or committed."""
+    def _given_up(self, record: ActorRecord, message: Envelope) -> TurnResult | None:
+        # Rule: a request to give up a failing message is heard before its next attempt, though it waits behind it.
+        # Test: test_a_message_that_keeps_failing_can_be_skipped[aws-new]
+        if operation := self.give_ups.get(message.id):
+            changes = self.apply(operation, operations.Lookups(ReceiptRecord(message, "waiting")), record)
+            return (changes.record, changes.receipt) if changes.receipt else None
+        return None
+
+    def apply(
+        self, operation: operations.Operation, lookups: operations.Lookups, record: ActorRecord | None = None
+    ) -> operations.Changes:
+        """What an operation would change, by default with the actor as it was last read or committed."""
         context = self.context
         return operations.apply(
             operation,
-            self.actor.record,
+            record or self.actor.record,
             lookups,
             context.catalog,
             context.identity.value,

@@ -32,6 +32,7 @@ class Control(Struct, frozen=True, omit_defaults=True):
     # With a skip: the dead letter is a pack that has been sent again, so it ends as done.
     resent: bool = False
     operation: Operation | None = None
+    has_begun: bool = False  # it goes on with an erase, so it is sent again for as long as it comes too early
     indexes: bool = False  # it goes on with the pass of its type's indexes, and is for no actor
 
 

@@ -249,3 +249,34 @@ def test_the_largest_order_can_be_reserved_shipped_and_released(system):
     system.ask(Order.ship(number, dict.fromkeys(lines, Decimal("1E-80"))))
     system.ask(Order.release(number))
     assert len(set(levels(system).values())) == 1
+
+
+def test_a_shipment_has_its_own_memo_or_that_of_the_order(system):
+    fill(system, bolt=5)
+    system.ask(Order.reserve("o", {"bolt": Decimal(2)}, memo="Order 17"))
+    system.ask(Order.ship("o", {"bolt": Decimal(1)}, memo="By air"))
+    system.ask(ship("o"))
+    assert [entry.memo for entry in stock.history(system, "bolt")][-2:] == ["By air", "Order 17"]
+
+
+def test_the_rest_of_an_order_can_ship_beside_a_shipment_under_way_and_only_once(system):
+    fill(system, bolt=5)
+    system.ask(reserve("o", bolt=3))
+    system.pause(Product, "bolt")
+    today = system.now.date()
+    parts = [system.send(Order.ship("o", lines, date=today)) for lines in ({"bolt": Decimal(1)}, None)]
+    assert system.send(ship("o")).receipt().status == "refused"
+    system.resume(Product, "bolt")
+    assert [part.receipt().status for part in parts] == ["done", "done"]
+    assert levels(system) == {"bolt": 2}
+
+
+def test_an_order_does_not_ship_at_the_moment_of_its_expiry(system):
+    fill(system, bolt=5)
+    system.ask(reserve("o", 60, bolt=3))
+    system.pause(Order, "o")
+    late = system.send(ship("o"))  # it waits ahead of the timer
+    system.advance(60)
+    system.resume(Order, "o")
+    assert late.receipt().status == "refused"
+    assert levels(system) == {"bolt": 5}

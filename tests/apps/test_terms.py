@@ -7,7 +7,9 @@ from decimal import Decimal
 
 import pytest
 
+from inturn import App, handler
 from inturn.apps import Account, Leg, Transaction, app, ledger
+from inturn.testing import Sandbox
 from tests.apps.conftest import LEDGER, refusal
 from tests.apps.test_operations import build, play
 
@@ -184,3 +186,22 @@ def test_a_key_with_terms_or_a_freeze_is_closed_to_older_code(tmp_path):
     )
     closed = {key for key, (_, extra) in actors.items() if "needs" in extra} - {"t", "u"}
     assert closed == {"frozen", "terms"}
+
+
+def test_an_overdraft_can_be_used_to_its_last_cent(system):
+    system.ask(Account.open("a", overdraft=D(100)))
+    assert system.send(Account.withdraw("a", D(100))).receipt().reply == -100
+    assert refusal(system, Account.withdraw("a", D("0.01")))[0] == "insufficient_funds"
+
+
+def test_the_audit_follows_a_freeze_by_a_subclass():
+    class Card(Account):
+        @handler
+        def block(self, is_lost: bool) -> None:
+            self.freeze() if is_lost else self.unfreeze()
+
+    with Sandbox(App(Card)) as system:
+        for is_lost in (True, False):
+            system.ask(Card.block("a", is_lost))
+            assert system.state(Card, "a").frozen is is_lost
+            assert ledger.audit(system, actor=Card).differences == []

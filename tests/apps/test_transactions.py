@@ -3,8 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from inturn import InvalidValue, Refused, Timeout
+from inturn import App, InvalidValue, Refused, Timeout
 from inturn.apps import Account, Leg, Transaction, ledger
+from inturn.links import ToFunction
+from inturn.testing import Sandbox
 from tests.apps.conftest import halt, refusal
 
 
@@ -337,3 +339,16 @@ def test_transactions_that_want_the_same_money_do_not_both_fail(system):
     fund(system, a=50, b=50)
     system.send_all(post(str(n), "a c 1, b c 1" if n % 2 else "b c 1, a c 1") for n in range(70))
     assert books(system) == {"c": 100}
+
+
+def test_an_event_names_the_other_account_only_if_there_is_just_one():
+    events = []
+    with Sandbox(App(Account, Transaction, links=[ToFunction("Feed", events.append)]), links=True) as system:
+        fund(system, ann=100)
+        system.ask(post("t", "ann shop 90, ann fees 10"))
+    posted = [event for event in events if event.data.get("operation") == "post"]
+    assert {event.key: event.data["counterparty"] for event in posted} == {
+        "ann": "",
+        "shop": "ann",
+        "fees": "ann",
+    }

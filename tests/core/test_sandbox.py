@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 import inturn
-from inturn import Actor, DeadLettered, LimitExceeded, Timeout, handler
+from inturn import Actor, DeadLettered, LimitExceeded, Refused, Timeout, handler
 from inturn.testing import sandbox
 from tests.promises.actors import Halting, Notes, app
 from tests.workflows.actors import Loop
@@ -194,3 +194,51 @@ def test_a_wait_without_a_limit_outlasts_a_long_sleep(inturn_sandbox):
     system.send(Loop.number("l", 7))
     assert system.ask(Loop.run("l", 0, decade.total_seconds()), timeout=None) == 7
     assert system.now == sandbox.START + decade
+
+
+class Jar(Actor):
+    text: str = ""
+
+    @handler
+    def fill(self, size: int) -> None:
+        self.text = "x" * size
+
+    @handler
+    def put(self, text: str) -> str:
+        if not text:
+            raise Refused("empty")
+        return text
+
+
+def test_a_state_and_a_message_may_be_exactly_as_large_as_their_limits(inturn_sandbox):
+    system, around = inturn_sandbox(inturn.App(Jar)), len('{"text":""}')
+    system.ask(Jar.fill("a", 256 * 1024 - around))
+    with pytest.raises(LimitExceeded, match="an actor's state"):
+        system.ask(Jar.fill("b", 256 * 1024 - around + 1))
+    Jar.put("a", "x" * (64 * 1024 - around))
+    with pytest.raises(LimitExceeded, match="a message"):
+        Jar.put("a", "x" * (64 * 1024 - around + 1))
+
+
+def test_the_receipt_of_a_refusal_has_no_reply_and_shows_its_status(inturn_sandbox):
+    receipt = inturn_sandbox(inturn.App(Jar)).send(Jar.put("a", ""), id="1").receipt()
+    assert (receipt.reply, repr(receipt)) == (None, "<Jar.put to 'a', id '1': refused>")
+
+
+def test_an_old_message_that_has_failed_still_waits_its_hour_for_code(inturn_sandbox):
+    errors = [OSError("down")]
+
+    class Reader(Actor):
+        @handler
+        def read(self) -> None:
+            raise errors.pop() if errors else inturn.NotUnderstood("a newer format")
+
+    system = inturn_sandbox(inturn.App(Reader), raise_errors=False)
+    system.pause(Reader, "a")
+    ticket = system.send(Reader.read("a"))
+    system.advance(timedelta(hours=2))
+    system.resume(Reader, "a")
+    system.advance(timedelta(minutes=59))
+    assert ticket.receipt().status == "waiting"
+    system.advance(timedelta(minutes=10))
+    assert ticket.receipt().status == "dead"

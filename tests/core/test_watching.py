@@ -104,3 +104,12 @@ def test_a_wait_whose_time_is_up_does_not_follow_a_fan_out():
 
     with pytest.raises(Timeout):
         Ticket(EndlessChain(), Catalog([]), Ref("T", "k", "first")).settled(3)
+
+
+def test_a_caller_who_is_slow_to_look_misses_no_receipt():
+    table = Table(1)
+    (watch,) = table.watches
+    table.ready.set()
+    watch.news.result(60)
+    watch.give([ReceiptRecord(Envelope("T", "k", "h", "{}", 0, "later"), "done")])
+    assert [receipt.message.id for receipt in watch.take()] == ["0", "later"]

@@ -199,17 +199,18 @@ def test_what_may_not_be_cancelled(on):
     def _(store):
         system = store.system
         setter = system.send(Person.remind("a", "timer", 60))
-        setter.result()
+        later = system.send(Person.note_later("a", "later", 70))
+        later.result()
         system.pause(Person, "a")
         for ticket in (system.send(Person.credit("a")), system.send(Person.credit("a"), after=30)):
             with pytest.raises(InvalidValue, match="may not be skipped or cancelled"):
                 ticket.cancel()
-        for id in ("unknown", setter.receipt().sends[0].id):
+        for id in ("unknown", setter.receipt().sends[0].id, later.receipt().sends[0].id):
             with pytest.raises(InvalidValue, match="cancel"):
                 system.cancel(Person, "a", id)
         system.resume(Person, "a")
         store.wait(90)
-        assert system.state(Person, "a").notes == ["credit", "credit", "timer"]
+        assert system.state(Person, "a").notes == ["credit", "credit", "timer", "later"]
 
 
 def test_after_an_erase_a_planted_text_is_nowhere(on):
@@ -521,3 +522,16 @@ def test_a_dead_letter_names_its_then_however_often_it_dies(on):
             system.retry(Clerk, "c", letter.id)
             store.wait()
         assert system.state(Person, "a").notes == ["refund"]
+
+
+def test_an_erase_does_not_send_a_then_that_was_sent_already(on):
+    @on
+    def _(store):
+        system = store.system
+        system.send_all([Clerk.relay("c", "a", "note", "x"), Person.consult("b", "dies", "refund", True)])
+        store.wait()
+        system.erase(Person, "a")
+        system.erase(Clerk, "dies")
+        store.wait()
+        assert (system.state(Clerk, "c").heard, system.state(Person, "b").notes) == (["done"], ["refund"])
+        assert list(system.dead_letters()) == []

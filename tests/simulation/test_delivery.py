@@ -138,6 +138,7 @@ def test_the_message_that_kills_its_process_says_so(stage):
     stage.settle()
     (dead,) = stage.system.dead_letters()
     assert dead.failure.error == "its process died or timed out 7 times while it ran"
+    assert dead.failure.attempts == 7
 
 
 def test_a_turn_that_cannot_be_committed_is_not_counted_as_a_crash(stage):

@@ -89,7 +89,7 @@ def test_a_run_waits_for_code_that_takes_its_steps(path, body, now):
         ticket = system.send(job.go("k"), id="go")
         eventually(lambda: system.describe(job, "k").why_waiting or ticket.receipt().turn)
         why = system.describe(job, "k").why_waiting or ""
-        assert f"step 1 of this run was `ask Notes.add k`, but the function now comes to {now}" in why
+        assert f"step 1 of this run was `ask Notes.add k`, but the function now comes to {now}. " in why
         with pytest.raises(Timeout, match="waits for code"):
             system.ticket(job, "k", "run").result(0.01)
     assert finish(path, old, "k") == ["old", "end"]

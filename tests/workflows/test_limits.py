@@ -191,3 +191,21 @@ def test_an_endless_run_loses_its_old_rounds_and_still_moves_and_replies(tmp_pat
         assert [each.turn for each in system.history(Daily, "d")] == [*range(16, 22)]
         assert system.ask(Daily.cancel("d")) is True
         assert system.ticket(Daily, "d", "run").receipt().refusal.code == "cancelled"
+
+
+@pytest.mark.parametrize("rest", ["a sleep", "a signal"])
+def test_after_a_rest_a_loop_has_all_of_its_restarts_again(monkeypatch, rest):
+    class Bursts(Workflow, max_attempts=1):
+        go = Signal()
+
+        @workflow
+        async def run(self, rounds: int) -> None:
+            if rounds == 3:
+                await (self.sleep(1) if rest == "a sleep" else self.go.wait())
+            return self.restart(rounds - 1) if rounds else None
+
+    monkeypatch.setattr(journal, "RESTARTS", journal.RESTARTS._replace(most=3))
+    with Sandbox(App(Bursts), raise_errors=False) as system:
+        ticket = system.send(Bursts.run("k", 6))
+        system.advance(1) if rest == "a sleep" else system.send(Bursts.go("k"))
+        assert ticket.receipt().status == "done"

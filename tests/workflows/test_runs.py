@@ -288,3 +288,35 @@ def test_an_erased_key_is_no_plain_refusal():
         ticket = system.send(Careful.run("k"))
         system.erase(Notes, "n")
         assert ticket.result() == Erased.__name__
+
+
+def test_a_finally_block_does_not_change_a_nested_field_while_the_run_waits():
+    class Stages(Workflow):
+        stages: dict[str, list[str]] = {}
+
+        @workflow
+        async def run(self) -> None:
+            self.stages["a"] = ["begun"]
+            try:
+                await self.sleep(1)
+            finally:
+                self.stages["a"].append("over")
+
+    with Sandbox(App(Stages)) as system:
+        system.send(Stages.run("k"))
+        assert system.state(Stages, "k").stages == {"a": ["begun"]}
+        system.advance(1)
+        assert system.state(Stages, "k").stages == {"a": ["begun", "over"]}
+
+
+def test_a_gather_says_how_many_replies_it_still_waits_for():
+    class Gates(Workflow):
+        @workflow
+        async def run(self) -> None:
+            await self.gather(*map(Notes.wait_at_gate, "abc"), return_exceptions=False)
+
+    with Sandbox(App(Gates, Notes)) as system:
+        system.send(Gates.run("k"))
+        assert system.state(Gates, "k").waiting_for == "the reply of Notes.wait_at_gate a, and 2 more"
+        system.send_all(map(Notes.open_gate, "ab"))
+        assert system.state(Gates, "k").waiting_for == "the reply of Notes.wait_at_gate c"

@@ -327,19 +327,38 @@ def test_a_worker_leaves_the_types_that_it_lacks_to_others(url, sender):
         assert ticket.result() == 1
 
 
-def test_a_forked_child_must_open_the_store_itself(url, system):
-    if not (child := os.fork()):
-        signal.alarm(20)
-        try:
-            with pytest.raises(StoreError, match="after the fork"):
-                notes(system)
-            system.close()
-            with app.open(url) as own:
-                os._exit(own.ask(Book.add("a", "child")))
-        finally:
-            os._exit(99)
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
-    assert system.ask(Book.add("a", "parent")) == 2
+def test_a_forked_child_goes_on_with_connections_of_its_own(server, url, schema):
+    def in_a_child(work):
+        if not (child := os.fork()):
+            signal.alarm(30)
+            try:
+                os._exit(work())
+            finally:
+                os._exit(99)
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+    def workers():
+        return len(server.sql(f"SELECT 1 FROM {schema}.workers"))
+
+    def read():
+        return len(notes(system)), workers()
+
+    def write_and_close():
+        with system:
+            return system.ask(Book.add("a", "child")), workers()
+
+    with app.open(url) as system:
+        assert (system.ask(Book.add("a", "parent")), read()) == (1, (1, 1))
+        assert in_a_child(lambda: int(read() != (1, 1))) == 0  # one that only reads takes no turns
+        assert in_a_child(lambda: int(write_and_close() != (2, 2))) == 0
+        assert in_a_child(lambda: system.close() or int("was closed" not in str(outcome(system.drain)))) == 0
+        assert (system.ask(Book.add("a", "parent")), read()) == (3, (3, 1))
+
+
+def test_no_text_can_end_the_quotation_of_a_request(system):
+    texts = ["$$", "$", "\\$$); --", "\\u0024", "%s $1 $a$"]
+    assert [outcome(system.ask, Book.add(text, text), text) for text in texts] == [1] * 5
+    assert {book.key: book.notes for book in system.states(Book)} == {text: [text] for text in texts}
 
 
 def test_a_sender_learns_the_time_again(url, limit):

@@ -4,9 +4,7 @@ Nothing is kept in a session: no prepared statement, setting or lock outlives it
 lead through PgBouncer in transaction mode.
 """
 
-import os
 import re
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +22,7 @@ from inturn.core.formats import FORMAT
 from inturn.core.moving import refusal
 from inturn.core.urls import shown_url
 from inturn.engines.postgres import limits, rows
+from inturn.engines.postgres.forks import PerProcess
 
 T = TypeVar("T")
 Connection = psycopg.Connection[tuple[Any, ...]]
@@ -72,9 +71,8 @@ class Database:
         self.last_facts: rows.Facts | None = None
         #: Once it is set, nothing waits for a connection to come back.
         self.is_closing = False
-        self._pid, self._is_closed = os.getpid(), False
-        self._pool: ConnectionPool[Connection] | None = None
-        self._lock = threading.Lock()
+        self._is_closed = False
+        self._pool: PerProcess[ConnectionPool[Connection]] = PerProcess(self._open_pool)
 
     # Connections
 
@@ -101,7 +99,7 @@ class Database:
         while True:
             self.check_usable()
             try:
-                with self._open_pool().connection(limits.RECONNECT_EVERY) as db:
+                with self._pool.get().connection(limits.RECONNECT_EVERY) as db:
                     return work(db)
             except psycopg.Error as error:
                 self.check_usable()
@@ -113,34 +111,20 @@ class Database:
                 raise self.explain(error) from None
 
     def _open_pool(self) -> ConnectionPool[Connection]:
-        with self._lock:
-            self.check_usable()
-            self._pool = self._pool or ConnectionPool(
-                kwargs=self._options, configure=_configure, name="inturn", open=True, num_workers=1,
-                min_size=0, max_size=limits.READING_CONNECTIONS, max_idle=60, reconnect_timeout=limits.RECONNECT_EVERY,
-            )  # fmt: skip
-            return self._pool
-
-    @property
-    def is_forked(self) -> bool:
-        return os.getpid() != self._pid
+        self.check_usable()
+        return ConnectionPool(
+            kwargs=self._options, configure=_configure, name="inturn", open=True, num_workers=1,
+            min_size=0, max_size=limits.READING_CONNECTIONS, max_idle=60, reconnect_timeout=limits.RECONNECT_EVERY,
+        )  # fmt: skip
 
     def check_usable(self) -> None:
         if self._is_closed:
             raise StoreError(f"{self.url} was closed; open it again")
-        # Rule: a forked child does not use its parent's connections.
-        # Test: test_a_forked_child_must_open_the_store_itself
-        if self.is_forked:
-            raise StoreError(
-                f"{self.url} was opened before this process was forked, and its connections and threads cannot "
-                "be shared. Open it in each process, after the fork"
-            )
 
     def close(self) -> None:
-        with self._lock:
-            self._is_closed = self.is_closing = True
-        if self._pool:
-            self._pool.close(limits.RECONNECT_EVERY)
+        self._is_closed = self.is_closing = True
+        if pool := self._pool.made():
+            pool.close(limits.RECONNECT_EVERY)
 
     # Statements
 
@@ -154,8 +138,12 @@ class Database:
 
     def call(self, db: Connection, function: str, request: object, before: str = "", after: str = "") -> str:
         """Call one of the store's functions. `before` and `after` are statements for the same round trip."""
-        sql = f'{before} SELECT "{self.schema}".{function}(%s); {after}'
-        return str(run(db, sql, rows.as_json(request))[0][0])
+        # Between two $$ nothing is special, which spares both sides the escaping of every quote and backslash.
+        text = rows.as_json(request)
+        # Rule: no text of a user's can end the quotation. JSON has another way to write $.
+        # Test: test_no_text_can_end_the_quotation_of_a_request
+        text = text.replace("$", "\\u0024")
+        return str(run(db, f'{before} SELECT "{self.schema}".{function}($${text}$$); {after}')[0][0])
 
     def ask(self, db: Connection, function: str, request: object, before: str = "") -> rows.Answer:
         asked_at = self.clock.monotonic()
@@ -261,5 +249,6 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
         raise InvalidValue(
             f"{shown_url(url)} is not a URL of PostgreSQL: {why}. The form is {_FORM}, with % written as %25"
         ) from None
-    own = {"autocommit": True, "cursor_factory": psycopg.ClientCursor, "client_encoding": "UTF8"}
+    own = {"autocommit": True, "prepare_threshold": None, "cursor_factory": psycopg.ClientCursor}
+    own["client_encoding"] = "UTF8"
     return checked_schema(schemas[-1] if schemas else DEFAULT_SCHEMA), _DEFAULTS | given | own

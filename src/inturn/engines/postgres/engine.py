@@ -17,6 +17,7 @@ import psycopg
 from inturn.core import reads
 from inturn.core.catalog import Catalog
 from inturn.core.engine import Activity, Counts, Engine
+from inturn.core.errors import StoreError
 from inturn.core.indexes import Hit, Span
 from inturn.core.moving import refusal
 from inturn.core.operations import Operation, Request
@@ -26,6 +27,7 @@ from inturn.core.watching import Poller, ReadReceipts, Watched
 from inturn.engines.local.logs import log, log_failure
 from inturn.engines.postgres import indexing, limits, rows, schema, within
 from inturn.engines.postgres.database import Database
+from inturn.engines.postgres.forks import PerProcess
 from inturn.engines.postgres.loop import Loop, give_ids
 from inturn.engines.postgres.operations import requests
 from inturn.engines.postgres.permit import Permit
@@ -44,8 +46,25 @@ class PostgresEngine(Engine):
     def __init__(self, url: str, catalog: Catalog, *, run: bool, threads: int) -> None:
         self._database = database = Database(url)
         self._catalog, self.clock, self._query = catalog, database.clock, database.query
-        self.watcher = self._watcher = _Watcher(self.receipts)
+        self._watchers = PerProcess(partial(_Watcher, self.receipts))
         self._closing = threading.Lock()
+        # A forked child starts a loop of its own when it first sends or drains. One that only reads takes no turns.
+        self._loops = PerProcess(partial(self._start_loop, run, threads))
+        self._loops.get()
+        atexit.register(self._close_at_exit)
+
+    @property
+    def watcher(self) -> "_Watcher":  # type: ignore[override]
+        return self._watchers.get()
+
+    @property
+    def _loop(self) -> Loop:
+        return self._loops.get()
+
+    def _start_loop(self, run: bool, threads: int) -> Loop:
+        database, catalog = self._database, self._catalog
+        if self._closing.locked():
+            raise StoreError(f"{database.url} was closed; open it again")
         try:
             with ExitStack() as undo:
                 db = undo.enter_context(closing(database.connect()))
@@ -60,11 +79,11 @@ class PostgresEngine(Engine):
                 permit = Permit(database, db, catalog) if run else None
                 if permit:
                     undo.callback(permit.leave)
-                self._loop = Loop(database, db, turns, permit, threads, self._watcher.hear)
+                loop = Loop(database, db, turns, permit, threads, self.watcher.hear)
                 undo.pop_all()
         except psycopg.Error as error:
             raise database.explain(error) from None
-        atexit.register(self._close_at_exit)
+        return loop
 
     def check_alive(self) -> None:
         self._check_usable()
@@ -76,14 +95,15 @@ class PostgresEngine(Engine):
         self._loop.check_alive()
 
     def close(self, *, finish: bool) -> None:
-        if self._database.is_forked or not self._closing.acquire(blocking=False):
+        if not self._closing.acquire(blocking=False):
             return
         atexit.unregister(self._close_at_exit)
-        self._loop.stop(finish)
+        if loop := self._loops.made():
+            loop.stop(finish)
         self._database.is_closing = True
-        self._watcher.poll_all()  # callers who still wait get what has been committed, and then an error
+        self.watcher.poll_all()  # callers who still wait get what has been committed, and then an error
         self._database.close()
-        self._watcher.poll_all()
+        self.watcher.poll_all()
 
     def _close_at_exit(self) -> None:
         self.close(finish=True)
@@ -241,6 +261,7 @@ class PostgresEngine(Engine):
         return [plain(name) for (name,) in self._query(sql) if plain(name) not in known]
 
     def is_idle(self) -> bool:
+        self._loops.get()
         may_run = "NOT EXISTS (SELECT FROM actors a WHERE a.type = m.type AND a.key = m.key AND a.is_stopped OFFSET 0)"
         sql = (
             "SELECT EXISTS (SELECT FROM actors WHERE wake IS NOT NULL) "

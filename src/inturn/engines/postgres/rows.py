@@ -39,6 +39,8 @@ def plain(text: str) -> str:
 
 
 def stored_name(name: Name) -> Name:
+    if type(name) is tuple and "".join(name).isprintable():  # only for speed
+        return name
     return stored(name[0]), stored(name[1]), stored(name[2])
 
 
@@ -207,10 +209,9 @@ class KeyRow(Struct, array_like=True, gc=False):
     line: list[str]  # its first messages: one more than `page`, if there are more
 
 
-class Answer(Struct):
-    """Of `take`, `look` and `send`. Each gives some of the fields."""
+class LaterAnswer(Struct, kw_only=True):
+    """Of a `take` that is not its transaction's first."""
 
-    facts: Facts
     due: int | None = None
     held: list[int] = []
     found: list[Found | None] = []
@@ -220,7 +221,14 @@ class Answer(Struct):
     fillings: dict[str, str] | None = None  # by type
 
 
+class Answer(LaterAnswer, kw_only=True):
+    """Of `take`, `look` and `send`. Each gives some of the fields."""
+
+    facts: Facts
+
+
 load_answer = msgspec.json.Decoder(Answer).decode
+load_later_answer = msgspec.json.Decoder(LaterAnswer).decode
 
 
 class Changes(Struct, omit_defaults=True):

@@ -121,13 +121,10 @@ class Transaction:
             "wait_for": wait_for and shard_of(wait_for[1]), "is_patient": self._is_patient,
             "patience": int(limits.LEASE * 1000),
         }  # fmt: skip
-        # Whatever the server's default is: each statement must see what the shard's last holder committed.
-        begin = "" if hasattr(self, "facts") else "BEGIN ISOLATION LEVEL READ COMMITTED;"
-        answer = self._database.ask(self._db, "take", request, begin)
-        # Rule: a store that is sealed or half imported takes no messages and no turns.
-        # Test: test_a_seal_stops_the_processes_that_have_the_store_open
-        self._database.check_open(answer.facts)
-        self.facts = answer.facts
+        if hasattr(self, "facts"):
+            answer = rows.load_later_answer(self._database.call(self._db, "take", request))
+        else:
+            answer = self._begin(request)
         # Rule: after a shard is locked, every inbox is looked at again. A key of that shard may have written to one.
         # Test: test_a_send_does_not_overtake_one_that_another_worker_has_just_committed
         if not self._held.issuperset(answer.held):
@@ -144,6 +141,16 @@ class Transaction:
             entries.append(Entry(timer, self.keys[timer.type, timer.key], is_durable=True))
         self.has_taken_mail |= bool(answer.arrivals or answer.timers)
         return entries, rows.receipts(answer.found)
+
+    def _begin(self, request: dict[str, Any]) -> rows.Answer:
+        # Whatever the server's default is: each statement must see what the shard's last holder committed.
+        begin = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+        answer = self._database.ask(self._db, "take", request | {"is_first": True}, begin)
+        # Rule: a store that is sealed or half imported takes no messages and no turns.
+        # Test: test_a_seal_stops_the_processes_that_have_the_store_open
+        self._database.check_open(answer.facts)
+        self.facts = answer.facts
+        return answer
 
     def _load(self, row: rows.KeyRow) -> list[Entry]:
         address = rows.plain(row.type), rows.plain(row.key)

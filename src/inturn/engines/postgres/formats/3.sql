@@ -140,7 +140,7 @@ CREATE FUNCTION place() RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
     cluster bigint := 0;
 BEGIN
-    IF has_function_privilege('pg_catalog.pg_control_system()', 'EXECUTE') THEN
+    IF has_function_privilege('pg_catalog.pg_control_system()'::regprocedure, 'EXECUTE') THEN
         cluster := (SELECT system_identifier FROM pg_control_system());
     END IF;
     RETURN concat_ws(
@@ -224,9 +224,9 @@ END $$;
 -- Each statement sees what was committed before it, so everything is read only after its shard is locked.
 CREATE FUNCTION take(request jsonb) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-    facts jsonb := enter();
+    facts jsonb;
     space integer := locks();
-    types text[] := ARRAY(SELECT jsonb_array_elements_text(request -> 'types'));
+    types text[];
     moment bigint := request ->> 'now';
     budget integer := request ->> 'budget';
     room integer := budget;
@@ -240,16 +240,19 @@ DECLARE
     timers mail[] := '{}';
     woken jsonb := '[]';
     size integer := 1;
-    repeats json;
+    repeats json := '[]';
 BEGIN
-    IF NOT (facts ->> 'is_open')::boolean THEN
-        RETURN json_build_object('facts', facts);
-    END IF;
-    -- If the worker freezes or is cut off, the server ends this transaction, and that frees its shards.
-    PERFORM set_config('idle_in_transaction_session_timeout', request ->> 'patience', true),
-        set_config('tcp_user_timeout', request ->> 'patience', true);
-    IF request ->> 'wait_for' IS NOT NULL THEN
-        PERFORM wait_for((request ->> 'wait_for')::integer);
+    IF (request ->> 'is_first')::boolean THEN
+        facts := enter();
+        IF NOT (facts ->> 'is_open')::boolean THEN
+            RETURN json_build_object('facts', facts);
+        END IF;
+        -- If the worker freezes or is cut off, the server ends this transaction, and that frees its shards.
+        PERFORM set_config('idle_in_transaction_session_timeout', request ->> 'patience', true),
+            set_config('tcp_user_timeout', request ->> 'patience', true);
+        IF request ->> 'wait_for' IS NOT NULL THEN
+            PERFORM wait_for((request ->> 'wait_for')::integer);
+        END IF;
     END IF;
     held := ARRAY(
         SELECT s::integer FROM jsonb_array_elements_text(request -> 'shards') s
@@ -266,6 +269,7 @@ BEGIN
     END IF;
 
     IF budget > 0 THEN
+        types := ARRAY(SELECT jsonb_array_elements_text(request -> 'types'));
         -- Each shard's oldest rows. No reader keeps a cursor: a row with a low seq may be committed at any time.
         FOR part IN
             WITH RECURSIVE used(type, shard) AS (
@@ -323,7 +327,9 @@ BEGIN
         size := greatest(budget / greatest(jsonb_array_length(woken), 1), 1);
     END IF;
 
-    repeats := find(request -> 'refs');
+    IF request -> 'refs' <> '[]' THEN
+        repeats := find(request -> 'refs');
+    END IF;
     RETURN json_build_object(
         'facts', facts, 'held', held, 'found', repeats,
         'fillings', (SELECT json_object_agg(type, filling) FROM indexes),

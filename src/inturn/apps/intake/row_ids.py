@@ -103,9 +103,7 @@ def ids_under(rows: Rows, wanted: Sequence[int], batch: str, *, undated: bool = 
     return found
 
 
-def marks(
-    rows: Rows, wanted: Iterable[int], *, undated: bool = False
-) -> Iterator[tuple[bytes, int, bytes, int]]:
+def marks(rows: Rows, wanted: Iterable[int]) -> Iterator[tuple[bytes, int, bytes, int]]:
     """The parts of `MARK` for each `wanted` row."""
     for row in wanted:
         amount, key = rows.amounts[row], rows.keys[row]
@@ -113,7 +111,7 @@ def marks(
         values = f"{_LETTERS[rows.effects[row]]} {amount} {len(key)} {key} {rows.targets[row]}"
         yield (
             blake2b(values.encode(), digest_size=MARK_BYTES).digest(),
-            0 if undated else rows.times[row] % 4_294_967_291,
+            rows.times[row] % 4_294_967_291,
             blake2b(rows.ids[row].encode(), digest_size=6).digest(),
             zlib.crc32(key.encode()) & 0xFFFF,
         )

@@ -42,9 +42,11 @@ def booked_total(actor: type[Keeper], system: System, key: str) -> Decimal | Non
     if total := system.state(class_in_app(system, actor), key).total:
         return total
     booked = undone = 0
-    for entry in statement(system, actor, key, by="turn"):
+    for entry in statement(system, actor, key, by="turn", newest_first=True):
         booked += bool(entry.change) and entry.memo != UNDO_MEMO
         undone += bool(entry.change) and entry.memo == UNDO_MEMO
+        if booked > undone:  # an undo follows its row, so nothing older can make up for this one
+            break
     # Rule: rows that are undone are no history, so an opening balance can follow them.
     # Test: test_rows_that_are_undone_are_no_history
     if booked <= undone:

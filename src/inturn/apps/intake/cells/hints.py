@@ -89,7 +89,6 @@ SUGGESTS_NO_AMOUNT = _header(
 )
 LEVEL = _header(r"\b(count|counted|on hand|stock|available|inventory|موجودی)\b|bestand")  # and no movement
 NET = _header(r"\b(net|nett|netto|neto|liquido|خالص)\b|nettobetrag", _NO_SUM)
-GROSS = _header(r"\b(gross|brut|brutto|bruto|amount|total)\b", _NO_SUM + r"|\b(fees?|net)\b")
 STATUS = _header(
     r"status|\b(state|statut|etat|estado|stato|result|outcome|impact|info|وضعیت|نتیجه)\b|статус|状态",
     r"\b(address|province|shipping|billing|fulfil+ment|delivery|marital|tax|review|receipt)\b",

@@ -54,7 +54,7 @@ class Statement:
             return
         marks = [row for row in rows.labels if rows.statuses[row] == "skipped" and rows.keys[row]]
         in_file = sorted((*plan.order, *marks), reverse=rows.is_newest_first())
-        self._stated = [row for row in in_file if rows.balances[row]]
+        self._stated = array("i", (row for row in in_file if rows.balances[row]))
         self.members = {rows.keys[row]: array("i") for row in self._stated}
         for row in sorted(in_file, key=rows.days.__getitem__):
             for key in {rows.keys[row], rows.targets[row]} & self.members.keys():

@@ -249,6 +249,10 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
         raise InvalidValue(
             f"{shown_url(url)} is not a URL of PostgreSQL: {why}. The form is {_FORM}, with % written as %25"
         ) from None
-    own = {"autocommit": True, "prepare_threshold": None, "cursor_factory": psycopg.ClientCursor}
+    own: dict[str, Any] = {
+        "autocommit": True,
+        "prepare_threshold": None,
+        "cursor_factory": psycopg.ClientCursor,
+    }
     own["client_encoding"] = "UTF8"
     return checked_schema(schemas[-1] if schemas else DEFAULT_SCHEMA), _DEFAULTS | given | own

@@ -1,6 +1,7 @@
 import dataclasses
+import json
 from decimal import Decimal
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pytest
 
@@ -142,3 +143,30 @@ def test_common_slips_are_named(inturn_sandbox):
     ):
         with pytest.raises(TypeError, match="expected an actor's class"):
             read()
+
+
+def test_the_longest_name_and_the_most_attempts_are_allowed(inturn_sandbox):
+    class Longest(Actor, name="n" * 128):
+        @handler(retry=inturn.Retry(attempts=500))
+        def go(self) -> int:
+            return 1
+
+    assert inturn_sandbox(inturn.App(Longest)).ask(Longest.go("k")) == 1
+
+
+def test_a_subclass_cannot_be_erased_if_its_own_base_cannot():
+    class Kept(Actor, erasable=False): ...
+
+    with pytest.raises(DefinitionError, match="a base class has erasable=False"):
+
+        class Loose(Kept, erasable=True): ...
+
+
+def test_an_argument_counts_as_one_level_of_nesting():
+    class Deep(Actor):
+        @handler
+        def take(self, value: Any) -> None: ...
+
+    Deep.take("k", json.loads("[" * 63 + "]" * 63))
+    with pytest.raises(inturn.LimitExceeded, match="64 levels"):
+        Deep.take("k", json.loads("[" * 64 + "]" * 64))

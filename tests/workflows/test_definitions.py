@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 import inturn
-from inturn import App, DefinitionError, Workflow, workflow
+from inturn import App, DefinitionError, Workflow, toolkit, workflow
 from inturn.testing import Sandbox
 from tests.workflows.actors import Notes
 
@@ -194,3 +194,19 @@ def test_an_own_method_must_be_awaited():
         assert system.ask(Helped.run("a", False)) == 1 + 2
         with pytest.raises(inturn.InturnError, match=r"self\.note\(...\) was not awaited"):
             system.send(Helped.run("b", True))
+
+
+@pytest.mark.parametrize("is_public", [False, True])
+def test_a_signal_is_as_public_as_its_workflow_unless_it_says_otherwise(is_public):
+    class Job(Workflow):
+        usual = inturn.Signal()
+        other = inturn.Signal(public=not is_public)
+
+        @workflow(public=is_public)
+        async def run(self) -> None: ...
+
+    app, (opened, closed) = App(Job), ("usual", "other") if is_public else ("other", "usual")
+    assert toolkit.handler_spec(app, "Job", closed).name == closed
+    with pytest.raises(inturn.NotUnderstood, match="no public handler"):
+        toolkit.handler_spec(app, "Job", closed, public=True)
+    assert toolkit.handler_spec(app, "Job", opened, public=True).name == opened

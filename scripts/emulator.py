@@ -22,6 +22,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -167,6 +168,18 @@ def _serve(scratch: str) -> None:
         return arn
 
     iam_actions.extract_resource_arn = resource_on_aws
+
+    # Its function URLs name no caller. On AWS, one that IAM has checked is under `authorizer`.
+    as_event = lambda_svc._build_function_url_event
+
+    def event_on_aws(*request: object, **more: object) -> dict[str, Any]:
+        event: dict[str, Any] = as_event(*request, **more)
+        context = event["requestContext"]
+        if not more["anonymous"]:
+            context["authorizer"] = {"iam": {"accountId": context["accountId"]}}
+        return event
+
+    lambda_svc._build_function_url_event = event_on_aws
 
     # It serves plain HTTP, and the stack's queues and buckets refuse that. On AWS every SDK call uses TLS.
     iam_evaluator._request_origin = ContextVar("origin", default=("127.0.0.1", True))

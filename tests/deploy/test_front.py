@@ -53,7 +53,7 @@ def secret(monkeypatch):
     return secret
 
 
-def call(function, target, body=None, headers=None, *, signed=True, seconds=100):
+def call(function, target, body=None, headers=None, *, signed=True, seconds=100, as_text=False):
     path, _, query = target.partition("?")
     http = {"method": "GET" if body is None else "POST", "path": path, "sourceIp": "127.0.0.1"}
     event = {
@@ -61,10 +61,15 @@ def call(function, target, body=None, headers=None, *, signed=True, seconds=100)
         "rawPath": path,
         "rawQueryString": query,
         "headers": {"host": "function.example", **(headers or {})},
-        "requestContext": {"accountId": "111122223333" if signed else "anonymous", "http": http},
+        "requestContext": {"accountId": "111122223333", "http": http},
         "body": base64.b64encode(body or b"").decode(),
         "isBase64Encoded": True,
     }
+    if signed:
+        event["requestContext"]["authorizer"] = {"iam": {"accountId": "111122223333"}}
+    if as_text:
+        event |= {"body": body.decode(errors="replace"), "isBase64Encoded": False}
+        event["headers"]["content-length"] = str(len(body))
     answer = function.handle(event, SimpleNamespace(get_remaining_time_in_millis=lambda: seconds * 1000))
     text = base64.b64decode(answer["body"]).decode() if answer["isBase64Encoded"] else answer["body"]
     return answer["statusCode"], text
@@ -113,6 +118,15 @@ def test_the_read_only_token_reads_and_changes_nothing(api, system, monkeypatch)
     for bad in ("", TOKEN):
         secrets["INTURN_READ_TOKEN"] = bad
         assert call(api, "/status", headers={"authorization": f"Bearer {bad}"})[0] == 503
+
+
+def test_a_body_that_was_changed_on_its_way_is_refused(api, system):
+    transfer = '{"to": "Müller", "amount": "5.00"}'.encode("cp1252")
+    status, text = call(api, "/actors/Account/alice/transfer", transfer, as_text=True)
+    assert status == 415 and "application/octet-stream" in text
+    assert list(system.keys(Account)) == []
+    as_meant = '{"amount": "5.00", "memo": "\ufffd"}'.encode()
+    assert call(api, "/actors/Account/alice/deposit", as_meant, as_text=True)[0] == 200
 
 
 def test_a_key_is_decoded_once(api, system):

@@ -25,6 +25,7 @@ ALL = DeployOptions(
     batch_size=5,
     timeout=120,
     memory=1024,
+    intake_memory=2048,
     workers_only=True,
     env={"PROVIDER": "https://pay.example.com"},
     policies=("arn:aws:iam::111122223333:policy/mail",),

@@ -1,13 +1,17 @@
 """`inturn selfcheck` on an emulator of its own, so that all that it leaves behind can be seen."""
 
 import json
+from types import SimpleNamespace
 
 import boto3
 import pytest
+from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
 from inturn.__main__ import cli
+from inturn.deploy.options import DeployOptions
 from inturn.deploy.selfcheck import checks, figures, run
+from inturn.deploy.stack import Stack
 from scripts.emulator import running
 from scripts.stacks import HOST_ARCH
 
@@ -58,7 +62,7 @@ def test_it_passes_and_leaves_nothing_behind():
         each["check"]: each["result"] for each in json.loads(selfcheck("--yes", "--json", code=0).stdout)
     }
     assert results.pop("write units per turn") != "FAIL"
-    assert list(results.values()) == ["pass"] * 11
+    assert list(results.values()) == ["pass"] * 15
 
 
 def test_it_fails_on_a_stack_with_a_fault_and_cleans_up_after_ctrl_c(monkeypatch):
@@ -71,10 +75,26 @@ def test_it_fails_on_a_stack_with_a_fault_and_cleans_up_after_ctrl_c(monkeypatch
         raise KeyboardInterrupt
 
     monkeypatch.setattr(run, "add_caller_role", add_a_role_that_may_write)
-    monkeypatch.setattr(checks, "GROUPS", [])
-    monkeypatch.setattr(figures, "FIGURES", {"policy": checks.caller_policy})
-    result = selfcheck("--yes", code=1)
+    monkeypatch.setattr(figures, "FIGURES", {"policy": checks.caller_policy, "stop": interrupted})
+    result = selfcheck("--yes", code=130)
     assert result.stdout.split()[:2] == ["FAIL", "policy"] and "a caller can write" in result.stdout
+    assert "Everything was removed" in result.stderr
 
-    monkeypatch.setattr(figures, "FIGURES", {"stop": interrupted})
-    assert "Everything was removed" in selfcheck("--yes", code=130).stderr
+    monkeypatch.setattr(run, "selfcheck", lambda *_, **__: (one for one in [run.Result("a", "FAIL", "")]))
+    assert "1 of 1 checks failed" in selfcheck("--yes", code=1).stderr
+
+
+def test_a_region_without_function_urls_is_checked_without_http(monkeypatch):
+    def create_change_set(**request):
+        text = "Template format error: Unrecognized resource types: [AWS::Lambda::Url]"
+        raise ClientError({"Error": {"Code": "ValidationError", "Message": text}}, "CreateChangeSet")
+
+    def deploy(name, options, **_):
+        if options.http:
+            api = SimpleNamespace(create_change_set=create_change_set)
+            Stack(SimpleNamespace(cloudformation=api), name)._create_change_set()
+        return {"Stack": name}
+
+    monkeypatch.setattr(run.actions, "deploy", deploy)
+    outputs = run._deploy("s", DeployOptions(http=True), print)
+    assert run._run("http", checks.http_bytes, checks.Target(None, None, outputs)).result == "not run"

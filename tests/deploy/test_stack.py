@@ -13,13 +13,15 @@ from botocore.exceptions import ClientError
 from typer.testing import CliRunner
 
 from inturn.__main__ import cli
+from inturn.apps import app
 from inturn.core.moving import Mark
 from inturn.deploy import release
+from inturn.engines.aws import lookup
 from inturn.engines.aws.dynamodb import identity, move_mark
 from inturn.engines.aws.dynamodb.table import DEFINITION, Table
 from inturn.engines.aws.errors import AwsError
 from inturn.engines.aws.world import World
-from inturn.moving import export_store, unseal_store
+from inturn.moving import check_store, copy_store, export_store, unseal_store
 from scripts.stacks import Deployed
 
 pytestmark = pytest.mark.xdist_group("stacks")
@@ -142,11 +144,14 @@ def test_destroy_does_not_drop_waiting_messages_unasked(run, name):
     run("destroy", "--yes", "--drop-waiting")
 
 
-def test_a_failed_stack_is_explained_and_the_next_deploy_starts_afresh(run, name, monkeypatch):
-    def add_a_queue_that_fails(resources):
-        properties = {"QueueName": "not-named-like-fifo", "FifoQueue": True}
-        resources["Bad"] = {"Type": "AWS::SQS::Queue", "DependsOn": "Table", "Properties": properties}
+def add_a_queue_that_fails(resources):
+    properties = {"QueueName": "not-named-like-fifo", "FifoQueue": True}
+    resources["Bad"] = {"Type": "AWS::SQS::Queue", "DependsOn": "Table", "Properties": properties}
 
+
+def test_a_failed_stack_is_explained_and_the_next_deploy_starts_afresh(run, name, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "inturn.toml").write_text("protect = true")
     before = tables()
     with monkeypatch.context() as patch:
         edit_template(patch, add_a_queue_that_fails)
@@ -154,9 +159,32 @@ def test_a_failed_stack_is_explained_and_the_next_deploy_starts_afresh(run, name
     assert "ended as ROLLBACK_COMPLETE. Bad: " in output and "deploy again" in output
     assert tables() == before
 
+    (tmp_path / "inturn.toml").unlink()
     run("deploy", "--yes")
     edit_template(monkeypatch, add_a_queue_that_fails)
-    assert "The previous version still runs" in run("deploy", "--yes", code=1)
+    assert "That update was undone" in run("deploy", "--yes", code=1)
+
+
+def test_a_stack_with_retain_is_checked_copied_and_destroyed(run, name, tmp_path):
+    run("deploy", "--app", "inturn.lambdas.probe:app", "--yes")
+    group = Deployed.named(name).settings.schedule_group
+    assert len(boto3.client("scheduler").list_schedules(GroupName=group)["Schedules"]) == 1
+    empty_uploads(name)
+    assert check_store(url := f"aws://{name}").ok
+    assert copy_store(url, tmp_path / "copy.db").delayed == 0
+    run("destroy", "--yes")
+
+
+def test_a_functions_own_settings_name_every_queue(run, name, monkeypatch):
+    run("deploy", "--yes")
+    stack = Deployed.named(name)
+    boto3.client("sqs").send_message(QueueUrl=stack.outputs["UploadsDeadUrl"], MessageBody="given up")
+    function = boto3.client("lambda").get_function_configuration(FunctionName=stack.outputs["ActorFunction"])
+    for variable, value in function["Environment"]["Variables"].items():
+        monkeypatch.setenv(variable, value)
+    monkeypatch.setattr(lookup, "find_outputs", Mock(side_effect=AssertionError("CloudFormation was asked")))
+    with app.open(stack.url) as system:
+        assert "1 messages are in the uploads queue's own dead-letter queue" in system.status().notes[-1]
 
 
 def test_a_change_that_would_empty_the_mailbox_is_refused(run, name, monkeypatch):
@@ -184,7 +212,8 @@ def test_another_tools_stack_is_left_alone(run, name):
 
 def test_a_low_quota_stops_before_anything_is_made(run, name, monkeypatch):
     monkeypatch.setattr("inturn.deploy.account.Account.free_concurrency", lambda _: 10)
-    assert "--max-concurrency 6" in run("deploy", "--yes", code=1)
+    assert "--max-concurrency 6" in run("deploy", "--max-concurrency", "50", "--yes", code=1)
+    assert "so --max-concurrency is 6" in run("deploy", answer="n", code=1)
     with pytest.raises(ClientError, match="does not exist"):
         Deployed.named(name)
 
@@ -222,6 +251,8 @@ def test_a_protected_stack_stays_and_destroy_detaches_its_policies(run, name, tm
     monkeypatch.chdir(tmp_path)
     (tmp_path / "inturn.toml").write_text("protect = true")
     assert "Termination protection: off -> on" in run("deploy", "--yes")
+    table = boto3.client("dynamodb").describe_table(TableName=Deployed.named(name).settings.table)["Table"]
+    assert table["DeletionProtectionEnabled"]
     assert "is protected" in run("destroy", "--yes", "--delete-data", code=1)
     (tmp_path / "inturn.toml").write_text("protect = false")
     assert "Warning: protect is removed" in run("deploy", "--yes")

@@ -144,9 +144,9 @@ def test_an_option_that_aws_would_refuse_is_named_at_once(options, named):
 
 
 def test_a_low_quota_is_met_with_a_concurrency_that_fits():
-    Release(DeployOptions()).check_quota(62, "eu-west-1")
+    Release(DeployOptions()).fit_quota(62, "eu-west-1")
     with pytest.raises(DeployError, match=r"up to 62 .* only 10 unreserved .* --max-concurrency 6, or ask"):
-        Release(DeployOptions()).check_quota(10, "eu-west-1")
-    Release(DeployOptions(max_concurrency=6)).check_quota(10, "eu-west-1")
+        Release(DeployOptions()).fit_quota(10, "eu-west-1")
+    Release(DeployOptions(max_concurrency=6)).fit_quota(10, "eu-west-1")
     with pytest.raises(DeployError, match=r"eu-west-1\. Ask for more"):
-        Release(DeployOptions()).check_quota(5, "eu-west-1")
+        Release(DeployOptions()).fit_quota(5, "eu-west-1")

@@ -19,6 +19,8 @@ def silent(*progress):
 class SimulatedQueues(Queues):
     """Its mappings are the simulator's pollers. The simulator has no policies; those are tested on the emulator."""
 
+    lag = 0
+
     def __init__(self, stage):
         super().__init__(stage.world, stage.cloud.settings, {})
         self._pollers = {"MailboxMapping": stage.cloud.consumers, "DelayMapping": stage.cloud.relays}
@@ -37,8 +39,8 @@ class SimulatedQueues(Queues):
     def allow_sends(self):
         pass
 
-    def settle(self):
-        pass
+    def _lag_seconds(self):
+        return self.lag
 
 
 class Restored(Stage):

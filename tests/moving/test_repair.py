@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from inturn import StoreError
+from inturn.core.records import SECOND
 from inturn.engines.aws.dynamodb import items
 from inturn.engines.aws.dynamodb.table import delete, put
 from inturn.moving import checking, copying, import_store
@@ -144,6 +145,18 @@ def test_a_lost_timer_does_not_hide_a_callers_delayed_message_from_an_export(sta
     copying.unseal(stack.mover, silent)
     assert stack.check(repair=True) == [("lost", "a")]
     assert sorted(stack.lines("a")) == ["from a caller", "set", "set rang"]
+
+
+def test_a_sealed_export_has_a_delayed_message_that_came_just_before_the_policy_held(stack, tmp_path):
+    queues, archive = stack.mover._queues, tmp_path / "archive"
+    queues.lag, stack.cloud.sqs.count_lag = 60, 60 * SECOND
+
+    def settle(settle=queues.settle):
+        settle()
+        stack.system.send(Diary.write("a", "late"), after=70)
+
+    queues.settle = settle
+    assert copying.export(stack.mover, str(archive), True, silent).delayed == 1
 
 
 def test_a_stack_that_is_not_empty_is_not_touched_by_an_import(stack, tmp_path):

@@ -93,6 +93,9 @@ def _span_starter() -> Callable[[Envelope], Any]:
             parent = context.Context()
         attributes = {
             "messaging.system": "inturn",
+            "messaging.operation.name": "process",
+            "messaging.operation.type": "process",
+            "messaging.destination.name": message.type,
             "messaging.message.id": message.id,
             "inturn.type": message.type,
             "inturn.key": message.key,
@@ -122,3 +125,6 @@ def _describe(span: Any, result: TurnResult) -> None:
     span.set_attribute("inturn.status", status)
     if status not in ("done", "refused", "deferred"):
         span.set_status(trace.StatusCode.ERROR, why)
+        # An exception's text starts with its class. `_OTHER` is OpenTelemetry's word for any other cause.
+        kind = why.partition(":")[0]
+        span.set_attribute("error.type", kind if kind.replace(".", "").isidentifier() else "_OTHER")

@@ -63,7 +63,7 @@ def _characters(statements: list[Fragment]) -> int:
     return len(rest) + sum(len(one) + 3 if isinstance(one, str) else _ARN_CHARACTERS for one in resources)
 
 
-def apply_account_rules(stack: Template) -> None:
+def apply_account_rules(stack: Template, *, keep_network_rights: bool) -> None:
     options = stack.options
     for role in _of_type(stack, "IAM::Role"):  # a role's own policy has a limit too, of 10,240 characters
         own = role["Policies"][0]["PolicyDocument"]
@@ -73,6 +73,8 @@ def apply_account_rules(stack: Template) -> None:
         _grant_key(stack, options.kms_key)
     if options.vpc:
         _join_vpc(stack, options.vpc)
+    if options.vpc or keep_network_rights:
+        _grant_network(stack)
     if options.tags:
         for properties in _of_type(stack, *_TAGGED):
             properties["Tags"] = [{"Key": key, "Value": value} for key, value in sorted(options.tags.items())]
@@ -122,6 +124,10 @@ def _join_vpc(stack: Template, vpc: Vpc) -> None:
     network = {"SubnetIds": list(vpc.subnets), "SecurityGroupIds": list(vpc.security_groups)}
     for name in stack.functions:
         stack.resources[f"{name}Function"]["Properties"]["VpcConfig"] = network
+
+
+def _grant_network(stack: Template) -> None:
+    for name in stack.functions:
         # Lambda makes the network interfaces with the function's role, and needs these actions on "*". The
         # denial takes them from the function's own code, whose calls alone carry lambda:SourceFunctionArn.
         from_code = {"Null": {"lambda:SourceFunctionArn": "false"}}

@@ -49,6 +49,9 @@ class Account:
             self._clients[service] = cast(Any, self._session).client(service, config=_CONFIG)
         return self._clients[service]
 
+    def credentials(self) -> Any:
+        return self._session.get_credentials()
+
     def free_concurrency(self) -> int:
         """The part of the region's Lambda quota that no function has reserved."""
         limits = self._session.client("lambda", config=_CONFIG).get_account_settings()["AccountLimit"]

@@ -1,18 +1,17 @@
 """Deploying and destroying, as functions. Each tells what it will do, asks, and then does it."""
 
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from inturn.deploy import changes, removal, seals
+from inturn.deploy import changes, removal, seals, tables
 from inturn.deploy.account import Account
 from inturn.deploy.adopting import Adoption
 from inturn.deploy.options import BUILT_IN_APP, BadOption, DeployError, DeployOptions
 from inturn.deploy.parts import Fragment
 from inturn.deploy.release import Release
-from inturn.deploy.stack import ExistingStack, Plan, Stack, StackEvent, check_name
-from inturn.deploy.tables import ExistingTable
-from inturn.engines.aws import lookup
+from inturn.deploy.rollout import Rollout, Update, show
+from inturn.deploy.stack import ExistingStack, Plan, Stack, check_name
 from inturn.engines.aws.dynamodb import identity
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.errors import AwsError, explained
@@ -28,7 +27,7 @@ def deploy(
     *,
     say: Say,
     agree: Agree,
-    app_is_given: bool = True,
+    left_out: Collection[str] = (),
     adopt: bool = False,
 ) -> dict[str, str]:
     """Create or update a stack, in the account and region of the standard AWS settings.
@@ -38,7 +37,8 @@ def deploy(
         options: The App, and all that shapes the stack.
         say: Gets each line of the plan and of the progress.
         agree: Gets a question after the plan, and returns whether to go on.
-        app_is_given: False if `options.app` is only the default, which then may not replace another App.
+        left_out: The options that have their default because nobody gave them. Such an `app` may not replace
+            another, `max_concurrency` is lowered to fit the account, and `intake_memory` stays as the stack has it.
         adopt: Accept an App that the store's record would refuse.
 
     Returns:
@@ -50,7 +50,7 @@ def deploy(
         StoreError: A call to AWS failed.
     """
     name = check_name(name)
-    release = Release(options)
+    release = Release(options, name)
     with explained():
         account = Account()
         options.check_region(account.region)
@@ -58,17 +58,24 @@ def deploy(
         found = stack.find()
         live = found if found and found.is_live else None
         warnings: list[str] = []
+        deployed = stack.template(live) if live else {}
+        rollout = Rollout(account, stack, live, deployed, say)
+        old = rollout.old
         if live:
-            _check_same_store(live, app_is_given, options.table)
+            _check_same_store(live, "app" not in left_out, options.table)
             warnings += seals.check_is_open(name, live.outputs)
             release.keep_types(live.outputs)
+            release.keep_from(old, intake_memory="intake_memory" in left_out)
             if "Bucket" in live.outputs:
                 release.keep_bucket()
-        old = stack.template(live) if live else {}
         table_name = live.parameters["ExistingTable"] if live else options.table or ""
-        steps = ExistingTable(account, table_name).steps(options) if table_name else []
+        steps = tables.ExistingTable(account, table_name).steps(options) if table_name else []
         adoption = Adoption(release.catalog, live.outputs["Table"] if live else table_name, old)
-        release.check_quota(account.free_concurrency(), account.region)
+        warnings += release.fit_quota(
+            account.free_concurrency(), account.region, may_lower="max_concurrency" in left_out
+        )
+        if live and not table_name:
+            tables.never_lower_warm_throughput(account, live.outputs["Table"], release.template, old)
         if table_name and not live:
             is_sealed, warnings, sealing = seals.about_table(name, table_name)
             steps += sealing
@@ -83,7 +90,9 @@ def deploy(
         parameters = {"CodeBucket": account.code_bucket, "CodeKey": key, "ExistingTable": table_name}
         # Tags that somebody put on the stack by other means stay.
         others = live.tags.items() - changes.tags_of(old).items() if live else ()
-        plan = stack.plan(found, release.template, parameters, dict(sorted(others)) | options.tags)
+        wanted = Update(release.template, parameters, dict(sorted(others)) | options.tags)
+        stack.clear_failed(found)
+        plan = stack.plan(*wanted, creates=live is None)
         protect = _new_protection(live, old, options)
         if not (plan or steps or adoption.needed or protect is not None):
             _warn(warnings + on_emulator, say)
@@ -93,7 +102,7 @@ def deploy(
         try:
             say(f"{'Changing' if live else 'Creating'} {name}, in account {account.id}, {account.region}")
             if plan:
-                _show_resources(plan, old, release.template, say)
+                _show_resources(plan, deployed, release.template, say)
             if plan and live:
                 warnings += _show_settings(live, old, release, key, say)
                 warnings += _check_removals(account, stack, live, plan)
@@ -104,6 +113,8 @@ def deploy(
                 say(f"The table {table_name}: {step.description}")
             if protect is not None:
                 say(f"Termination protection: {'off -> on' if protect else 'on -> off'}")
+            for note in rollout.notes():
+                say(note)
             for reason in adoption.needed:
                 say(f"{'Adopting' if adopt else 'Needs --adopt'}: {reason}.")
             _warn(warnings, say)
@@ -119,14 +130,14 @@ def deploy(
                 stack.discard(plan)
             raise
         if plan:
-            _show(stack.execute(plan), say)
+            rollout.run(plan, wanted)
         if adoption.needed:
             adoption.accept(name)
         if protect is not None:
             stack.set_protection(protect)
         _warn(on_emulator, say)  # after the stack's many events, so that it is seen
-        deployed = stack.find()
-        return deployed.outputs if deployed else {}
+        found = stack.find()
+        return found.outputs if found else {}
 
 
 def destroy(
@@ -184,7 +195,7 @@ def destroy(
             raise DeployError("Nothing was deleted. To destroy without being asked, give --yes.")
         for attachment in attachments:
             removal.detach(account, attachment)
-        _show(stack.delete(found), say)
+        show(stack.delete(found), say)
         if delete_data:
             removal.delete_data(account, found.outputs)
         elif table:
@@ -288,13 +299,3 @@ def _about_identity(table: str) -> list[str]:
 def _warn(warnings: list[str], say: Say) -> None:
     for warning in warnings:
         say(f"Warning: {warning}")
-
-
-def _show(events: Iterable[StackEvent], say: Say) -> None:
-    try:
-        for resource, status in events:
-            say(f"  {resource:33} {status.lower().replace('_', ' ')}")
-    except KeyboardInterrupt:
-        raise DeployError("Stopped watching. CloudFormation goes on by itself.") from None
-    finally:
-        lookup.forget()

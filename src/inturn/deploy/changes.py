@@ -14,7 +14,7 @@ from inturn.engines.aws import settings
 from inturn.engines.aws.environment import HTTP_APP_VARIABLE, SECRETS_VARIABLE
 
 _METADATA = "Inturn"
-_OWN_VARIABLES = {*settings.VARIABLES.values(), SECRETS_VARIABLE}
+_OWN_VARIABLES = {*settings.VARIABLES.values(), settings.QUEUES_VARIABLE, SECRETS_VARIABLE}
 
 
 class Setting(NamedTuple):
@@ -46,6 +46,10 @@ def types_of(template: Fragment) -> list[str]:
     return list(_at(template, f"Metadata.{_METADATA}.Actors") or ())
 
 
+def setting_of(template: Fragment, name: str) -> str | None:
+    return _settings(template).get(name)
+
+
 def is_protected(template: Fragment) -> bool:
     return bool(_at(template, "Resources.Table.Properties.DeletionProtectionEnabled"))
 
@@ -69,7 +73,7 @@ def warnings(old: Fragment, new: Fragment) -> Iterator[str]:
                 "The functions lose their right to the old kms-key, so messages, files and logs that it "
                 "encrypted cannot be read. Let the queues drain first, or grant the old key with --policy."
             )
-        elif after is None:
+        elif after is None and name != "intake-memory":  # that one goes with its function
             yield f"{name} is removed. It was {before}. To keep it, give it again, or put it in inturn.toml."
     yield from _about_actors(*(_at(template, f"Metadata.{_METADATA}.Actors") for template in (old, new)))
 
@@ -117,6 +121,7 @@ def _settings(template: Fragment) -> dict[str, str]:
         "batch-size": of("MailboxMapping", "BatchSize"),
         "timeout": of("ActorFunction", "Timeout"),
         "memory": of("ActorFunction", "MemorySize"),
+        "intake-memory": of("IntakeFunction", "MemorySize"),
         "workers-only": of("MailboxMapping", "Enabled") is False or None,
         "alarm-topic": of("DeadLettersAlarm", "AlarmActions"),
         "permissions-boundary": of("ActorRole", "PermissionsBoundary"),

@@ -28,7 +28,7 @@ from inturn.cli import (
     say,
     until_signal,
 )
-from inturn.deploy.config import FILE, as_options, merged, read_config
+from inturn.deploy.config import FILE, KEYS, as_options, merged, read_config
 from inturn.deploy.options import BadOption, DeployOptions
 
 commands = Commands()
@@ -99,7 +99,8 @@ def template(
     require_extra("aws", "boto3", "uv")
     from inturn.deploy.release import Release
 
-    release = Release(as_options(_values(stage, flags)))
+    values = _values(stage, flags)
+    release = Release(as_options(values), values.get("stack"))
     if output is None:
         typer.echo(release.template_text(), nl=False)
         return
@@ -134,9 +135,8 @@ def deploy(
             "or the deploy would drop that stage's settings."
         )
     agree = _asker(yes or values.get("yes", False))
-    outputs = actions.deploy(
-        name, as_options(values), say=_say, agree=agree, app_is_given="app" in values, adopt=adopt
-    )
+    left_out = {key.replace("-", "_") for key in KEYS.keys() - values.keys()}
+    outputs = actions.deploy(name, as_options(values), say=_say, agree=agree, left_out=left_out, adopt=adopt)
     say(f"Store:          aws://{name}")
     for output, value in sorted(outputs.items()):
         if label := {"Bucket": "Bucket", "HttpUrl": "HTTP", "Dashboard": "Dashboard"}.get(output):

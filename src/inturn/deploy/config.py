@@ -37,7 +37,8 @@ _TABLE = (dict[str, str | int], 'a table such as { NAME = "text" }')
 KEYS: dict[str, tuple[Any, str]] = {
     **dict.fromkeys(["store", "stack", "app", "arch", "alarm-topic", "requirements", "table"], _TEXT),
     **dict.fromkeys(["permissions-boundary", "kms-key", "role-arn", "customize"], _TEXT),
-    **dict.fromkeys(["max-concurrency", "batch-size", "timeout", "memory", "log-retention"], _NUMBER),
+    **dict.fromkeys(["max-concurrency", "batch-size", "timeout", "memory"], _NUMBER),
+    **dict.fromkeys(["intake-memory", "log-retention"], _NUMBER),
     **dict.fromkeys(["yes", "workers-only", "protect"], _SWITCH),
     **dict.fromkeys(["policy", "include"], _LIST),
     **dict.fromkeys(["env", "tags", "secrets"], _TABLE),

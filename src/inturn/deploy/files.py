@@ -3,7 +3,6 @@
 from inturn.deploy.parts import RETAINED, Fragment, Template, allow, arn, document, ref, sub, tls_only
 from inturn.engines.aws import settings
 
-INTAKE_MEMORY_MB = 2048
 INTAKE_CONCURRENCY = 2
 # A large file takes several invocations, and the files behind it wait.
 _LONGEST_WAIT_SECONDS = 3600
@@ -21,7 +20,7 @@ def add_intake(stack: Template, env: Fragment, folders: list[str]) -> None:
         "Intake",
         "inturn.lambdas.bucket.intake",
         timeout=settings.INTAKE_TIMEOUT_SECONDS,
-        memory=INTAKE_MEMORY_MB,
+        memory=stack.options.intake_memory,
         env=env | {settings.FILES_URL_VARIABLE: ref("FilesQueue")},
     )
     # S3 cannot notify a FIFO queue, and if it called the function it would drop an event after three tries.

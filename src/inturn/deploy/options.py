@@ -1,13 +1,11 @@
 """The options of one deployment, and its errors."""
 
-import json
 import platform
 import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from inturn.core.errors import InturnError, InvalidValue
 from inturn.engines.aws.environment import (
@@ -17,7 +15,14 @@ from inturn.engines.aws.environment import (
     TOKEN_SECRET,
     TOKEN_SECRETS,
 )
-from inturn.engines.aws.settings import ACTOR_TIMEOUT_SECONDS, FILES_URL_VARIABLE, LINK_VARIABLE, VARIABLES
+from inturn.engines.aws.settings import (
+    ACTOR_TIMEOUT_SECONDS,
+    FILES_URL_VARIABLE,
+    LINK_VARIABLE,
+    QUEUES_VARIABLE,
+    VARIABLES,
+)
+from inturn.engines.aws.world import is_emulator
 
 BUILT_IN_APP = "inturn.apps:app"
 HOST_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -25,13 +30,15 @@ HOST_ARCH = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 ARCHITECTURES = ("arm64", "x86_64")
 RANGES = {"max_concurrency": (2, 1000), "batch_size": (1, 10), "timeout": (10, 900), "memory": (128, 10240)}
+RANGES["intake_memory"] = RANGES["memory"]
 LOG_DAYS: tuple[int, ...] = (1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731)
 LOG_DAYS += (1096, 1827, 2192, 2557, 2922, 3288, 3653)
 
 
-# Lambda allows 4,096 bytes for all variables. The stack's own take about 900, more with a long name.
-ENV_LIMIT_BYTES = 3200
-_SET_BY_STACK = (*VARIABLES.values(), FILES_URL_VARIABLE, LINK_VARIABLE, SECRETS_VARIABLE, HTTP_APP_VARIABLE)
+_SET_BY_STACK = (
+    *VARIABLES.values(),
+    *(FILES_URL_VARIABLE, LINK_VARIABLE, QUEUES_VARIABLE, SECRETS_VARIABLE, HTTP_APP_VARIABLE),
+)
 _SET_BY_LAMBDA = re.compile(
     r"AWS_((DEFAULT_)?REGION|ACCESS_KEY(_ID)?|SECRET_ACCESS_KEY|SESSION_TOKEN|EXECUTION_ENV)"
     r"|AWS_LAMBDA_(FUNCTION_(NAME|MEMORY_SIZE|VERSION)|INITIALIZATION_TYPE|LOG_(GROUP|STREAM)_NAME"
@@ -77,7 +84,8 @@ class DeployOptions:
     max_concurrency: int = 50
     batch_size: int = 10
     timeout: int = ACTOR_TIMEOUT_SECONDS
-    memory: int = 512
+    memory: int = 512  # some new accounts allow no more
+    intake_memory: int = 512
     env: dict[str, str] = field(default_factory=dict)
     policies: tuple[str, ...] = ()
     alarm_topic: str | None = None
@@ -120,7 +128,7 @@ class DeployOptions:
 
     def emulator_warnings(self, endpoint: str) -> list[str]:
         """Warn if an emulator on this machine would get functions that are built for another processor."""
-        if self.arch == HOST_ARCH or urlsplit(endpoint).hostname not in ("localhost", "127.0.0.1", "::1"):
+        if self.arch == HOST_ARCH or not is_emulator(endpoint):
             return []
         return [
             f"{endpoint} is an emulator on this machine, which may not run functions for {self.arch}. "
@@ -137,7 +145,8 @@ class DeployOptions:
                 raise BadOption(f"{name} must be one of {', '.join(map(str, known))}, not {value!r}.")
         for name, (low, high) in RANGES.items():
             if not low <= getattr(self, name) <= high:
-                raise BadOption(f"--{name.replace('_', '-')} must be from {low} to {high}.")
+                flag = "" if name == "intake_memory" else "--"
+                raise BadOption(f"{flag}{name.replace('_', '-')} must be from {low} to {high}.")
         warm, least = self.warm_throughput, WarmThroughput()
         if warm and (warm.read < least.read or warm.write < least.write):
             raise BadOption(
@@ -189,12 +198,6 @@ class DeployOptions:
         if self.http and READ_TOKEN_SECRET in self.secrets and TOKEN_SECRET not in self.secrets:
             raise BadOption(
                 f"The secret {READ_TOKEN_SECRET} needs {TOKEN_SECRET} too. Without it, IAM checks callers."
-            )
-        size = len(json.dumps(self.env | self.secrets, ensure_ascii=False).encode(errors="replace"))
-        if size > ENV_LIMIT_BYTES:
-            raise BadOption(
-                f"--env and the ARNs of secrets take {size:,} bytes, and Lambda has room for "
-                f"{ENV_LIMIT_BYTES:,} beside the stack's own. Move long values to secrets or to a file."
             )
 
     def _check_tags(self) -> None:

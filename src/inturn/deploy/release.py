@@ -12,7 +12,8 @@ from typing import Any
 from inturn.app import catalog_of, load_app
 from inturn.apps.vocabularies import file_vocabularies
 from inturn.core.events import PUBLISHERS
-from inturn.deploy.changes import record
+from inturn.deploy import variables
+from inturn.deploy.changes import record, setting_of
 from inturn.deploy.options import RANGES, BadOption, DeployError, DeployOptions
 from inturn.deploy.package import build_zip
 from inturn.deploy.parts import Fragment
@@ -23,8 +24,9 @@ from inturn.engines.aws.settings import TYPES_OUTPUT
 class Release:
     """Imports the App, so that a wrong name is refused before AWS is called."""
 
-    def __init__(self, options: DeployOptions) -> None:
-        self.options = options
+    def __init__(self, options: DeployOptions, stack: str | None = None) -> None:
+        self.options, self._stack = options, stack or variables.USUAL_NAME
+        self._keeps_bucket = self._keeps_network_rights = False
         with _environment(options.env):
             app = load_app(options.app)
             if isinstance(options.http, str):
@@ -35,7 +37,7 @@ class Release:
         self._versions = {name: spec.state.version for name, spec in catalog_of(app).types.items()}
         self._customize = _callable("customize", options.customize) if options.customize else None
         self._types = {name for name in self._versions if not name.startswith(PUBLISHERS)}
-        self.template = self._build(keep_bucket=False)
+        self.template = self._build()
 
     def keep_types(self, outputs: Mapping[str, str]) -> None:
         """Go on listing the types that a stack had before, so that callers can warn of one that was renamed."""
@@ -51,8 +53,22 @@ class Release:
 
         A bucket that left the stack would stay behind under a name that the stack needs to take files again.
         """
-        if "Bucket" not in self.template["Resources"]:
-            self.template = self._build(keep_bucket=True)
+        self._keeps_bucket = True
+        self._rebuild()
+
+    def keep_from(self, old: Fragment, *, intake_memory: bool) -> None:
+        """Keep what a live stack still needs of its template, and if asked, the memory of its intake function."""
+        # Rule: a function that leaves a VPC keeps its rights there for one more deploy.
+        # Lambda deletes its network interfaces with them, and one that stays blocks the deletion of its subnet.
+        # Test: test_the_rights_to_a_vpc_stay_for_one_more_deploy
+        if setting_of(old, "vpc.subnets"):
+            self._keeps_network_rights = True
+        memory = setting_of(old, "intake-memory") if intake_memory else None
+        self._rebuild(**({"intake_memory": int(memory)} if memory else {}))
+
+    def _rebuild(self, **changed: Any) -> None:
+        self.options = dataclasses.replace(self.options, **changed)
+        self.template = self._build()
 
     def switch_off_mappings(self) -> None:
         for resource in self.template["Resources"].values():
@@ -66,13 +82,22 @@ class Release:
         """Write the zip, and return warnings about what it may lack."""
         return build_zip(target, self.options, reads_files=bool(self._folders))
 
-    def check_quota(self, free: int, region: str) -> None:
-        """Raise if the stack may need more than `free` concurrency. It would be throttled, and keys would stall."""
+    def fit_quota(self, free: int, region: str, *, may_lower: bool = False) -> list[str]:
+        """Raise if the stack may need more than `free` concurrency. It would be throttled, and keys would stall.
+
+        With `may_lower`, lower `max_concurrency` instead, and return the warning.
+        """
         needed = concurrency_needed(self.template)
         if needed <= free:
-            return
+            return []
         lower = range(self.options.max_concurrency, RANGES["max_concurrency"][0] - 1, -1)
         fitting = next((count for count in lower if self._needs(count) <= free), None)
+        if fitting and may_lower:
+            self._rebuild(max_concurrency=fitting)
+            return [
+                f"This account has only {free} unreserved Lambda invocations in {region}, so --max-concurrency is "
+                f'{fitting}. For more, ask for "Concurrent executions" under Service Quotas, and deploy again.'
+            ]
         raise DeployError(
             f"With --max-concurrency {self.options.max_concurrency} the stack runs up to {needed} Lambda "
             f"invocations at once, but this account has only {free} unreserved in {region}. "
@@ -84,10 +109,18 @@ class Release:
         options = dataclasses.replace(self.options, max_concurrency=max_concurrency)
         return concurrency_needed(build_template(options, self._folders, self._links))
 
-    def _build(self, *, keep_bucket: bool) -> Fragment:
-        template = build_template(self.options, self._folders, self._links, keep_bucket, prunes=self._prunes)
+    def _build(self) -> Fragment:
+        template = build_template(
+            self.options,
+            self._folders,
+            self._links,
+            self._keeps_bucket,
+            prunes=self._prunes,
+            keep_network_rights=self._keeps_network_rights,
+        )
         if self._customize:
             template = self._customized(template)
+        variables.fit(template, self._stack)
         self._list_types(template)
         record(template, self.options, self._versions)
         return template
@@ -112,10 +145,10 @@ class Release:
 
 
 @contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
+def _environment(env: dict[str, str]) -> Iterator[None]:
     """Set the stack's variables for a while. They may decide which actors and links the App has."""
-    before = {name: os.environ.get(name) for name in variables}
-    os.environ.update(variables)
+    before = {name: os.environ.get(name) for name in env}
+    os.environ.update(env)
     try:
         yield
     finally:

@@ -9,6 +9,7 @@ from botocore.exceptions import ClientError
 from inturn.deploy.account import Account, unless_denied
 from inturn.deploy.stack import Resource
 from inturn.deploy.tables import set_recovery
+from inturn.engines.aws.moving.queues import is_timer
 
 _PLACES = {
     "MailboxQueue": "the mailbox",
@@ -17,7 +18,6 @@ _PLACES = {
     "DelayDeadQueue": "the delay queue's dead-letter queue",
     "FilesQueue": "the queue of uploaded files",
 }
-_COUNTS = [f"ApproximateNumberOfMessages{kind}" for kind in ("", "NotVisible", "Delayed")]
 
 
 class Attachment(NamedTuple):
@@ -31,18 +31,24 @@ class Attachment(NamedTuple):
         return f"{self.policy.name} from the {self.kind.lower()} {self.name}"
 
 
+def count(account: Account, url: str, *kinds: str) -> int:
+    names = [f"ApproximateNumberOfMessages{kind}" for kind in kinds]
+    answer = account.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=names)
+    return sum(map(int, answer["Attributes"].values()))
+
+
 def waiting(account: Account, resources: Iterable[Resource]) -> list[str]:
     """Descriptions of the messages and timers that would be lost with these resources."""
     sqs, scheduler, found = account.client("sqs"), account.client("scheduler"), []
     for resource in resources:
         if resource.kind == "AWS::SQS::Queue":
             with suppress(sqs.exceptions.QueueDoesNotExist):
-                counts = sqs.get_queue_attributes(QueueUrl=resource.id, AttributeNames=_COUNTS)["Attributes"]
-                if count := sum(map(int, counts.values())):
-                    found.append(f"about {count} in {_PLACES.get(resource.name, resource.name)}")
+                if messages := count(account, resource.id, "", "NotVisible", "Delayed"):
+                    found.append(f"about {messages} in {_PLACES.get(resource.name, resource.name)}")
         elif resource.kind == "AWS::Scheduler::ScheduleGroup":
             with suppress(scheduler.exceptions.ResourceNotFoundException):
-                if scheduler.list_schedules(GroupName=resource.id)["Schedules"]:
+                pages = scheduler.get_paginator("list_schedules").paginate(GroupName=resource.id)
+                if any(map(is_timer, pages.search("Schedules[]"))):
                     found.append("timers that are not yet due")
     return found
 

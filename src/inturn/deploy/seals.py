@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from inturn.core.formats import FORMAT
 from inturn.core.moving import Mark, of_backup
 from inturn.deploy.options import DeployError
 from inturn.deploy.tables import Step
@@ -36,7 +37,8 @@ def check_is_open(name: str, outputs: Mapping[str, str]) -> list[str]:
     if mark.stage != "open":
         raise DeployError(
             f"{name} {_describe(mark)}, and a deploy could let it take turns. Nothing was changed. "
-            f"{_way_out(name, mark)}, and then deploy."
+            f"{_way_out(name, mark)}{'' if outputs['Format'] == str(FORMAT) else ' with the older inturn'}, "
+            "and then deploy."
         )
     return []
 

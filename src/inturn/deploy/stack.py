@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,6 +30,25 @@ _KEPT_BUCKET = (
     " An earlier deploy took this bucket out of the stack. Copy what you need from it, and delete it."
 )
 _LONGEST_POLL_SECONDS = 3.0
+NO_FUNCTION_URLS = "This region has no Lambda function URLs. Remove `http`, and use `inturn serve`."
+_MEMORY = "This account caps a function's memory. Lower {}, or ask AWS Support for more."
+# What AWS says, and what to do about it. The first that matches a cause counts.
+_ADVICE = (
+    ("IntakeFunction: .*MemorySize", _MEMORY.format("intake-memory in inturn.toml")),
+    ("MemorySize", _MEMORY.format("--memory")),
+    ("(?i)unrecognized resource type.*AWS::Lambda::Url", NO_FUNCTION_URLS),
+    ("(?i)environment variables.*exceeded", "Shorten --env, or move long values to secrets."),
+    ("ReservedConcurrentExecutions", "Reserve less concurrency in `customize`, or ask for more."),
+    (
+        "(?i)warm ?throughput",
+        "Change warm-throughput. It cannot fall, or pass the account's quota for a table.",
+    ),
+    (
+        "PoliciesPerRole",
+        "A role takes 10 managed policies, unless the account has more. Give fewer --policy.",
+    ),
+    ("(?i)limit ?exceeded|quota", "The account has reached a quota. Ask for more under Service Quotas."),
+)
 
 
 class Change(NamedTuple):
@@ -63,6 +83,10 @@ class ExistingStack:
     @property
     def is_live(self) -> bool:
         return self.status not in _NEVER_CREATED
+
+    @property
+    def format(self) -> int:
+        return int(self.outputs.get("Format", FORMAT))
 
 
 @dataclass(frozen=True)
@@ -107,7 +131,7 @@ class Stack:
                 raise DeployError(
                     f"The stack {self.name} is busy ({found.status}). Try again when it is done."
                 )
-            if int(found.outputs.get("Format", FORMAT)) > FORMAT:
+            if found.format > FORMAT:
                 raise DeployError(f"The stack {self.name} was made by a newer inturn. Upgrade this one.")
         return found
 
@@ -128,21 +152,18 @@ class Stack:
     def set_protection(self, on: bool) -> None:
         self._api.update_termination_protection(StackName=self.name, EnableTerminationProtection=on)
 
+    def clear_failed(self, found: ExistingStack | None) -> None:
+        """What is left of a failed first attempt holds nothing, and CloudFormation can only delete it."""
+        if found and found.status == "ROLLBACK_COMPLETE":
+            list(self.delete(found))
+
     def plan(
-        self,
-        found: ExistingStack | None,
-        template: Fragment,
-        parameters: dict[str, str],
-        tags: dict[str, str],
+        self, template: Fragment, parameters: dict[str, str], tags: dict[str, str], *, creates: bool
     ) -> Plan | None:
         """Make a change set, or return None if nothing would change."""
-        if found and found.status == "ROLLBACK_COMPLETE":
-            # What is left of a failed first attempt holds nothing, and CloudFormation can only delete it.
-            list(self.delete(found))
-        creates = not (found and found.is_live)
         # The template goes through S3. In the request it may have only 51,200 bytes, and six links exceed that.
         key = self._account.upload(self.name, json.dumps(template, indent=1).encode(), ".json")
-        made = self._api.create_change_set(
+        made = self._create_change_set(
             StackName=self.name,
             ChangeSetName=f"inturn-{uuid4().hex}",
             ChangeSetType="CREATE" if creates else "UPDATE",
@@ -164,7 +185,7 @@ class Stack:
             self.discard(plan)
             if is_unchanged:
                 return None
-            raise DeployError("\n".join([f"CloudFormation refused the template: {reason}", *causes]))
+            raise _refusal(reason, causes)
         for page in self._api.get_paginator("describe_change_set").paginate(ChangeSetName=made["Id"]):
             for change in (entry["ResourceChange"] for entry in page["Changes"]):
                 action = "replace" if change.get("Replacement") == "True" else change["Action"].lower()
@@ -177,6 +198,14 @@ class Stack:
                     "Nothing was changed. Deploy under another --stack instead."
                 )
         return plan
+
+    def _create_change_set(self, **request: Any) -> Any:
+        try:
+            return self._api.create_change_set(**request)
+        except ClientError as error:
+            if "Template format error" not in str(error):
+                raise
+            raise _refusal(error.response["Error"]["Message"], []) from None
 
     def _validation_errors(self, plan: Plan) -> list[str]:
         """Why CloudFormation's early validation failed. The change set itself says only that it did."""
@@ -191,8 +220,11 @@ class Stack:
                         causes.append(f"  {resource}: {reason}{_KEPT_BUCKET if is_kept else ''}")
         return causes
 
-    def discard(self, plan: Plan) -> None:
+    def delete_change_set(self, plan: Plan) -> None:
         self._api.delete_change_set(ChangeSetName=plan.change_set)
+
+    def discard(self, plan: Plan) -> None:
+        self.delete_change_set(plan)
         if plan.creates:  # a change set for a new stack makes an empty one
             self._api.delete_stack(StackName=plan.stack_id, **self._role)
 
@@ -234,7 +266,9 @@ class Stack:
                     return
                 if is_stack and not status.endswith("_IN_PROGRESS"):
                     raise DeployError(
-                        "\n".join([f"The stack ended as {status}.", *causes, _what_to_do(status)])
+                        "\n".join(
+                            [f"The stack ended as {status}.", *causes, *_advice(causes), _what_to_do(status)]
+                        )
                     )
 
 
@@ -245,10 +279,21 @@ def check_name(name: str) -> str:
     return name
 
 
+def _refusal(reason: str, causes: list[str]) -> DeployError:
+    lines = [f"CloudFormation refused the template: {reason}", *causes]
+    return DeployError("\n".join([*lines, *_advice(lines)]))
+
+
+def _advice(causes: list[str]) -> Iterable[str]:
+    """The setting to change, for each cause that is a limit of the account or the region."""
+    first = (next((text for sign, text in _ADVICE if re.search(sign, cause)), None) for cause in causes)
+    return dict.fromkeys(filter(None, first))
+
+
 def _what_to_do(status: str) -> str:
     return {
         "ROLLBACK_COMPLETE": "Nothing was left running. Fix the cause and deploy again.",
-        "UPDATE_ROLLBACK_COMPLETE": "The previous version still runs. Fix the cause and deploy again.",
+        "UPDATE_ROLLBACK_COMPLETE": "That update was undone. Fix the cause and deploy again.",
         "UPDATE_ROLLBACK_FAILED": "Fix the cause, then run: aws cloudformation continue-update-rollback",
     }.get(status, "Fix the cause, then run: inturn destroy")
 

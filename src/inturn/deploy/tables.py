@@ -1,15 +1,20 @@
-"""A table that the stack uses but did not create: one that a destroyed stack kept, or a restored one.
+"""The settings of a table that take more than a line in the template.
 
-CloudFormation does not manage it, so deploy itself gives it what the template gives a new table. It only turns
-things on. A restored table starts without point-in-time recovery, deletion protection and tags.
+CloudFormation does not manage a table that a destroyed stack kept, or a restored one. So deploy itself gives it what
+the template gives a new table. It only turns things on. A restored table starts without point-in-time recovery,
+deletion protection and tags.
 """
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from inturn.deploy.account import Account
+from inturn.deploy.account import Account, unless_denied
 from inturn.deploy.options import BadOption, DeployOptions
+from inturn.deploy.parts import Fragment
 from inturn.engines.aws.dynamodb import table
+
+_WARM = "WarmThroughput"
 
 
 class Step(NamedTuple):
@@ -82,6 +87,48 @@ class ExistingTable:
             self._api.update_table(TableName=self.name, **change)
 
         return Step(description, run)
+
+
+def never_lower_warm_throughput(account: Account, name: str, template: Fragment, old: Fragment) -> None:
+    """Raise the template's warm throughput to what the stack's own table has. That grows by itself, and cannot fall."""
+    before = _with_indexes(_properties(old))
+    for index, part in _with_indexes(_properties(template)).items():
+        if not (wanted := part.get(_WARM)):
+            continue
+        had = before.get(index, {}).get(_WARM, {})
+        if all(units <= had.get(kind, 0) for kind, units in wanted.items()):
+            part[_WARM] = had  # so CloudFormation sends nothing
+            continue
+        now: Fragment = {}
+        with unless_denied():
+            found = account.client("dynamodb").describe_table(TableName=name)["Table"]
+            now = _with_indexes(found).get(index, {}).get(_WARM, {})
+        part[_WARM] = {kind: max(units, had.get(kind, 0), now.get(kind, 0)) for kind, units in wanted.items()}
+
+
+def without_lasting_changes(template: Fragment, old: Fragment) -> Fragment:
+    """A copy of the template without the changes from `old` that would make a rollback fail."""
+    template = copy.deepcopy(template)
+    properties, before = _properties(template), _with_indexes(_properties(old))
+    # Rule: a new table is protected only once its stack exists, since a rollback must delete it.
+    # Test: test_a_failed_stack_is_explained_and_the_next_deploy_starts_afresh
+    if not old:
+        properties.pop("DeletionProtectionEnabled", None)
+        return template
+    for index, part in _with_indexes(properties).items():
+        if part.pop(_WARM, None) and (had := before.get(index, {}).get(_WARM)):
+            part[_WARM] = had
+    return template
+
+
+def _properties(template: Fragment) -> Fragment:
+    found: Fragment = template.get("Resources", {}).get("Table", {}).get("Properties", {})
+    return found
+
+
+def _with_indexes(table: Fragment) -> dict[str, Fragment]:
+    """A table under "", and each of its indexes under its name."""
+    return {"": table} | {index["IndexName"]: index for index in table.get("GlobalSecondaryIndexes", ())}
 
 
 def set_recovery(dynamodb: Any, name: str, on: bool) -> None:

@@ -66,6 +66,7 @@ def build_template(
     keep_bucket: bool = False,
     *,
     prunes: bool = False,
+    keep_network_rights: bool = False,
 ) -> Fragment:
     """Build the template.
 
@@ -75,6 +76,7 @@ def build_template(
         links: The App's links.
         keep_bucket: Keep the bucket in the stack even without folders.
         prunes: Whether a type of the App has `retain=`.
+        keep_network_rights: Give the functions the rights for a VPC even without one.
     """
     stack = Template(options)
     stack.conditions["NewTable"] = {"Fn::Equals": [ref("ExistingTable"), ""]}
@@ -93,12 +95,13 @@ def build_template(
         add_link(stack, link, env, TABLE_ARN)
     if options.http:
         add_front(stack, env)
+    _tell_queues(stack)
     add_dashboard(stack, TABLE_NAME)
     _add_caller_policy(stack)
     _add_worker_policy(stack)
     _add_mover_policy(stack)
     # Last, so that it covers every resource and permission above.
-    apply_account_rules(stack)
+    apply_account_rules(stack, keep_network_rights=keep_network_rights)
     return {
         "AWSTemplateFormatVersion": "2010-09-09",
         "Description": f"inturn actors of {options.app}",
@@ -229,6 +232,24 @@ def _add_pruning(stack: Template) -> None:
         "Target": target,
     }
     stack.add("PruneSchedule", "Scheduler::Schedule", properties)
+
+
+def _tell_queues(stack: Template) -> None:
+    """Name the queues that `Settings` lacks, so that `status` needs no CloudFormation, which a VPC may not reach."""
+    parts: list[Fragment | str] = []
+    for name in stack.queues:
+        if f"{name}Url" not in settings.VARIABLES:
+            parts += [
+                f"{name}=",
+                get(f"{name}Queue", "QueueName"),
+                ",",
+                get(f"{name}DeadQueue", "QueueName"),
+                ";",
+            ]
+    queues = {"Fn::Join": ["", parts]} if parts else "none"
+    for name in stack.functions:
+        variables = stack.resources[f"{name}Function"]["Properties"]["Environment"]["Variables"]
+        variables[settings.QUEUES_VARIABLE] = queues
 
 
 def _add_caller_policy(stack: Template) -> None:

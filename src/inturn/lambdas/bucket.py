@@ -195,7 +195,7 @@ class Intake:
         if status.status != "running":
             return None
         if status.failures >= MAX_FAILURES:
-            cause = status.error or "the function ran out of time or memory"
+            cause = status.error or "the function ran out of time or memory; `intake-memory` gives it more"
             status.status = "failed"
             status.error = f"Gave up after {MAX_FAILURES} tries: {cause}. Upload the file again to go on."
             self._write_status(upload, status)

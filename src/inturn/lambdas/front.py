@@ -23,6 +23,7 @@ from inturn.engines.aws.environment import (
 from inturn.engines.aws.settings import Settings
 from inturn.web import create_app
 from inturn.web.exchange import DEADLINE
+from inturn.web.responses import problem
 from inturn.web.serving.serverless import Serverless
 
 # How long a token is used before it is read again, so that one that was replaced stops working.
@@ -71,13 +72,30 @@ class Front:
         scope |= {"path": unquote(event["rawPath"]), "raw_path": event["rawPath"].encode()}
         scope["state"] = dict(self._lifespan.lifespan_state)
         scope[DEADLINE] = time.monotonic() + seconds - _RESERVE_SECONDS
-        # A URL without IAM names no account. That happens for a moment when a deploy takes the token away.
-        is_signed = event["requestContext"].get("accountId", "anonymous") != "anonymous"
+        # A URL without IAM names no caller. That happens for a moment when a deploy takes the token away.
+        is_signed = bool((event["requestContext"].get("authorizer") or {}).get("iam"))
+        app = self._app
+        # Rule: a body that the function URL has changed is refused. Two names could have become one.
+        # Test: test_a_body_that_was_changed_on_its_way_is_refused
+        if _has_lost_bytes(event):
+            app = problem(
+                415,
+                "the body is not UTF-8, and a function URL changes such text. Send it with "
+                "`Content-Type: application/octet-stream`",
+            )
         guarded = Serverless(
-            self._app,
+            app,
             token=self._tokens.get(TOKEN_SECRET),
             read_token=self._tokens.get(READ_TOKEN_SECRET),
             is_signed=is_signed,
             has_pages=self._has_pages,
         )
         await guarded(scope, receive, send)
+
+
+def _has_lost_bytes(event: dict[str, Any]) -> bool:
+    """A body whose type says text comes as text, with U+FFFD for what was not UTF-8. That also changes its length."""
+    body = event.get("body") or ""
+    if event.get("isBase64Encoded") or "\ufffd" not in body:
+        return False
+    return bool(event["headers"].get("content-length") != str(len(body.encode())))

@@ -5,6 +5,7 @@ They go by the engine's own count of attempts, and not by a clock, so that a slo
 
 import os
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
 from inturn import Actor, App, apps, handler
@@ -63,6 +64,25 @@ class HaltingProbe(Probe, on_failure="halt", max_attempts=1):
     pass
 
 
+class Listed(Actor, index=[("colour", "size")], retain=timedelta(days=30)):
+    colour: str = ""
+    size: int = 0
+
+    @handler
+    def describe(self, colour: str, size: int) -> None:
+        self.colour, self.size = colour, size
+
+
+async def echo(scope: Any, receive: Any, send: Any) -> None:
+    """The app of the stack's HTTP function. It answers with the bytes that it got, in hexadecimal."""
+    if scope["type"] == "http":
+        body = (await receive())["body"]
+        await send(
+            {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"text/plain")]}
+        )
+        await send({"type": "http.response.body", "body": body.hex().encode()})
+
+
 def _exit_at_the_send_to(key: str) -> None:
     """The engine sends right after the commit. So this makes the process die between the two."""
     send = Sender.send
@@ -76,4 +96,4 @@ def _exit_at_the_send_to(key: str) -> None:
     Sender.send = send_or_exit  # type: ignore[method-assign, assignment]
 
 
-app = App(Probe, HaltingProbe, *apps.app.actors)
+app = App(Probe, HaltingProbe, Listed, *apps.app.actors)

@@ -3,27 +3,35 @@
 import json
 import random
 import string
+import tempfile
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import TypeVar
+from urllib.parse import urlsplit
 
 import boto3
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
 from botocore.exceptions import ClientError
+from botocore.httpsession import URLLib3Session
+from botocore.utils import get_environ_proxies
 
-from inturn import DeadLettered, InturnError, Receipt, System, Ticket
+from inturn import DeadLettered, InturnError, Receipt, StoreError, System, Ticket
 from inturn.app import catalog_of
 from inturn.apps import Account as LedgerAccount
 from inturn.core import limits
 from inturn.deploy.account import Account
 from inturn.engines.aws.engine import AwsEngine
-from inturn.engines.aws.errors import error_code
+from inturn.engines.aws.errors import AwsError, error_code
 from inturn.engines.aws.settings import REPORTS_FOLDER, Settings
 from inturn.engines.aws.sqs.sender import LONGEST_DELAY_SECONDS
-from inturn.engines.aws.world import World
-from inturn.lambdas.probe import HaltingProbe, Probe, app
+from inturn.engines.aws.world import World, is_emulator
+from inturn.lambdas.probe import HaltingProbe, Listed, Probe, app
+from inturn.moving import check_store, export_store, import_store
 
 T = TypeVar("T")
 
@@ -49,6 +57,10 @@ class Target:
     system: System
     account: Account
     outputs: Mapping[str, str]
+
+    @property
+    def url(self) -> str:
+        return f"aws://{self.settings.stack}"
 
     @property
     def settings(self) -> Settings:
@@ -215,6 +227,83 @@ def caller_policy(target: Target) -> str:
     raise CheckFailed("a caller can write to the table")
 
 
+def finding(target: Target) -> str:
+    system, sizes = target.system, {f"thing {number}": number * 7 % 10 for number in range(10)}
+    for ticket in [system.send(Listed.describe(key, "red", size)) for key, size in sizes.items()]:
+        ticket.result(WAIT_SECONDS)
+    system.ask(Listed.describe("thing 0", "blue", sizes.pop("thing 0")), timeout=WAIT_SECONDS)
+
+    def is_right() -> bool:
+        found = system.find(Listed, where={"colour": "red"}, order_by="size")
+        return [each.key for each in found] == sorted(sizes, key=sizes.__getitem__)
+
+    wait_for("find to give 9 keys in order", is_right)
+    return "it gave 9 keys in order, and left out one that had changed"
+
+
+def http_bytes(target: Target) -> str:
+    if "HttpUrl" not in target.outputs:
+        raise NotRun("this region has no Lambda function URLs")
+    body = "Müller,Möller".encode("cp1252")
+    status, answer = _post(target, body, "application/octet-stream")
+    if status == 403:
+        raise NotRun("this identity may not call the stack's function URL")
+    expect("the answer", (status, answer), (200, body.hex()))
+    status, answer = _post(target, body, "text/csv")
+    if status != 415:
+        expect("what arrived of text that is not UTF-8", answer, body.hex())
+    return f"they arrive unchanged as binary, and {'are refused' if status == 415 else 'also'} as text"
+
+
+def _post(target: Target, body: bytes, content_type: str) -> tuple[int, str]:
+    url, endpoint = target.outputs["HttpUrl"], target.account.client("lambda").meta.endpoint_url
+    headers = {"Host": urlsplit(url).netloc, "Content-Type": content_type}
+    # An emulator's URL looks like one of AWS. It serves the function itself, by that host name.
+    url = f"{endpoint}/" if is_emulator(endpoint) else url
+    request = AWSRequest("POST", url, headers, body)
+    SigV4Auth(target.account.credentials(), "lambda", target.account.region).add_auth(request)
+    session = URLLib3Session(proxies=get_environ_proxies(url), timeout=int(WAIT_SECONDS))
+    with closing(session):
+        answer = session.send(request.prepare())
+        return answer.status_code, answer.text
+
+
+def check_with_retain(target: Target) -> str:
+    with _as_operator():
+        report = check_store(target.url)
+    expect("the problems", report.problems, [])
+    return f"{report.actors} keys agree with their receipts, on a stack that prunes daily"
+
+
+def export(target: Target) -> str:
+    """It seals the stack, so it comes last."""
+    system, message = target.system, Probe.add("exported")
+    system.ask(message, timeout=WAIT_SECONDS)
+    system.send(message, id="far", after=7 * 24 * 3600)
+    with tempfile.TemporaryDirectory(prefix="inturn-") as folder:
+        archive, copy = Path(folder, "archive"), Path(folder, "copy.db")
+        with _as_operator():
+            exported = export_store(target.url, archive, seal=True)
+        expect("whether the archive has a delayed message", '"far"' in archive.read_text("utf-8"), True)
+        import_store(copy, archive)
+        with app.open(copy, run=False) as imported:
+            expect("a state in the archive", imported.state(Probe, "exported").count, 1)
+    with suppress(StoreError):
+        system.send(message)
+        raise CheckFailed("the sealed stack took a message")
+    return f"{exported.actors} states and {exported.delayed} delayed messages; the sealed stack refuses sends"
+
+
+@contextmanager
+def _as_operator() -> Iterator[None]:
+    try:
+        yield
+    except AwsError as error:
+        if not error.code.startswith("AccessDenied"):
+            raise
+        raise NotRun(f"this identity lacks the rights of MoverPolicy: {error}") from None
+
+
 Check = Callable[[Target], str]
 # The checks of a group run concurrently. A crash delays every key in its batch, so the crashes come last.
 GROUPS: list[dict[str, Check]] = [
@@ -225,9 +314,13 @@ GROUPS: list[dict[str, Check]] = [
         "a short timer": short_timer,
         "halt and retry": halt_and_retry,
         "the caller's policy": caller_policy,
+        "find with an index": finding,
+        "bytes through HTTP": http_bytes,
     },
     {"a burst": burst, "the bucket": bucket},
     {"a crash before the commit": crash_before_commit},
     {"a crash after the commit": crash_after_commit},
 ]
 FULL: dict[str, Check] = {"a long timer": long_timer}
+# These need a stack that is idle.
+LAST: dict[str, Check] = {"check, with retain=": check_with_retain, "a sealed export": export}

@@ -18,7 +18,7 @@ from inturn.deploy.options import RANGES, DeployError, DeployOptions
 from inturn.deploy.parts import Fragment, arn, document, ref, sub
 from inturn.deploy.selfcheck import checks, figures
 from inturn.deploy.selfcheck.checks import Check, NotRun, Target
-from inturn.deploy.stack import Stack
+from inturn.deploy.stack import NO_FUNCTION_URLS, Stack
 from inturn.engines.aws.errors import error_code, explained
 from inturn.lambdas import probe
 
@@ -48,6 +48,7 @@ def selfcheck(given: DeployOptions, *, full: bool, say: Say, agree: Agree) -> Ge
         DeployOptions(**{name: getattr(given, name) for name in ACCOUNT_OPTIONS}),
         app=f"{probe.__name__}:app",
         customize=f"{__name__}:add_caller_role",
+        http=f"{probe.__name__}:echo",
         max_concurrency=4,
         timeout=RANGES["timeout"][0],  # a key waits 1.5 times this long after a crash
     )
@@ -57,14 +58,15 @@ def selfcheck(given: DeployOptions, *, full: bool, say: Say, agree: Agree) -> Ge
         had_code_bucket = _has_code_bucket(account)
     say(
         f"This creates the stack {name} in account {account.id}, {account.region}: a DynamoDB table, SQS queues, "
-        "Lambda functions with their roles and logs, an S3 bucket, a schedule group, alarms and a dashboard.\n"
+        "Lambda functions with their roles and logs, a function URL that only IAM opens, an S3 bucket, a schedule "
+        "group, alarms and a dashboard.\n"
         "It sends about 3,000 messages, and makes its own Lambda fail and crash on purpose. Then it removes all of "
-        f"that.\nIt takes about {25 if full else 10} minutes, and should cost less than $0.10."
+        f"that.\nIt takes about {30 if full else 15} minutes, and should cost less than $0.10."
     )
     if not agree("Go on?"):
         raise DeployError("Nothing was created. To run without being asked, give --yes.")
     try:
-        outputs = actions.deploy(name, options, say=say, agree=lambda _: True)
+        outputs = _deploy(name, options, say)
         say("Checking.")
         with probe.app.open(f"aws://{name}") as system:
             yield from _run_all(Target(system, account, outputs), full)
@@ -72,6 +74,15 @@ def selfcheck(given: DeployOptions, *, full: bool, say: Say, agree: Agree) -> Ge
         say(f"Removing the stack. If this is cut short, run: inturn destroy --stack {name} --delete-data")
         _remove(account, name, options.role_arn, say, keep_code_bucket=had_code_bucket)
         say("Everything was removed.")
+
+
+def _deploy(name: str, options: DeployOptions, say: Say) -> dict[str, str]:
+    try:
+        return actions.deploy(name, options, say=say, agree=lambda _: True)
+    except DeployError as error:
+        if not (options.http and NO_FUNCTION_URLS in str(error)):
+            raise
+    return _deploy(name, dataclasses.replace(options, http=False), say)
 
 
 def add_caller_role(template: Fragment) -> None:
@@ -97,6 +108,8 @@ def _run_all(target: Target, full: bool) -> Iterator[Result]:
     for group in checks.GROUPS:
         yield from _start(group, target)
     yield from slow
+    for name, check in checks.LAST.items():
+        yield _run(name, check, target)
 
 
 def _start(group: dict[str, Check], target: Target) -> Iterator[Result]:

@@ -20,7 +20,7 @@ from inturn.engines.aws.dynamodb.items import ActorItem
 from inturn.engines.aws.dynamodb.listing import Listing, load_receipts
 from inturn.engines.aws.dynamodb.table import Stale
 from inturn.engines.aws.errors import AwsError, explained
-from inturn.engines.aws.lookup import find_outputs, find_stack, is_in_environment
+from inturn.engines.aws.lookup import find_other_outputs, find_stack, is_in_environment
 from inturn.engines.aws.operating import Operator
 from inturn.engines.aws.redrive import DeadQueue, dead_queues, move_back
 from inturn.engines.aws.settings import TYPES_OUTPUT, Settings
@@ -36,7 +36,11 @@ _DELAYED = "ApproximateNumberOfMessagesDelayed"
 def open_stack(name: str, catalog: Catalog) -> "AwsEngine":
     world = World()
     engine = AwsEngine(
-        world, find_stack(world, name), catalog, background=True, outputs=lambda: find_outputs(world, name)
+        world,
+        find_stack(world, name),
+        catalog,
+        background=True,
+        outputs=lambda: find_other_outputs(world, name),
     )
     # Rule: a stack that is half imported cannot be opened.
     # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
@@ -46,7 +50,7 @@ def open_stack(name: str, catalog: Catalog) -> "AwsEngine":
 
 
 class AwsEngine(Engine):
-    """`outputs` gives all the stack's outputs. They name the queues that are not in its `Settings`."""
+    """`outputs` gives the stack's outputs, or at least those of the queues that are not in its `Settings`."""
 
     poll_seconds = (0.025, 0.5)
     needs_runner = False

@@ -51,6 +51,17 @@ def is_in_environment(name: str) -> bool:
     )
 
 
+def find_other_outputs(world: World, name: str) -> dict[str, str]:
+    """Like `find_outputs`. But a stack's function asks nobody, and gets only the URLs of the other queues."""
+    if not (is_in_environment(name) and settings.QUEUES_VARIABLE in os.environ):
+        return find_outputs(world, name)
+    start = Settings.from_environment().mailbox_url.rpartition("/")[0]
+    found: dict[str, str] = {}
+    for queue, own, dead in re.findall(r"(\w+)=([^,]+),([^;]+);", os.environ[settings.QUEUES_VARIABLE]):
+        found |= {f"{queue}Url": f"{start}/{own}", f"{queue}DeadUrl": f"{start}/{dead}"}
+    return found
+
+
 def find_outputs(world: World, name: str) -> dict[str, str]:
     """All the outputs of a stack, at most `CACHE_SECONDS` old. Raises like `find_stack`."""
     check_name(name)

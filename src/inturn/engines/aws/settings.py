@@ -22,6 +22,8 @@ TYPES_OUTPUT = "Types"
 REPORTS_FOLDER = "reports"
 FILES_URL_VARIABLE = "INTURN_FILES_URL"
 LINK_VARIABLE = "INTURN_LINK"
+QUEUES_VARIABLE = "INTURN_QUEUES"
+"""Has `NAME=QUEUE,DEAD_QUEUE;` with the names in SQS of each queue that is not in `Settings`."""
 
 METRICS_NAMESPACE = "inturn"
 METRICS_DIMENSION = "Stack"

@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from inturn.core import ids
 from inturn.core.clock import Clock
@@ -112,6 +113,10 @@ def join(thread: threading.Thread, seconds: float = math.inf) -> None:
     deadline = time.monotonic() + seconds
     while thread.is_alive() and (left := deadline - time.monotonic()) > 0:
         thread.join(min(left, _SIGNALS_EVERY_SECONDS))
+
+
+def is_emulator(endpoint: str) -> bool:
+    return urlsplit(endpoint).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def token(world: World) -> str:

@@ -69,7 +69,8 @@ class Scheduler:
         return {"ScheduleArn": f"arn:aws:scheduler:us-east-1:000000000000:schedule/{GroupName}/{Name}"}
 
     def list_schedules(self, *, GroupName: str) -> Json:
-        return {"Schedules": [{"Name": name} for group, name in self.schedules if group == GroupName]}
+        found = [(name, target) for (group, name), target in self.schedules.items() if group == GroupName]
+        return {"Schedules": [{"Name": name, "Target": {"Arn": target["Arn"]}} for name, target in found]}
 
     def get_schedule(self, *, GroupName: str, Name: str) -> Json:
         if (GroupName, Name) not in self.schedules:

@@ -171,6 +171,7 @@ class Sqs:
         self.loop, self.random, self._arrivals = loop, random, arrivals
         self.numbers = itertools.count(1)
         self.queues: dict[str, Queue] = {}  # by URL
+        self.count_lag = 0  # how long a new message is missing from the counts
 
     def add_queue(
         self, name: str, visibility_seconds: int = 30, dead: Queue | None = None, most_receives: int = 0
@@ -254,7 +255,8 @@ class Sqs:
         return _batch(self.change_message_visibility, QueueUrl, Entries)
 
     def get_queue_attributes(self, *, QueueUrl: str, AttributeNames: list[str]) -> Json:
-        messages = self._queue(QueueUrl).messages.values()
+        counted_until = self.loop.now - self.count_lag
+        messages = [one for one in self._queue(QueueUrl).messages.values() if one.sent_at <= counted_until]
         hidden = [message for message in messages if message.hidden_until is not None]
         delayed = sum(not message.receives for message in hidden)
         counts = {

@@ -111,7 +111,9 @@ class StackMover(Mover):
         queues.deny_sends(but_turns=True)
         queues.switch((name for name in stopped if name == _CONSUMER), on=True)
         queues.settle()
-        if not queues.wait_until_empty(self._settings.mailbox_url, DRAIN_SECONDS):
+        # Rule: a seal waits until the counts show a send that was accepted just before the policy held.
+        # Test: test_a_sealed_export_has_a_delayed_message_that_came_just_before_the_policy_held
+        if not queues.wait_until_drained(self._settings.mailbox_url, DRAIN_SECONDS):
             raise StoreError(
                 f"{self.url} takes no new messages, but its mailbox is not empty after {DRAIN_SECONDS} s. "
                 f"See why with `inturn status`, then run this again, or `inturn unseal --store {self.url}`"

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from inturn.core.errors import StoreError
 from inturn.core.records import SECOND, Envelope
@@ -12,15 +11,25 @@ from inturn.engines.aws.errors import AwsError, explained
 from inturn.engines.aws.settings import Settings
 from inturn.engines.aws.sqs import batch, wire
 from inturn.engines.aws.throttling import outlast_throttling
-from inturn.engines.aws.world import World
+from inturn.engines.aws.world import World, is_emulator
 
 # SQS may take this long to apply a policy, and its counts may lag as long.
-SETTLE_SECONDS = 60
+LAG_SECONDS = 60
 _HOLD_SECONDS = 600
 _MAPPING_SECONDS = 600
 _SID = "InturnSealed"
 _VISIBLE = "ApproximateNumberOfMessages"
 _HIDDEN = [f"{_VISIBLE}NotVisible", f"{_VISIBLE}Delayed"]
+
+
+def lag_seconds(sqs: Any) -> int:
+    """How long a new policy takes to hold, and a count to be right. An emulator needs no time for that."""
+    return 0 if is_emulator(sqs.meta.endpoint_url) else LAG_SECONDS
+
+
+def is_timer(schedule: Mapping[str, Any]) -> bool:
+    """Whether a schedule of the stack's group holds messages. The one that starts the daily prune does not."""
+    return str(schedule["Target"]["Arn"]).split(":")[2] == "sqs"
 
 
 class Queues:
@@ -32,7 +41,7 @@ class Queues:
             with explained():
                 return getattr(self._world.client(service), operation)(**request)
 
-        return outlast_throttling(self._world, self._world.now() + SETTLE_SECONDS * SECOND, call)
+        return outlast_throttling(self._world, self._world.now() + LAG_SECONDS * SECOND, call)
 
     def count(self, url: str) -> int:
         return self._count(url, [_VISIBLE, *_HIDDEN])
@@ -53,10 +62,24 @@ class Queues:
             self._world.sleep(0.25)
         return True
 
+    def wait_until_drained(self, url: str, seconds: float) -> bool:
+        """Like `wait_until_empty`, but the queue must stay empty for longer than the counts of any queue lag."""
+        give_up_at = self._world.now() + seconds * SECOND
+        while self.wait_until_empty(url, (give_up_at - self._world.now()) / SECOND):
+            sure_at = self._world.now() + 1.5 * self._lag_seconds() * SECOND
+            while not self.count(url):
+                if self._world.now() >= sure_at:
+                    return True
+                self._world.sleep(2)
+        return False
+
     def settle(self) -> None:
-        """Wait until a new policy holds and the counts are right. An emulator needs no time for that."""
-        if urlsplit(self._world.client("sqs").meta.endpoint_url).hostname not in ("127.0.0.1", "localhost"):
-            self._world.sleep(SETTLE_SECONDS)
+        """Wait until a new policy holds."""
+        if seconds := self._lag_seconds():
+            self._world.sleep(seconds)
+
+    def _lag_seconds(self) -> int:
+        return lag_seconds(self._world.client("sqs"))
 
     # Timers
 
@@ -77,7 +100,8 @@ class Queues:
         more: dict[str, str] = {}
         while True:
             page = self._call("scheduler", "list_schedules", **group, **more)
-            for messages in self._world.map_concurrently(read, [one["Name"] for one in page["Schedules"]]):
+            names = [one["Name"] for one in page["Schedules"] if is_timer(one)]
+            for messages in self._world.map_concurrently(read, names):
                 yield from messages
             if not page.get("NextToken"):
                 return

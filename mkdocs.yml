@@ -42,6 +42,7 @@ nav:
       - outside-services.md
       - workflows.md
       - fastapi.md
+      - django.md
       - testing.md
       - simulation.md
   - Keep money and stock: [ledger.md, transactions.md, stock.md, reports.md, files.md]

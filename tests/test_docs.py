@@ -61,7 +61,9 @@ def test_the_python_of_a_page_runs(page, folder):
     script.write_text(
         "\n".join(textwrap.dedent(code) for source, code in blocks(page) if not source), "utf-8"
     )
-    for file in [script, *(shutil.copy(ROOT / source, folder) for source, _ in blocks(page) if source)]:
+    # The Django shop needs a server, and has tests of its own.
+    sources = [source for source, _ in blocks(page) if source and "django_shop" not in source]
+    for file in [script, *(shutil.copy(ROOT / source, folder) for source in sources)]:
         program = ["-m", "pytest"] if Path(file).name.startswith("test_") else []
         done = subprocess.run([sys.executable, *program, file], capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr

@@ -139,7 +139,8 @@ class App:
         """Make a message again from what its `to_json` gave. Its handler need not be public.
 
         Args:
-            text: The JSON, from a place that you trust: its models' validators do not run again.
+            text: The JSON, from a place that you trust, since it may call any handler. Validators judge it again,
+                apart from those that convert a value.
 
         Raises:
             InvalidValue: It is not such JSON, or does not fit a handler of this App.

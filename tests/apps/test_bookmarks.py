@@ -137,7 +137,7 @@ def test_bookmarks_work_in_a_copy_and_on_every_engine(request, tmp_path, close_b
             with app.open(tmp_path / "old.db") as system:
                 fill(system)
             export_store(tmp_path / "old.db", tmp_path / "archive")
-            import_store(tmp_path / "new.db", tmp_path / "archive")
+            import_store(tmp_path / "new.db", tmp_path / "archive", unseal=True)
             system = stack.enter_context(app.open(tmp_path / "new.db"))
         page = islice(ledger.history(system, "a", newest_first=True), 2)
         assert [(each.change, each.total, each.held) for each in page] == [(-5, 20, 0), (1, 25, 5)]

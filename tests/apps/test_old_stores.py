@@ -72,10 +72,10 @@ def upgraded(request, path, tmp_path):
         return
     if request.param == "archive":
         export_store(path, tmp_path / "old.archive")
-        import_store(path := tmp_path / "new.db", tmp_path / "old.archive")
+        import_store(path := tmp_path / "new.db", tmp_path / "old.archive", unseal=True)
     if request.param == "postgres":
         export_store(path, tmp_path / "old.archive")
-        import_store(path := request.getfixturevalue("postgres_url"), tmp_path / "old.archive")
+        import_store(path := request.getfixturevalue("postgres_url"), tmp_path / "old.archive", unseal=True)
     with app.open(path) as system:
         yield system
 

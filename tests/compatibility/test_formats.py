@@ -38,14 +38,14 @@ def test_a_sqlite_file_opens_whole(folder, tmp_path):
 @pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)  # format 1 had no archives
 def test_an_archive_imports_whole(folder, tmp_path):
     its = SAMPLES[folder.name]
-    import_store(tmp_path / "store.db", folder / "store.archive")
+    import_store(tmp_path / "store.db", folder / "store.archive", unseal=True)
     with its.app.open(tmp_path / "store.db") as system:
         its.check(system)
 
 
 @pytest.mark.parametrize("name", ["store.sqlite", "store.archive"])
 def test_an_old_state_counts_as_changed_at_its_last_turn(name, tmp_path):
-    (shutil.copy if name == "store.sqlite" else lambda old, new: import_store(new, old))(
+    (shutil.copy if name == "store.sqlite" else lambda old, new: import_store(new, old, unseal=True))(
         FOLDERS[1] / name, tmp_path / "s"
     )
     with sample2.app.open(tmp_path / "s", run=False) as system:

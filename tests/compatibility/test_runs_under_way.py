@@ -18,7 +18,7 @@ def test_runs_under_way_wait_for_the_upgrade_steps_and_then_finish(way, tmp_path
     if way == "file":
         shutil.copy(FROZEN / "store.sqlite", path)
     else:
-        import_store(path, FROZEN / "store.archive")
+        import_store(path, FROZEN / "store.archive", unseal=True)
     assert [each.key for each in check_store(path, app=app).problems] == ["gathered"]
     with app.open(path) as system:
         system.resume(Log, "paused")

@@ -23,9 +23,9 @@ def test_waiting_mail_keeps_its_keys_and_its_then_on(way, tmp_path):
             stack = Restored(app, is_new=True)
             closing.callback(stack.loop.close)
             stack.wait(1)
-            copying.import_(stack.mover, str(FROZEN / "store.archive"), silent)
+            copying.import_(stack.mover, str(FROZEN / "store.archive"), silent, unseal=True)
         elif way == "archive":
-            import_store(path, FROZEN / "store.archive")
+            import_store(path, FROZEN / "store.archive", unseal=True)
         else:
             shutil.copy(FROZEN / "store.sqlite", path)
         system = stack.system if way == "stack" else closing.enter_context(app.open(path))

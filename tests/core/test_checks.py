@@ -281,6 +281,18 @@ def test_a_workflows_mistake_is_refused_with_what_to_write(body, advice):
 @pytest.mark.parametrize(
     "body",
     [
+        "try:\n    await self.ask(Child.run('c'))\nexcept Refused:  # !\n    pass",
+        "try:\n    await self.ask(Child.run('c'))\nexcept Refused:  # !\n    pass\nexcept Cancelled:\n    raise",
+        "with contextlib.suppress(Refused):  # !\n    await self.gather(Child.run('c'), return_exceptions=False)",
+    ],
+)
+def test_an_except_refused_does_not_swallow_the_cancel_that_ended_a_child(body):
+    assert "A child that the cancel ends is refused" in refusal(*in_workflow(f"{body}\n{STEP}"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
         "self.uuid(), self.random.random(), self.now.date(), uuid.uuid5(uuid.NAMESPACE_URL, 'a')",
         "random.Random(self.key).random(), secrets.compare_digest('a', 'b'), time.gmtime(0)",
         "random = self.random\nrandom.choice('ab')",
@@ -291,6 +303,9 @@ def test_a_workflows_mistake_is_refused_with_what_to_write(body, advice):
         "---\nawait self.ask(Pay.pay('a'))",
         WAIT + f"finally:\n    await self.sleep(1, cancellable=False)\n    {STEP}",
         WAIT + "except Refused:\n    await self.ask(Child.run('c'))",
+        WAIT + f"except Refused:\n    pass\n{STEP}",
+        f"try:\n    await self.ask(Child.run('c'))\nexcept Cancelled:\n    raise\nexcept Refused:\n    pass\n{STEP}",
+        f"try:\n    await self.ask(Child.run('c'), cancellable=False)\nexcept Refused:\n    pass\n{STEP}",
         WAIT + f"except Exception:\n    {STEP}\n    raise\n{STEP}",
         WAIT + f"except Exception:\n    {STEP}\n    return 'undone'\n{STEP}",
         WAIT + f"except Exception:\n    {STEP}\nreturn 'ended'",

@@ -207,17 +207,18 @@ def test_a_task_waits_in_its_queue_for_a_halted_actor(play):
             enter | {"args": {"jam": True}, "id": "jam", "token": "j"},
             enter | {"id": "2", "token": "t"},
         )
-        assert stage.deliver(stage.tasks, jam, task) == [1]
+        assert stage.deliver(stage.tasks, jam, task) == [0, 1]
+        assert (system.ticket(Gate, "g", "jam").receipt().status, stage.answers) == ("dead", [])
+        assert stage.deliver(stage.tasks, task, receives=2, age=400) == [0]
+        assert stage.backoffs == [[1, 1], [100]]
+
+        system.skip(Gate, "g", "jam")
+        system.drain()
+        assert stage.deliver(stage.tasks, jam, task, receives=3) == []
         assert (stage.answers[0]["error"], stage.answers[0]["cause"][-6:]) == (
             "inturn.DeadLettered",
             "jammed",
         )
-        assert stage.deliver(stage.tasks, task, receives=2, age=400) == [0]
-        assert stage.backoffs == [[1], [100]]
-
-        system.skip(Gate, "g", "jam")
-        system.drain()
-        assert stage.deliver(stage.tasks, task, receives=3) == []
         assert stage.answers[1:] == [{"taskToken": "t", "output": '"in"'}]
 
     play(scene)

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import boto3
 import pytest
 
+from inturn import DeadLettered
 from inturn.apps import Account, Product
 from tests.links import estate
 from tests.links.estate import Pad
@@ -193,6 +194,9 @@ def test_tasks_fail_with_codes_and_a_closed_token_blocks_nothing(aws, run_machin
     closed = call("task", "late", id="late", token="t" * 2048)
     aws.sqs.send_message(QueueUrl=aws.outputs["TasksLinkUrl"], MessageBody=closed)
     assert aws.system.ticket(Pad, "task", "late").result(120) == 1
+    with pytest.raises(DeadLettered):
+        aws.system.ask(Pad.fail("task"), id="fail", timeout=120)
+    aws.system.skip(Pad, "task", "fail")
     body = {"token.$": "$$.Task.Token", "type": "Pad", "key": "task"} | {
         f"{field}.$": f"$.{field}" for field in ("handler", "args", "id")
     }

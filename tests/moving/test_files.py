@@ -132,7 +132,7 @@ def test_a_finished_copy_is_not_made_again_after_its_target_was_renamed(small, t
 
 
 def test_a_copy_that_was_refused_does_not_count_as_made(small, archive, target, tmp_path):
-    import_store(other := tmp_path / "other.db", archive)
+    import_store(other := tmp_path / "other.db", archive, unseal=True)
     with app.open(small) as system:
         system.ask(Account.deposit("ann", Decimal(1)))
     export_store(small, tmp_path / "sealed.jsonl", seal=True)
@@ -165,9 +165,9 @@ def test_a_source_in_use_is_exported_but_not_copied(small, target, tmp_path):
 def test_a_target_that_is_not_empty_or_is_open_is_left_alone(small, archive, target):
     with app.open(target) as system:
         with pytest.raises(StoreError, match="is in use"):
-            import_store(target, archive)
+            import_store(target, archive, unseal=True)
         system.ask(Account.deposit("zoe", Decimal(1)))
-        for move in (lambda: import_store(target, archive), lambda: copy_store(small, target)):
+        for move in (lambda: import_store(target, archive, unseal=True), lambda: copy_store(small, target)):
             with pytest.raises(StoreError, match="is not empty"):
                 move()
         assert list(system.keys(Account)) == ["zoe"]
@@ -226,7 +226,7 @@ def test_a_bad_archive_is_refused_before_anything_is_written(how, archive, targe
     spoil, message = BAD[how]
     archive.write_bytes(spoil(archive.read_bytes()))
     with pytest.raises(InvalidValue, match=message):
-        import_store(target, archive)
+        import_store(target, archive, unseal=True)
     assert not target.exists()
 
 

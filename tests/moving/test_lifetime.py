@@ -85,7 +85,7 @@ def test_they_go_from_a_stack_to_files_and_into_a_table(stacks, tmp_path, monkey
     assert copying.export(stack.mover, str(file), False, silent).waiting == 119
     assert SECRET not in file.read_text()
 
-    import_store(first := tmp_path / "first.db", file)
+    import_store(first := tmp_path / "first.db", file, unseal=True)
     copy_store(first, last := tmp_path / "last.db")
     export_store(last, again := tmp_path / "again.jsonl")
     with again.open("rb") as opened:

@@ -68,7 +68,7 @@ def test_from_a_stack_to_files(stack, tmp_path, monkeypatch, prunes):
     fill(stack.system)
     copying.export(stack.mover, str(file := tmp_path / "a.jsonl"), False, silent)
     paths = [tmp_path / f"{number}.db" for number in range(3)]
-    import_store(paths[0], file)
+    import_store(paths[0], file, unseal=True)
     for source, target in pairwise(paths):
         copy_store(source, target)
     ahead = [stack.loop.now - time.time_ns() // 1000]

@@ -49,7 +49,7 @@ def test_the_format_1_sample_moves_into_postgres(new_url, tmp_path):
 def test_from_a_stack_to_postgres(stack, new_url, tmp_path, prunes):  # noqa: F811
     test_mixed.fill(stack.system)
     copying.export(stack.mover, str(file := tmp_path / "a.jsonl"), False, silent)
-    import_store(url := new_url(), file)
+    import_store(url := new_url(), file, unseal=True)
     with PostgresSandbox(lifetime.app, url, start=stack.system.now) as system:
         test_mixed.use(system, system.advance, lambda: check_store(url, repair=True).problems, prunes)
 
@@ -96,5 +96,5 @@ def test_a_worker_that_waits_on_the_target_takes_the_identity_of_the_source(new_
         sender.send(Book.show_key("a", ""), id="pay")
     export_store(source, tmp_path / "archive")
     with books.open(source) as old, books.open(target := new_url()) as new:
-        import_store(target, tmp_path / "archive")
+        import_store(target, tmp_path / "archive", unseal=True)
         assert new.ticket(Book, "a", "pay").result() == old.ticket(Book, "a", "pay").result()

@@ -170,7 +170,7 @@ class OnFile:
     def restore(self):
         path = self.folder / "restored.db"
         if self.way == "archive":
-            import_store(path, self.folder / "kept")
+            import_store(path, self.folder / "kept", unseal=True)
         elif self.way == "copy":
             copy_store(self.folder / "kept", path)
         else:
@@ -313,6 +313,22 @@ def later(**delay):
     ahead = timedelta(**delay) // timedelta(microseconds=1)
     with patch.object(SqliteEngine.clock, "now", lambda: time.time_ns() // 1000 + ahead):
         yield
+
+
+@pytest.mark.parametrize("engine", ["file", "postgres"])
+def test_an_imported_archive_takes_no_turn_until_it_is_unsealed(engine, request, tmp_path):
+    outside.reset()
+    url = request.getfixturevalue("postgres_url") if engine == "postgres" else tmp_path / "look.db"
+    with app.open(tmp_path / "live.db", run=False) as system:
+        system.send(Payout.pay("ann", "charge"))
+    export_store(tmp_path / "live.db", tmp_path / "archive")
+    import_store(url, tmp_path / "archive")
+    with app.open(url) as system, pytest.raises(StoreError, match=r"is a backup.*inturn unseal"):
+        system.ask(Shop.other("ann"))
+    assert (outside.paid, unseal_store(url)) == ({}, True)
+    with app.open(url) as system:
+        system.drain()
+    assert outside.paid == {"charge": 1}
 
 
 def test_a_backup_takes_no_turn_until_it_is_unsealed(tmp_path):

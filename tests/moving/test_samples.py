@@ -110,6 +110,6 @@ def test_a_stack_rewrites_nothing_to_read_it_and_writes_only_todays_format(folde
 @pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)  # format 1 had no archives
 def test_an_archive_goes_to_a_stack(folder, its, stacks):
     stack = stacks[1]
-    assert copying.import_(stack.mover, str(folder / "store.archive"), silent).problems == []
+    assert copying.import_(stack.mover, str(folder / "store.archive"), silent, unseal=True).problems == []
     stack.wait(30)
     its.check(stack.system)

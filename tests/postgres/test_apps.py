@@ -3,9 +3,10 @@
 import json
 import sqlite3
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, Field, SecretStr, field_validator
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validator
 
 from inturn import Actor, App, InvalidValue, handler
 from inturn.apps import Account
@@ -112,6 +113,30 @@ def test_a_message_is_the_same_after_an_outbox(tmp_path):
             assert system.ask(each, id="same") == ["ann@shop", "pw", "1.50", "none"]
     knock = Door.knock("a", 2)
     assert to_messages(Incoming(id="1", body=knock.to_json()), "", None, doors._catalog) == [("1", knock)]
+
+
+def positive(amount):
+    if amount <= 0:
+        raise ValueError("it is not positive")
+    return amount
+
+
+class Line(BaseModel):
+    count: Annotated[int, AfterValidator(positive)]
+
+
+class Till(Actor):
+    @handler
+    def sell(self, lines: list[Line], paid: Annotated[int, AfterValidator(positive)]) -> None:
+        pass
+
+
+@pytest.mark.parametrize("number", ["17", "23"])
+def test_validators_judge_the_text_of_an_outbox(number):
+    text = Till.sell("a", [Line(count=17)], 23).to_json()
+    assert App(Till).message(text).to_json() == text
+    with pytest.raises(InvalidValue, match="it is not positive"):
+        App(Till).message(text.replace(number, "-1"))
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_a_copy_an_archive_and_a_backup_keep_the_record(store, tmp_path, postgre
     run_once(capped, store)
     imported, backup = str(tmp_path / "imported"), str(tmp_path / "backup")
     export_store(store, tmp_path / "archive")
-    import_store(imported, tmp_path / "archive")
+    import_store(imported, tmp_path / "archive", unseal=True)
     back_up(imported, backup)
     unseal_store(backup)
     copy_store(store, copied := postgres_server.url(new_schema()))

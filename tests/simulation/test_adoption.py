@@ -44,13 +44,22 @@ def test_the_first_delivery_records_the_app():
     assert app_record.read(stage.table)["Account"].subclasses[0].name == "Capped"
 
 
+def test_an_import_does_not_start_a_stack_unasked(tmp_path):
+    stack = Restored(capped, is_new=True)
+    run_once(capped, tmp_path / "live.db")
+    export_store(tmp_path / "live.db", tmp_path / "archive")
+    with pytest.raises(InvalidValue, match="add --unseal"):
+        copying.import_(stack.mover, str(tmp_path / "archive"), silent)
+    assert stack.mover.is_empty()
+
+
 def test_a_stack_keeps_the_record_of_its_source_and_passes_it_on(tmp_path):
     first, last, stack = tmp_path / "first.db", tmp_path / "last.db", Restored(capped, is_new=True)
     run_once(capped, first)
     export_store(first, tmp_path / "there")
-    copying.import_(stack.mover, str(tmp_path / "there"), silent)
+    copying.import_(stack.mover, str(tmp_path / "there"), silent, unseal=True)
     copying.export(stack.mover, str(tmp_path / "back"), False, silent)
-    import_store(last, tmp_path / "back")
+    import_store(last, tmp_path / "back", unseal=True)
     with pytest.raises(InvalidValue, match="Capped"):
         built_in.open(last).close()
 

@@ -45,7 +45,7 @@ def test_steps_uuids_and_random_numbers_are_the_same_after_a_restore(tmp_path):
     with app.open(tmp_path / "first.db") as system:
         system.send(Payroll.noise("r"))
     export_store(tmp_path / "first.db", tmp_path / "backup")
-    import_store(tmp_path / "restored.db", tmp_path / "backup")
+    import_store(tmp_path / "restored.db", tmp_path / "backup", unseal=True)
     first = go_on(tmp_path / "first.db", 0)
     assert len({key for key, _ in first}) == len({str(value) for _, value in first}) == 2 * 31
     assert go_on(tmp_path / "restored.db", 3) == first

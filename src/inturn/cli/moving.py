@@ -55,13 +55,24 @@ def export(
 
 
 @commands.add("import", app=False)
-def import_(call: Call, file: Annotated[str, Argument("FILE", "An archive from `inturn export`.")]) -> None:
-    """Fill an empty store from an archive. If it is interrupted, run it again."""
+def import_(
+    call: Call,
+    file: Annotated[str, Argument("FILE", "An archive from `inturn export`.")],
+    unseal: Annotated[
+        bool, Option(None, "Let it take turns: the archive's own store is stopped for good.")
+    ] = False,
+) -> None:
+    """Fill an empty store from an archive, and leave it sealed. If it is interrupted, run it again."""
     from inturn.moving import import_store
 
     with _if_interrupted(), _progress() as progress:
-        moved = import_store(call.url, file, progress=progress)
-    _report(call.as_json, {"store": call.store, "archive": file}, f"Imported {file} into {call.store}", moved)
+        moved = import_store(call.url, file, unseal=unseal, progress=progress)
+    members = {"store": call.store, "archive": file, "sealed": not unseal}
+    _report(call.as_json, members, f"Imported {file} into {call.store}", moved)
+    if not (unseal or call.as_json):
+        say(
+            f"It is sealed. Once the archive's own store is stopped for good: {hint(call.store, None, 'unseal')}"
+        )
 
 
 @commands.add()

@@ -14,7 +14,7 @@ from inturn.core.codec import Codec
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
 from inturn.core.values import quick
 from inturn.core.values.forms import COLLECTIONS, canonical, members, split, store, within
-from inturn.core.values.shapes import SCALARS
+from inturn.core.values.shapes import SCALARS, Source
 
 
 class Fields:
@@ -220,6 +220,12 @@ class Arguments(Fields):
             values = self.load(stored)
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             raise InvalidValue(f"{self.what}: {error}") from None
+        for name, data in split(stored).items():
+            codec = self.codecs[name]
+            try:
+                setattr(values, name, codec.shape.load(data, Source.OUTBOX))
+            except Exception as error:
+                raise codec.invalid(error) from None
         return self._dump_parsed(self.struct(**asdict(values)))
 
     def left_out(self, stored: str) -> set[str]:

@@ -149,15 +149,28 @@ class Source(Protocol):
 
     origin: Origin
     digest: str
+    is_backup: bool  # the store that it was made from may still be in use
 
     def lines(self, step: str) -> Iterator[Line]:
         """Read it from the start. `step` is shown as its progress."""
+
+
+def after_import(source: Source) -> Mark:
+    """The mark of a store that has just been filled."""
+    mark = Mark(digest=source.digest)
+    # Rule: an imported store is sealed like any backup, or its timers would fire beside those of the live one.
+    # Test: test_an_imported_archive_takes_no_turn_until_it_is_unsealed[file]
+    if source.is_backup:
+        return of_backup(mark)
+    return mark
 
 
 class Mover(ABC):
     """A whole store of one engine. No handler runs. Trouble with the store is raised as StoreError."""
 
     url: str
+    #: Whether `fill` leaves it as `after_import` says. If not, its turns begin at once.
+    can_fill_sealed = False
 
     @abstractmethod
     def exists(self) -> bool: ...

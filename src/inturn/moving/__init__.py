@@ -63,23 +63,27 @@ def export_store(
     return copying.export(_existing(url), os.fspath(file), seal, progress or _silent)
 
 
-def import_store(url: _Place, file: _Place, *, progress: Progress | None = None) -> Transfer:
-    """Fill an empty store from an archive. If it is interrupted, call it again: the store is unusable until then.
+def import_store(
+    url: _Place, file: _Place, *, unseal: bool = False, progress: Progress | None = None
+) -> Transfer:
+    """Fill an empty store from an archive, and leave it sealed. If it is interrupted, call it again.
 
     Args:
         url: The path of a SQLite file or `postgresql://...`, made if it is missing, or a newly deployed `aws://STACK`.
         file: An archive from `export_store`.
+        unseal: Let it take messages and turns, since the archive's own store is stopped for good. A stack needs this.
         progress: As for `export_store`.
 
     Returns:
         What the archive holds.
 
     Raises:
-        InvalidValue: The archive is cut, changed or from a newer release. Nothing was written.
+        InvalidValue: The archive is cut, changed or from a newer release, or a stack lacks `unseal`.
+            Nothing was written.
         StoreError: The store is not empty, is in use, or cannot be written.
         OSError: The archive cannot be read.
     """
-    return copying.import_(_mover(url), os.fspath(file), progress or _silent)
+    return copying.import_(_mover(url), os.fspath(file), progress or _silent, unseal=unseal)
 
 
 def copy_store(source: _Place, target: _Place, *, progress: Progress | None = None) -> Transfer:
@@ -87,7 +91,7 @@ def copy_store(source: _Place, target: _Place, *, progress: Progress | None = No
 
     Args:
         source: The path of a SQLite file, `postgresql://...` or `aws://STACK`. It stays sealed.
-        target: As for `import_store`.
+        target: As for `import_store`. It is left open.
         progress: As for `export_store`.
 
     Returns:

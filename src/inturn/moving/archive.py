@@ -85,6 +85,8 @@ def write(path: str, origin: Origin, lines: Iterable[Line]) -> tuple[Counts, str
 class Archive:
     """An open archive. Making one reads it to its end, and raises InvalidValue unless it is whole and unchanged."""
 
+    is_backup = False
+
     def __init__(self, file: BinaryIO, name: str, progress: Progress) -> None:
         self._file, self._name, self._progress = file, name, progress
         self._size = file.seek(0, os.SEEK_END)

@@ -86,8 +86,16 @@ def _write(source: Mover, path: str, progress: Progress) -> Transfer:
     return _transfer(counts, digest, comparison.report.problems)
 
 
-def import_(target: Mover, path: str, progress: Progress) -> Transfer:
+def import_(target: Mover, path: str, progress: Progress, *, unseal: bool = False) -> Transfer:
+    # Rule: a store that cannot be filled without starting is filled only if that is asked for.
+    # Test: test_an_import_does_not_start_a_stack_unasked
+    if not (unseal or target.can_fill_sealed):
+        raise InvalidValue(
+            f"{target.url} would take turns and fire timers at once, and was left as it is. Stop the store that "
+            "the archive was made from for good, and add --unseal (unseal=True). To only look, import into a file"
+        )
     with _opened(path, progress) as checked:
+        checked.is_backup = not unseal
         # It may have gone on since. Whoever restores a backup must not think that it was set back.
         if _is_filled(target, checked):
             raise StoreError(

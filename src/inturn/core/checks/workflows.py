@@ -30,6 +30,10 @@ _WAITS = ("sleep", "first", "wait")
 _TRIES = (ast.Try, ast.TryStar)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
+# The bases of what a cancel raises, apart from `Cancelled`.
+_AT_A_WAIT = ("BaseException", "Exception", "InturnError")
+_FROM_A_CHILD = (*_AT_A_WAIT, "Refused")
+
 _DIFFERS = "gives another value each time the function is replayed. Write "
 _NOW, _UUID = f"{_DIFFERS}`self.now`", f"{_DIFFERS}`self.uuid()`"
 _RANDOM = f"{_DIFFERS}`self.random`, which is a random.Random"
@@ -89,7 +93,10 @@ def check_workflow(reader: Reader) -> None:
                     _check_call(body, call)
                 for node in body.nodes:
                     _check_clean_up(body, node)
-                    _check_swallowing(body, node, is_helper=body is not run)
+                    _check_swallowing(body, node, _AT_A_WAIT, is_helper=body is not run)
+                    # Rule: a cancel that has ended a child is a refusal too, so `except Refused` could swallow it.
+                    # Test: test_an_except_refused_does_not_swallow_the_cancel_that_ended_a_child
+                    _check_swallowing(body, node, _FROM_A_CHILD, is_helper=body is not run)
 
 
 def _reached(body: Body, nodes: list[ast.AST], seen: set[Body]) -> Iterator[Body]:
@@ -220,9 +227,9 @@ def _check_clean_up(body: Body, node: ast.AST) -> None:
                 )
 
 
-def _check_swallowing(body: Body, node: ast.AST, *, is_helper: bool) -> None:
+def _check_swallowing(body: Body, node: ast.AST, bases: tuple[str, ...], *, is_helper: bool) -> None:
     if isinstance(node, _TRIES):
-        clause = next((one for one in node.handlers if _catches_a_cancel(body, one.type)), None)
+        clause = next((one for one in node.handlers if _catches_a_cancel(body, one.type, bases)), None)
         if clause is None or any(_is_a_cancel(body, one) for one in walk(clause)):
             return
         place: ast.AST = clause
@@ -236,18 +243,24 @@ def _check_swallowing(body: Body, node: ast.AST, *, is_helper: bool) -> None:
             if body.meaning(call.func) is _imported("contextlib.suppress")
             for one in call.args
         ]
-        if not any(_catches_a_cancel(body, one) for one in caught) or any(
+        if not any(_catches_a_cancel(body, one, bases) for one in caught) or any(
             _is_a_cancel(body, one) for one in caught
         ):
             return
         place, words, goes_on = node, "this `suppress`", _goes_on(body, node, [], is_helper)
     else:
         return
-    if goes_on and any(_may_be_cancelled(*each) for each in _calls_in(body, node.body)):
+    is_of_a_child = bases is _FROM_A_CHILD
+    if goes_on and any(_may_be_cancelled(*each, is_of_a_child) for each in _calls_in(body, node.body)):
+        advice = (
+            "A child that the cancel ends is refused. Give the ask `cancellable=False`"
+            if is_of_a_child
+            else "Catch only what you expect, such as `Refused` or `TimeoutError`"
+        )
         raise body.mistake(
             place,
-            f"{words} would swallow a cancel, and the run would go on. Catch only what you expect, such as "
-            "`Refused` or `TimeoutError`, or put `except Cancelled: raise` before it",
+            f"{words} would swallow a cancel, and the run would go on. {advice}, or put "
+            "`except Cancelled: raise` before it",
         )
 
 
@@ -255,19 +268,22 @@ def _is_a_cancel(body: Body, node: ast.AST) -> bool:
     return is_a(cls := body.meaning(node), type) and cls.__name__ in ("Cancelled", "CancelledError")
 
 
-def _catches_a_cancel(body: Body, node: ast.expr | None) -> bool:
+def _catches_a_cancel(body: Body, node: ast.expr | None, bases: tuple[str, ...]) -> bool:
     if isinstance(node, ast.Tuple):
-        return any(_catches_a_cancel(body, one) for one in node.elts)
+        return any(_catches_a_cancel(body, one, bases) for one in node.elts)
     cls = BaseException if node is None else body.meaning(node)
-    is_wide = is_a(cls, type) and cls.__name__ in ("BaseException", "Exception", "InturnError")
+    is_wide = is_a(cls, type) and cls.__name__ in bases
     return is_wide or (node is not None and _is_a_cancel(body, node))
 
 
-def _may_be_cancelled(body: Body, call: ast.Call) -> bool:
+def _may_be_cancelled(body: Body, call: ast.Call, only_a_child: bool) -> bool:
     said = next((one.value for one in call.keywords if one.arg == "cancellable"), None)
     if isinstance(said, ast.Constant) and not said.value:
         return False
-    return step_of(body, call) in _WAITS or _asks_a_child(body, call)
+    if not only_a_child:
+        return step_of(body, call) in _WAITS or _asks_a_child(body, call)
+    lists = next((one.value for one in call.keywords if one.arg == "return_exceptions"), None)
+    return _asks_a_child(body, call) and not (isinstance(lists, ast.Constant) and lists.value)
 
 
 def _goes_on(body: Body, statement: ast.stmt, block: list[ast.stmt], is_helper: bool) -> bool:

@@ -24,7 +24,7 @@ from inturn.core.values.forms import (
     split,
     within,
 )
-from inturn.core.values.rechecking import LoadedFields, Recheck
+from inturn.core.values.rechecking import LoadedFields, Recheck, checker_of
 from inturn.core.values.records import Dataclass, Record, run_users_code
 from inturn.core.values.shapes import Data, Shape, Source, Wrapper
 from inturn.core.values.validation import Validator, checks_in, role_of
@@ -91,7 +91,7 @@ class Model(Record):
         extras = {name: found.pop(name) for name in list(found) if self.extra and name not in self.fields}
         values = self.convert(found, "load", source)
         made = self._assemble(values, self._extras(extras, "load", source), given & {*values, *extras})
-        if self.has_rules:
+        if self.has_rules and source is not Source.OUTBOX:
             remembering = LoadedFields(made.model_fields_set, self._recheck.snapshot(made))
             object.__setattr__(made, "__pydantic_fields_set__", remembering)
         return made
@@ -162,7 +162,7 @@ class ValidatedDataclass(Dataclass):
         if source is Source.INPUT:
             return self.validator.json(data)
         made = super().read(data, source)
-        if self.has_rules:
+        if self.has_rules and source is not Source.OUTBOX:
             self.set(made, _LOADED, self._recheck.snapshot(made))
         return made
 
@@ -178,6 +178,7 @@ class Validated(Wrapper):
         self.validator, self._in_model = Validator(annotation), in_model
         self._roles = {"after"} if extras is None else set(map(role_of, extras)) - {""}
         self._checks = [check for extra in extras or [] for check in checks_in(extra)]
+        self._judge = None if in_model else checker_of(extras or ())
         self._checkers: dict[type, Validator] = {}
         self.advice = _AFTER_A_VALIDATOR if self._roles & {"after", "before"} else ""
 
@@ -218,7 +219,10 @@ class Validated(Wrapper):
 
     def read(self, data: Data, source: Source) -> Any:
         if source is not Source.INPUT:
-            return self.inner.load(data, source)
+            value = self.inner.load(data, source)
+            if source is Source.OUTBOX and self._judge:
+                self._judge(value)
+            return value
         if self._is_simple and not self._roles & {"before", "choose"}:
             return self.validator.python(self.inner.fit(self.inner.load(data, source), False))
         return self.validator.json(data, check_used="before" not in self._roles)

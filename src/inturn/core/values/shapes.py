@@ -33,6 +33,7 @@ class Source(enum.Enum):
 
     STORED = "stored"  # an argument or a state: an unknown field is an error, and validators do not run
     REPLY = "reply"  # the same, but an unknown field is left out, since nothing is written back
+    OUTBOX = "outbox"  # in the stored form, but kept by the user: validators that convert nothing judge it
     INPUT = "input"  # from outside: an unknown field is an error, and validators run
 
 
@@ -70,7 +71,7 @@ class Shape:
 
     def load(self, data: Data, source: Source) -> Any:
         """Read JSON, with msgspec alone where that gives the same as `read`."""
-        if self.decode and source is not Source.INPUT:
+        if self.decode and source is not Source.INPUT and source is not Source.OUTBOX:
             value = self.decode(data)
             # Rule: a record that does not encode to the JSON that it came from may have dropped a field.
             # Test: test_a_record_is_read_with_care_inside_a_record

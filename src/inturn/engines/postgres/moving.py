@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import psycopg
-from msgspec.structs import replace
 
 from inturn.core import adoption, conflicts, moving
 from inturn.core.catalog import Catalog
@@ -28,6 +27,8 @@ _STALLED = (
 
 
 class PostgresMover(Mover):
+    can_fill_sealed = True
+
     def __init__(self, url: str) -> None:
         self._database = Database(url)
         self.url = self._database.url
@@ -129,7 +130,7 @@ class PostgresMover(Mover):
             # Rule: in PostgreSQL too, an index that was complete while the store was empty is filled again.
             # Test: test_a_copy_fills_its_indexes_although_its_target_was_opened_before[postgres]
             run(db, "DELETE FROM indexes")
-            _write_mark(db, replace(mark, stage="open"))
+            _write_mark(db, moving.after_import(source))
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:
         return set()  # what `read` gives is of one moment

@@ -5,8 +5,6 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
-from msgspec.structs import replace
-
 from inturn.core import adoption, moving
 from inturn.core.catalog import Catalog
 from inturn.core.moving import Fact, Mark, MarkChange, Mover, Origin, Source, Survey
@@ -37,6 +35,8 @@ _VACANT = " UNION ALL ".join(
 
 
 class FileMover(Mover):
+    can_fill_sealed = True
+
     def __init__(self, path: str) -> None:
         self.url = os.path.realpath(path)
 
@@ -96,7 +96,7 @@ class FileMover(Mover):
             # Rule: an imported file takes its source's record of the App.
             # Test: test_a_copy_an_archive_and_a_backup_keep_the_record[embedded]
             app_record.write(db, source.origin.record)
-            write_mark(db, replace(mark, stage="open"))
+            write_mark(db, moving.after_import(source))
             db.execute("COMMIT")
 
     def read(self, add: Callable[[Fact], None]) -> Survey:

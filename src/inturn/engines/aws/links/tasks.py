@@ -90,7 +90,12 @@ class Tasks(Inbound):
         for task, receipt in zip(
             tasks, self._engine.receipts([task.message.ref for task in tasks]), strict=True
         ):
-            if ending := self._catalog.ending(receipt, task.message):
+            ending = self._catalog.ending(receipt, task.message)
+            # Rule: a task waits through a dead letter, since its machine would undo what an operator may retry.
+            # Test: test_a_task_waits_in_its_queue_for_a_halted_actor
+            if ending and not ending.is_final:
+                ending = None
+            if ending:
                 answer = _as_answer(task.message, ending)
                 if "output" in answer:
                     answer["output"] = self._catalog.shown_reply(
@@ -145,7 +150,8 @@ def _as_answer(message: Envelope, ending: Ending) -> dict[str, str]:
         details = encode(ending.refusal.details).decode()
         return _failure(ending.refusal.code, details if len(details.encode()) <= LONGEST_CAUSE else "{}")
     if ending.failure:
-        return _failure("inturn.DeadLettered", f"{message.ref}: {ending.failure.error}")
+        died_of = ending.failure.original or ending.failure
+        return _failure("inturn.DeadLettered", f"{message.ref} was skipped: {died_of.error}")
     if ending.status == "conflict":
         return _failure("inturn.IdConflict", f"{message.ref} has the id of another message")
     return _failure("inturn.Cancelled", ending.text)  # it was withdrawn, and will never have a turn

@@ -162,10 +162,23 @@ class App:
         if is_postgres(url):
             from inturn.engines.postgres.engine import PostgresEngine
 
+            # Rule: PostgreSQL runs no App whose events it could only drop. A file is how a laptop tries such an App.
+            # Test: test_a_link_to_aws_is_refused_and_not_left_silent
+            if run and (names := _links_to_aws(self._catalog)):
+                raise InvalidValue(
+                    f"only a stack delivers to the links {', '.join(names)}, so on PostgreSQL their events would be "
+                    "lost. Use a ToFunction of the same name that sends them"
+                )
             return PostgresEngine(url, self._catalog, run=run, threads=threads)
         from inturn.engines.sqlite.engine import SqliteEngine
 
         return SqliteEngine(url, self._catalog, run=run, threads=threads)
+
+
+def _links_to_aws(catalog: Catalog) -> list[str]:
+    from inturn.links import ToBus, ToTopic
+
+    return [outlet.link.name for outlet in catalog.outlets if isinstance(outlet.link, ToBus | ToTopic)]
 
 
 def _event_loop() -> EventLoop:

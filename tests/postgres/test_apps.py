@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validato
 from inturn import Actor, App, InvalidValue, handler
 from inturn.apps import Account
 from inturn.apps import app as books
-from inturn.links import ToFunction
+from inturn.links import ToFunction, ToTopic
 from inturn.links.incoming import Incoming, to_messages
 from inturn.toolkit import as_one_shot
 from inturn.web import create_app
@@ -113,6 +113,11 @@ def test_a_message_is_the_same_after_an_outbox(tmp_path):
             assert system.ask(each, id="same") == ["ann@shop", "pw", "1.50", "none"]
     knock = Door.knock("a", 2)
     assert to_messages(Incoming(id="1", body=knock.to_json()), "", None, doors._catalog) == [("1", knock)]
+
+
+def test_a_link_to_aws_is_refused_and_not_left_silent(postgres_url):
+    with pytest.raises(InvalidValue, match="the links Events, so on PostgreSQL their events would be lost"):
+        App(Account, links=[ToTopic("Events")]).open(postgres_url).close()
 
 
 def positive(amount):

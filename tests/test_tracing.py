@@ -115,6 +115,9 @@ def test_each_turn_is_a_span_under_the_turn_that_sent_it(tmp_path, engine):
     ]
     assert by_name["Relay.last"]["attributes"]["inturn.key"] == "e"
     assert by_name["Relay.fail"]["status"]["description"] == "OSError: broken"
+    failed = by_name["Relay.fail"]["attributes"]
+    named = ("error.type", "messaging.operation.name", "messaging.destination.name")
+    assert [failed[name] for name in named] == ["OSError", "process", "Relay"]
     (link,) = by_name["Relay.ring"]["links"]
     assert names[link["context"]["span_id"]] == "Relay.start"
     ours = by_name["caller"]["context"]["trace_id"]

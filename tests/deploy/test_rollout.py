@@ -96,8 +96,9 @@ def test_a_change_of_format_that_rolls_back_leaves_the_old_code_running(old, run
 
 def test_a_deploy_that_is_killed_after_each_update_is_finished_by_the_next(old, run, seen, monkeypatch):  # noqa: F811
     """The stack holds what format 1 stored. A worker takes its turns, since this zip has no code."""
-    old()  # the emulator shows a mapping as off only after an update
     stack = old("--workers-only")
+    # The emulator shows a mapping as off only after an update.
+    boto3.client("lambda").update_event_source_mapping(UUID=stack.outputs["MailboxMapping"], Enabled=False)
     for item in map(json.loads, (FROZEN / "items.jsonl").read_text(encoding="utf-8").splitlines()):
         binary = {key: {"B": base64.b64decode(value["B"])} for key, value in item.items() if "B" in value}
         boto3.client("dynamodb").put_item(TableName=stack.settings.table, Item=item | binary)
@@ -117,7 +118,7 @@ def test_a_deploy_that_is_killed_after_each_update_is_finished_by_the_next(old, 
                 run("deploy", "--workers-only", "--yes")
     output = run("deploy", "--workers-only", "--yes")
     assert "the stack is stopped. This one starts it again" in output and "workers-only" not in output
-    assert seen[2:] == [("old", 0), ("new", 0), ("new", 1)]
+    assert seen[1:] == [("old", 0), ("new", 0), ("new", 1)]
 
     stop = threading.Event()
     worker = Worker(World(), Deployed.named(stack.name).settings, sample.app._catalog)

@@ -56,6 +56,7 @@ nav:
       - tracing.md
   - Run on AWS:
       - deploy.md
+      - pipelines.md
       - moving.md
       - selfcheck.md
       - http-on-lambda.md

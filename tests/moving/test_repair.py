@@ -126,7 +126,7 @@ def test_an_export_carries_every_timer_or_refuses(stack, tmp_path):
         copying.export(stack.mover, archive, False, silent)
     stack.wait(200)
     assert copying.export(stack.mover, archive, False, silent).delayed == 2
-    import_store(tmp_path / "store.db", archive)
+    import_store(tmp_path / "store.db", archive, unseal=True)
     with actors.app.open(tmp_path / "store.db", run=False) as system:
         assert system.status().timers == 2
 
@@ -164,7 +164,7 @@ def test_a_stack_that_is_not_empty_is_not_touched_by_an_import(stack, tmp_path):
     copying.export(stack.mover, archive := str(tmp_path / "archive"), False, silent)
     commits = stack.cloud.dynamodb.commits
     with pytest.raises(StoreError, match="is not empty"):
-        copying.import_(stack.mover, archive, silent)
+        copying.import_(stack.mover, archive, silent, unseal=True)
     assert stack.cloud.dynamodb.commits == commits  # it was not even closed for a moment
     assert stack.system.ask(Diary.write("a", "still open")) == 2
 
@@ -177,7 +177,7 @@ def test_a_killed_import_into_a_stack_is_finished_only_by_its_own_archive(stack,
     with pytest.raises(Killed):
         copying.copy(stack.mover, target.mover, killing_at("Importing"))
     with pytest.raises(StoreError, match="a part of another archive"):
-        copying.import_(target.mover, earlier, silent)
+        copying.import_(target.mover, earlier, silent, unseal=True)
     with pytest.raises(StoreError, match="has not finished"):
         copying.unseal(target.mover, silent)
     stack.wait(6000)  # the timer leaves the Scheduler, and the archive stays the same

@@ -118,6 +118,21 @@ def test_an_erase_covers_the_events_of_a_link_that_was_removed(engine, request, 
         ]
 
 
+def test_an_erase_does_not_have_a_payout_refunded_that_may_have_been_paid(on):
+    @on
+    def _(store):
+        system = store.system
+        system.ask(Payout.start("wallet", "p"))
+        fails(store, Payout, "p")
+        store._sleep(2 * DAY)
+        system.ask(Payout.ping("other"))
+        until(store, lambda: system.describe(Payout, "p").halted)
+        with pytest.raises(InvalidValue, match="may have had an effect outside the store"):
+            system.erase(Payout, "p")
+        store.wait()
+        assert system.state(Payout, "wallet").ended == []
+
+
 def test_an_erase_gives_up_no_dead_letter_that_another_actor_relies_on(on):
     @on
     def _(store):

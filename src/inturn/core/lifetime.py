@@ -46,9 +46,15 @@ def check_dead_letters(catalog: Catalog, messages: Iterable[Envelope]) -> None:
                 f"{message.ref} is a dead letter whose sender would not learn that it never took effect. "
                 "Retry or skip it, and then erase the key"
             )
+        # Rule: nor one that may have called an outside service, while its `then` waits to undo it.
+        # Test: test_an_erase_does_not_have_a_payout_refunded_that_may_have_been_paid[file]
+        if catalog.blocks(message) and owed_then(message, "dead", 0):
+            raise InvalidValue(
+                f"{message.ref} is a dead letter that may have had an effect outside the store, and its sender "
+                "waits for its outcome. Find out what it did, retry or skip it, and then erase the key"
+            )
         handler = spec_of(catalog, message.type).handlers.get(message.handler)
         # Rule: an erase does not give up a dead letter that may not be skipped.
-        # It may carry money, or be a payout that went through, which its `then` would refund.
         # Test: test_an_erase_does_not_give_up_a_dead_letter_that_may_not_be_skipped[file]
         if handler and not handler.options.skippable:
             raise InvalidValue(

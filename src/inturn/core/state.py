@@ -97,8 +97,9 @@ class StateSpec:
         initial = {field: self._fields.encode_default(field, defaults[field]) for field in fields}
         if unset := [field for field, data in initial.items() if data is None]:
             raise DefinitionError(f"the default of {name}.{unset[0]} cannot be UNSET; use None")
-        self._initial = store({field: msgspec.Raw(data or b"") for field, data in initial.items()})
-        self._added_defaults = [(field, msgspec.Raw(initial[field] or b"")) for field in added]
+        self._defaults = {field: msgspec.Raw(data or b"") for field, data in initial.items()}
+        self._initial = store(self._defaults)
+        self._always_kept = len(fields) - len(added)
         if len(self._initial) > _LARGEST:
             raise DefinitionError(
                 f"the defaults of {name} are too large: {limits.STATE.exceeded(len(self._initial))}"
@@ -134,11 +135,11 @@ class StateSpec:
             self._check_names(fields)
         try:
             kept = self._to_store(fields)
-            needs = () if self._added.isdisjoint(kept) else tuple(sorted(self._added.intersection(kept)))
+            needs = () if len(kept) == self._always_kept else tuple(sorted(self._added.intersection(kept)))
             # Rule: an `Added` field is stored even at its default, so a new default changes no key.
             # Test: test_a_new_default_of_an_added_field_changes_no_stored_state
-            for field, default in self._added_defaults:
-                kept.setdefault(field, default)
+            if self._added:
+                kept = self._defaults | kept
             data = store(kept)
         except Exception as error:
             self._check_names(fields)

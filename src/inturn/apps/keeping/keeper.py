@@ -146,10 +146,10 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         if to is not None:
             self._check_target(to)
         self._need(amount)
-        if type(self) is not self._built_in:
+        if is_subclass := type(self) is not self._built_in:
             self.check_debit(amount, self.ctx.now)
         day = self._accept_movement(amount.copy_negate(), date, memo)
-        if type(self) is not self._built_in:
+        if is_subclass:
             self._note("withdraw", amount=amount, to=to, date=date, memo=memo)
         return self._take(amount, to, day, date, memo)
 
@@ -369,11 +369,12 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         """Make a movement's last checks, and enter it. Returns its day."""
         if memo:
             self._check_memo(memo)
+        if not self._is_counted:
+            self._enter(day := date or self.ctx.today, change)
+            return day
         today = self.ctx.today
-        day = self._day_of_movement(date, today) if self._is_counted else date or today
-        self._enter(day, change)
-        if self._is_counted:
-            self._record_movement(day, today)
+        self._enter(day := self._day_of_movement(date, today), change)
+        self._record_movement(day, today)
         return day
 
     # Dates. Only a product has rules for them, since only a product is counted.

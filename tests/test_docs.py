@@ -16,10 +16,14 @@ from typer.testing import CliRunner
 from inturn.__main__ import cli
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- from (\S+) -->\n+)?^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 RUN = re.compile(r"^\$ inturn (?!serve)(.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
 TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -51,7 +55,7 @@ def test_no_python_sample_escapes_these_tests():
         assert len(fences) == len(blocks(page)), page.name
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=name)
 def test_the_python_of_a_page_runs(page, folder):
     """An excerpt runs as part of its file, and the other samples as one script."""
     for source, code in blocks(page):
@@ -69,7 +73,7 @@ def test_the_python_of_a_page_runs(page, folder):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if runs(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if runs(page)], ids=name)
 def test_the_terminal_runs_of_a_page_are_real(page, folder):
     for line, shown in runs(page):
         printed = CliRunner().invoke(cli, shlex.split(line), catch_exceptions=False).output
@@ -94,7 +98,7 @@ def test_every_command_and_flag_that_is_named_exists():
                 flag for each in getattr(command, "params", ()) for flag in each.opts + each.secondary_opts
             }
             if command is None or not set(re.findall(r"--[a-z-]+", line)) <= flags:
-                unknown.append(f"{page.name}: inturn {line}")
+                unknown.append(f"{name(page)}: inturn {line}")
     assert unknown == []
 
 
@@ -106,15 +110,15 @@ def anchors(page):
 
 def test_every_link_leads_somewhere():
     broken = []
-    for page in PAGES:
+    for page in [*PAGES, *(ROOT / f"{each}.md" for each in ("CHANGELOG", "CONTRIBUTING", "SECURITY"))]:
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8")):
             path, _, anchor = link.partition("#")
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {link}")
+                broken.append(f"{name(page)}: {link}")
     assert broken == []
 
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+    assert [name(page) for page in PAGES[1:] if name(page) not in readme] == []

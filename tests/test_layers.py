@@ -1,4 +1,4 @@
-"""Imports point one way, toward `core`. The table below is the one of docs/architecture.md."""
+"""Imports point one way, toward `core`. The table below is the one of docs/contributing/architecture.md."""
 
 import ast
 import graphlib

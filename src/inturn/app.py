@@ -211,7 +211,7 @@ def back_up(url: str, target: str) -> None:
     """Copy a store to a new file, also while it runs. The copy is sealed, until `unseal_store`.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The store, as for `App.open`.
         target: The path of the new file.
 
     Raises:
@@ -232,7 +232,7 @@ def redrive_store(url: str) -> int:
     """Move back what a store's queues gave up on, and return how many queue messages that was.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The store, as for `App.open`.
 
     Raises:
         InvalidValue: The store has no queues.
@@ -295,7 +295,7 @@ def check_runs_here(url: str) -> None:
     """Check that `App.open` would take this store's turns in this process.
 
     Args:
-        url: The path of a SQLite file, or `aws://STACK`.
+        url: The store, as for `App.open`.
 
     Raises:
         InvalidValue: It would not.

@@ -1,4 +1,4 @@
-"""Both engines accept and refuse the same arguments of a read."""
+"""Every engine accepts and refuses the same arguments of a read."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Time-outs, errors and cancelled timers, as a caller meets them on either engine."""
+"""Time-outs, errors and cancelled timers, as a caller meets them on any engine."""
 
 import asyncio
 import copy

@@ -49,7 +49,7 @@ def test_the_planted_bug_is_found_and_the_docs_show_its_real_trace(capsys):
     printed = capsys.readouterr().out
     assert re.match(r"The sandbox sees nothing wrong.\nseed \d+: .*never shipped", printed)
     # Times and ids move with every change to the engine, so only the turns are compared.
-    for text in (printed, (ROOT / "docs/simulation.md").read_text(encoding="utf-8")):
+    for text in (printed, (ROOT / "docs/testing.md").read_text(encoding="utf-8")):
         assert re.findall(r"commits turn \d: Parcel\('p1'\)\.(\w+)", text) == ["order", "packed", "paid"]
 
 
@@ -99,7 +99,7 @@ def test_fewer_faults_give_the_same_run_up_to_the_first_that_is_left_out():
 
 
 def test_the_docs_list_every_kind_of_fault():
-    page = (ROOT / "docs/simulation.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/contributing/simulator.md").read_text(encoding="utf-8")
     assert [kind for kind, text in KINDS.items() if f"| `{kind}` | {text} |" not in page] == []
 
 

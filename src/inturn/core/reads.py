@@ -1,4 +1,4 @@
-"""Checks of the arguments of a read, so that both engines accept and refuse the same ones."""
+"""Checks of the arguments of a read, so that every engine accepts and refuses the same ones."""
 
 from inturn.core import limits
 from inturn.core.errors import InvalidValue

@@ -1,4 +1,4 @@
-"""Reads of a part of a list, on either engine: the keys with a prefix, and the turns in a span of time."""
+"""Reads of a part of a list, on any engine: the keys with a prefix, and the turns in a span of time."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta

@@ -1,7 +1,7 @@
 """The inspector's search for a key or a message's id.
 
 An id belongs to one actor, and no index lists the ids of a whole store. So the search goes through the keys in
-order, and asks each one whether it has that id. That finds a message of any age, on both engines. One request
+order, and asks each one whether it has that id. That finds a message of any age, on every engine. One request
 does a bounded part of the work, and says where the next one starts.
 """
 

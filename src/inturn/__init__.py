@@ -26,6 +26,7 @@ from inturn.core.ids import check_id
 from inturn.core.outcomes import FailureRecord, Outcome
 from inturn.core.pending import Pending
 from inturn.core.retry import Retry
+from inturn.core.throttles import RetryAfter, Throttle
 
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem, AsyncTicket
@@ -87,11 +88,13 @@ __all__ = [
     "Receipt",
     "Refused",
     "Retry",
+    "RetryAfter",
     "Sent",
     "Signal",
     "StoreError",
     "StoreStatus",
     "System",
+    "Throttle",
     "Ticket",
     "Timeout",
     "Workflow",

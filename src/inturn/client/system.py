@@ -23,11 +23,11 @@ from inturn.core.conflicts import Conflicts
 from inturn.core.context import Delay, due_time, not_a_message
 from inturn.core.engine import Engine
 from inturn.core.errors import InvalidValue, NotUnderstood, Timeout
-from inturn.core.events import PUBLISHERS
 from inturn.core.finding import Query
 from inturn.core.handlers import Message
 from inturn.core.operations import Operation
 from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, ReceiptRecord, Ref, as_datetime
+from inturn.core.throttles import is_built_in
 from inturn.core.turns import refuse_inside_a_turn, why_waiting
 from inturn.core.values.forms import plain
 
@@ -770,7 +770,7 @@ def unconfirmed(ticket: Ticket[Any], deadline: Deadline) -> Timeout:
 def unknown_types_notes(engine: Engine, catalog: Catalog) -> list[str]:
     """A warning if the store has types that the App lacks. A renamed class would read as new keys, with no error."""
     # The publishers of a link that was removed stay in the store, and hold no state.
-    types = [type for type in engine.other_types(catalog.types) if not type.startswith(PUBLISHERS)]
+    types = [type for type in engine.other_types(catalog.types) if not is_built_in(type)]
     if not types:
         return []
     return [

@@ -21,6 +21,7 @@ from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
 from inturn.core.events import PUBLISHERS
 from inturn.core.ids import digest
+from inturn.core.throttles import is_built_in
 
 _LACKS_A_TYPE = "this App lacks the stored"
 
@@ -45,7 +46,7 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     classes: tuple[str, ...] = ()
 
 
-#: Every type that has been run, apart from publishers.
+#: Every type that has been run, apart from the built-in ones.
 Record = dict[str, Setup]
 #: Whether the store has actors or messages of a type.
 HasData = Callable[[str], bool]
@@ -70,7 +71,8 @@ def from_data(types: Iterable[str], publishes: Callable[[str, str], bool]) -> Re
     publishers = sorted(name for name in types if name.startswith(PUBLISHERS))
     return {
         type: Setup(_links(name for name in publishers if publishes(name, type)))
-        for type in types.difference(publishers)
+        for type in types
+        if not is_built_in(type)
     }
 
 
@@ -159,7 +161,7 @@ def _setups(catalog: Catalog) -> Record:
             {name: digest(value) for name, value in spec.added_arguments.items()},
         )
         for type, spec in catalog.types.items()
-        if not type.startswith(PUBLISHERS)
+        if not is_built_in(type)
     }
 
 
@@ -193,7 +195,7 @@ def _lacking(recorded: Setup, ours: Setup, cls: type[Actor]) -> list[str]:
 
 
 def _new_types(record: Record, catalog: Catalog) -> list[str]:
-    return sorted(type for type in catalog.types if type not in record and not type.startswith(PUBLISHERS))
+    return sorted(type for type in catalog.types if type not in record and not is_built_in(type))
 
 
 def _missing(record: Record, catalog: Catalog, has_data: HasData) -> list[str]:

@@ -18,6 +18,7 @@ from inturn.core.handlers import HandlerSpec
 from inturn.core.outcomes import Outcome
 from inturn.core.records import Envelope, Json, OutcomeRecord, ReceiptRecord
 from inturn.core.resources import Factory, Resources
+from inturn.core.throttles import GATE, Throttle
 
 
 def _no_event_loop() -> EventLoop:
@@ -38,6 +39,7 @@ class Catalog:
     ) -> None:
         self.types: dict[str, ActorSpec] = {}
         self.outlets: list[Outlet] = []
+        self.throttles: dict[str, Throttle] = {}
         #: Whether each turn keeps its events for a sandbox, also those that no outlet takes.
         self.keeps_events = False
         #: True in a command that ends by itself. It takes only the turns that no other process wants.
@@ -68,6 +70,25 @@ class Catalog:
         spec = checked_spec(cls)
         if self.types.setdefault(spec.name, spec) is not spec:
             raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
+        for handler in spec.handlers.values():
+            if throttle := handler.options.throttle:
+                if (other := self.throttles.setdefault(throttle.name, throttle)) != throttle:
+                    raise DefinitionError(
+                        f"{handler.title} has {throttle!r}, and another handler has {other!r}. "
+                        "Define it once, or give them different names"
+                    )
+                self.types[GATE] = _gate()
+
+    def with_gate(self) -> "Catalog":
+        """This catalog for a store that has had throttles. Their lines must end, even if the App has none now."""
+        other = copy.copy(self)
+        other.types = self.types | {GATE: _gate()}
+        return other
+
+    def throttle_of(self, message: Envelope) -> Throttle | None:
+        spec = self.types.get(message.type) if self.throttles else None
+        handler = spec.handlers.get(message.handler) if spec else None
+        return handler.options.throttle if handler else None
 
     def outlets_of(self, type: str) -> list[Outlet]:
         return [outlet for outlet in self.outlets if type in outlet.types]
@@ -77,6 +98,8 @@ class Catalog:
 
     def actor(self, type: str) -> ActorSpec:
         if type not in self.types:
+            if type == GATE:
+                return _gate()
             raise NotUnderstood(f"this app has no actor type {type!r}; it has {_names(self.types)}")
         return self.types[type]
 
@@ -186,6 +209,12 @@ class Catalog:
         except (NotUnderstood, msgspec.ValidationError):
             both = [{each.handler: msgspec.json.decode(each.args)} for each in (one, other)]
         return canonical(both[0]) == canonical(both[1])
+
+
+def _gate() -> ActorSpec:
+    from inturn.core.gate import Gate  # only now, so that an App with no throttle starts without it
+
+    return Gate.__inturn__
 
 
 def _names(names: Iterable[str]) -> str:

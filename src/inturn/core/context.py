@@ -28,6 +28,7 @@ from inturn.core.records import (
     ThenOn,
     as_datetime,
 )
+from inturn.core.throttles import Throttle
 from inturn.core.values.forms import plain
 
 # A length of time, as a timedelta or seconds, or the moment at which it ends.
@@ -72,6 +73,7 @@ class AppServices(Protocol):
 
     outlets: list[Outlet]
     keeps_events: bool
+    throttles: dict[str, Throttle]
 
     def outlets_of(self, type: str) -> list[Outlet]: ...
     def resources(self) -> Any: ...

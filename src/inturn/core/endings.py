@@ -22,9 +22,9 @@ from typing import Literal
 from msgspec import Struct
 
 from inturn.core.errors import Erased, Refused
-from inturn.core.events import PUBLISHERS
 from inturn.core.outcomes import FailureRecord, load_failure, load_refusal
 from inturn.core.records import Envelope, Json, ReceiptRecord, Ref, Status
+from inturn.core.throttles import is_built_in
 
 
 class Ending(Struct, frozen=True, gc=False):
@@ -73,4 +73,4 @@ def conflict_with(first: Envelope) -> Ending:
 
 def caused(receipt: ReceiptRecord) -> list[Ref]:
     """The sends that must end before a message has settled: all but timers and published events."""
-    return [sent.ref for sent in receipt.sends if not sent.due and not sent.type.startswith(PUBLISHERS)]
+    return [sent.ref for sent in receipt.sends if not sent.due and not is_built_in(sent.type)]

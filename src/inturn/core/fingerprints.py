@@ -22,6 +22,7 @@ from inturn.core.catalog import Catalog
 from inturn.core.handlers import Handler
 from inturn.core.ids import digest
 from inturn.core.retry import Retry
+from inturn.core.throttles import GATE, Throttle
 
 _PLAIN = (str, bytes, int, float, Decimal, date, timedelta, Enum, type(None))
 _DEEPEST = 50
@@ -37,7 +38,7 @@ def of_app(catalog: Catalog) -> tuple[str, list[tuple[str, str]]]:
 
     It also returns each module that such a function may import only as it runs, with the file of that function.
     """
-    classes = [spec.cls for _, spec in sorted(catalog.types.items())]
+    classes = [spec.cls for name, spec in sorted(catalog.types.items()) if name != GATE]
     listeners = [getattr(outlet.link, "function", None) for outlet in catalog.outlets]
     packages = {base.__module__.partition(".")[0] for cls in classes for base in cls.__mro__}
     walk = _Walk(frozenset(packages - sys.stdlib_module_names - {"inturn"}), follows=True)
@@ -93,7 +94,7 @@ class _Walk:
                     yield from self.words((keywords, *vars(base).get("__annotations__", ())), depth)
         elif issubclass(kind, Struct):
             yield from self.words(astuple(value), depth)
-        elif kind is Retry:
+        elif kind in (Retry, Throttle):
             yield from self.words(vars(value), depth)
         else:  # an object, such as a client, counts by its class alone
             yield from self.words(kind, depth)

@@ -19,6 +19,7 @@ from inturn.core.fields import Arguments
 from inturn.core.pending import Pending, reply_annotation
 from inturn.core.records import Json
 from inturn.core.retry import Retry, checked_seconds
+from inturn.core.throttles import Throttle
 from inturn.core.values.annotations import or_none
 from inturn.core.values.forms import plain
 
@@ -74,6 +75,7 @@ class HandlerOptions(Struct, frozen=True):
     skippable: bool = True
     retry: Retry | None = None
     timeout: float | None = None
+    throttle: Throttle | None = None
 
 
 class Handler(Generic[P, R_co]):
@@ -88,6 +90,10 @@ class Handler(Generic[P, R_co]):
             raise DefinitionError(
                 f"{function.__qualname__} must be an `async def` to have a timeout, because a thread cannot be "
                 "cancelled. In a blocking handler, give each outside call a time limit of its own"
+            )
+        if options.throttle and not (options.blocking or inspect.iscoroutinefunction(function)):
+            raise DefinitionError(
+                f"{function.__qualname__} must be an `async def`, or have blocking=True, to have a throttle"
             )
         self.function = function
         self.options = options
@@ -126,12 +132,25 @@ class Handler(Generic[P, R_co]):
                 return self  # type: ignore[return-value]  # on a mixin, which has no keys to send to
         if instance._ctx is None:
             return partial(self._outside_a_turn, owner.__name__)
+        if self.options.throttle:
+            _check_throttled(self.function, self.options.throttle, instance._ctx)
         return MethodType(self.function, instance)
 
     def _outside_a_turn(self, type_name: str, /, *args: object, **kwargs: object) -> None:
         raise InturnError(
             "this state was only read, so its handlers cannot be called. "
             f"Send {type_name}.{self.function.__name__}(key, ...)"
+        )
+
+
+def _check_throttled(function: Callable[..., Any], throttle: Throttle, ctx: Any) -> None:
+    running = ctx._app.handler(ctx._message.type, ctx._message.handler)
+    # Rule: a throttled handler is not called as a method of a turn that has no place of its throttle.
+    # Test: test_a_throttle_cannot_be_passed_by_calling_the_method
+    if running.options.throttle != throttle:
+        raise InturnError(
+            f"{running.title} calls {function.__qualname__} as a method, which would pass its throttle "
+            f"{throttle.name!r}. Give it the same throttle=, or use self.send(...)"
         )
 
 
@@ -147,6 +166,7 @@ def handler(
     skippable: bool = True,
     retry: Retry | None = None,
     timeout: timedelta | float | None = None,
+    throttle: Throttle | None = None,
 ) -> Callable[[Callable[Concatenate[Any, P], R | Pending]], Handler[P, R]]: ...
 def handler(
     function: Callable[..., Any] | None = None,
@@ -159,6 +179,7 @@ def handler(
     skippable: bool = True,
     retry: Retry | None = None,
     timeout: timedelta | float | None = None,
+    throttle: Throttle | None = None,
 ) -> Any:
     """Let messages call this method.
 
@@ -174,6 +195,7 @@ def handler(
         skippable: If false, an operator can only retry its dead letters.
         retry: Its attempts and back-off, in place of the class's.
         timeout: For an `async def`: seconds or a `timedelta`, after which it is cancelled and has failed.
+        throttle: For an async or blocking handler: limits how many run at once, or how often they start.
 
     Returns:
         The handler. On the class it builds a message, and on `self` it is the plain method.
@@ -188,9 +210,13 @@ def handler(
     """
     if not isinstance(retry, Retry | None):
         raise DefinitionError(f"`retry` takes a Retry, such as Retry(attempts=10), not {retry!r}")
+    if not isinstance(throttle, Throttle | None):
+        raise DefinitionError(
+            f'`throttle` takes a Throttle, such as Throttle("bank", at_once=3), not {throttle!r}'
+        )
     seconds = None if timeout is None else checked_seconds("`timeout` of a handler", timeout)
     aliases = (aliases,) if isinstance(aliases, str) else (*aliases,)
-    options = HandlerOptions(name, aliases, blocking, public, skippable, retry, seconds)
+    options = HandlerOptions(name, aliases, blocking, public, skippable, retry, seconds, throttle)
     return Handler(function, options) if function else partial(Handler, options=options)
 
 
@@ -256,6 +282,8 @@ class HandlerSpec:
         def build(key: str, /, *args: Any, **kwargs: Any) -> Any:
             if not (type(key) is str and key.isascii() and 0 < len(key) <= longest_key):
                 if getattr(key, "_ctx", None) is not None:  # `Base.handler(self, ...)`, as for any method
+                    if self.options.throttle:
+                        _check_throttled(self.function, self.options.throttle, key._ctx)  # type: ignore[attr-defined]
                     return self.function(key, *args, **kwargs)
                 key = limits.KEY.check_text(key)
             try:

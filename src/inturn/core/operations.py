@@ -21,7 +21,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inturn.core import lifetime, turns
+from inturn.core import lifetime, throttles, turns
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
@@ -236,18 +236,19 @@ def _cancel(
     trouble = record.trouble if record.trouble and record.trouble.id == message.id else None
     # Rule: a message whose handler has run is not cancelled, since it may have had an effect outside the store.
     # Test: test_a_message_whose_handler_has_run_cannot_be_cancelled[file]
-    if message.revived_at or (trouble and (trouble.failures or trouble.starts)):
+    if message.revived_at or (trouble and throttles.has_run(trouble)):
         raise InvalidValue(
             f"{message.ref} cannot be cancelled: its handler has already run, and may have had an effect outside "
             "the store. Find out what it did. If it must not be tried again, skip it"
         )
 
+    sends = throttles.giving_back(record, now) if trouble else []
     if trouble:
         record = replace(record, trouble=None, puzzled_at=0)
     if message.due and not message.cause:
         # It stays out of the history, where it could be pruned before the delayed message arrives.
-        return Changes(record, Result(1), ReceiptRecord(message, "cancelled", 0, now))
-    receipt = ReceiptRecord(message, "cancelled", record.turns + 1, now)
+        return Changes(record, Result(1), ReceiptRecord(message, "cancelled", 0, now, sends=sends))
+    receipt = ReceiptRecord(message, "cancelled", record.turns + 1, now, sends=sends)
     receipt.sends += turns.follow_up(receipt)
     return Changes(
         replace(record, turns=receipt.turn, changed_at=record.changed_at or now), Result(1), receipt
@@ -261,11 +262,12 @@ def _give_up(
     if found is None or found.status != "waiting":
         return Changes(record, Result(int(found is not None and found.status == "skipped")))
     message, trouble = found.message, record.trouble
-    if not (trouble and trouble.id == message.id and (trouble.failures or trouble.starts)):
+    if not (trouble and trouble.id == message.id and throttles.has_run(trouble)):
         return Changes(record, Result())
     if why_not := turns.why_not_skip(catalog, message):
         raise InvalidValue(why_not)
-    error = trouble.reason.partition(": ")[2] or "its process died while it ran"
+    unexplained = "its process died while it ran" if trouble.starts else f"it {trouble.reason}"
+    error = trouble.reason.partition(": ")[2] or unexplained
     failure = encode(FailureRecord(error, "", trouble.failures)).decode()
     message = replace(message, skip=True, death=replace(message.death or Death(), failure=failure))
     # A paused key is the usual case: the operator has stopped the attempts, to find out what they did.
@@ -274,6 +276,7 @@ def _give_up(
     )
     if not (step and isinstance(step[1], ReceiptRecord)):
         return Changes(record, Result())
+    step[1].sends[:0] = throttles.giving_back(record, now)
     return Changes(replace(step[0], paused=record.paused), Result(1), step[1])
 
 

@@ -131,6 +131,26 @@ class ReceiptRecord(Struct, gc=False):
     resolved: tuple[OutcomeRecord, ...] = ()
 
 
+class Grant(Struct, frozen=True, gc=False, array_like=True):
+    """A throttle's leave for one start. One with no times allows none, so its message must ask again."""
+
+    number: int
+    start_at: int = 0
+    start_by: int = 0
+    until: int = 0  # when the handler must have ended
+
+
+class Place(Struct, frozen=True, gc=False, omit_defaults=True):
+    """What a message has asked of a throttle, and what it has got: see `throttles.py`."""
+
+    throttle: str
+    since: int
+    run: int  # how long its handler may take
+    window: int  # how long it may take to start
+    grant: Grant | None = None
+    is_used: bool = False
+
+
 class Trouble(Struct, frozen=True, gc=False, omit_defaults=True):
     """Why the message at the head of a mailbox has no receipt yet."""
 
@@ -139,6 +159,8 @@ class Trouble(Struct, frozen=True, gc=False, omit_defaults=True):
     starts: int = 0  # how often its turn was started and never ended: see `Turns.count_start`
     retry_at: int = 0
     reason: str = ""
+    put_off_at: int = 0  # when its handler first raised `RetryAfter`
+    place: Place | None = None
 
 
 class PendingReply(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -175,6 +197,8 @@ class Wait(Struct, frozen=True, gc=False):
     """The message stays at the head of its mailbox until `until`; if None, while it is halted or paused."""
 
     until: int | None
+    sends: tuple[Envelope, ...] = ()  # to a throttle's gate. They leave with the commit of the record
+    needs_signal: bool = False  # it waits for a throttle's signal, and `until` is only when to look again
 
 
 TurnResult = tuple[ActorRecord, ReceiptRecord | Wait]

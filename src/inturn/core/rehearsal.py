@@ -12,6 +12,7 @@ from inturn.core.harmless import is_ctrl_c
 from inturn.core.outcomes import describe_failure
 from inturn.core.records import ActorRecord, Call, Envelope
 from inturn.core.state import NeedsHistory
+from inturn.core.throttles import SIGNAL
 
 
 def why_key_stops(catalog: Catalog, store_id: str, type: str, key: str, record: ActorRecord, now: int) -> str:
@@ -38,7 +39,8 @@ def why_call_stops(catalog: Catalog, call: Envelope | Call) -> str:
 
 
 def _load(catalog: Catalog, call: Envelope | Call) -> None:
-    catalog.handler(call.type, call.handler).args.load(call.args)
+    if call.handler != SIGNAL:
+        catalog.handler(call.type, call.handler).args.load(call.args)
 
 
 def _error_of(action: Callable[[], None]) -> str:

@@ -8,10 +8,12 @@
     was skipped by an operator           no longer halted           skipped
     came with another message's id       unchanged                  dead
     has killed its process too often     halted, if the type halts  dead
+    has no place of its throttle         place asked for            Wait(until), see `throttles.py`
     is not understood by this code       state untouched            Wait(until); dead after an hour
     returns                              new state and timers       done, with its sends
     returns after `ctx.defer()`          new state, reply pending   deferred, with its sends
     raises Refused                       state untouched            refused
+    raises RetryAfter                    no more failures           Wait(until); dead after a day
     raises anything else                 one more failure           Wait(until); dead at max_attempts
 
 The turn of a `Cron` timer also sets its next tick, however it ends.
@@ -30,7 +32,7 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
-from inturn.core import cron, limits, origins, tracing
+from inturn.core import cron, limits, origins, throttles, tracing
 from inturn.core.actor import DEFAULT_ATTEMPTS, ActorSpec
 from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
@@ -55,9 +57,11 @@ from inturn.core.records import (
     Trouble,
     TurnResult,
     Wait,
+    as_datetime,
 )
 from inturn.core.retry import FIRST_BACKOFF, MOST_ATTEMPTS, Retry, backoff
 from inturn.core.state import NeedsHistory
+from inturn.core.throttles import SIGNAL
 from inturn.core.timers import is_cancelled, timers_after
 
 if TYPE_CHECKING:
@@ -116,6 +120,10 @@ class Turns:
         self._run = tracing.traced(cast(tracing.Run, self._handle))  # `take` gives it no async handler
         self._run_async = tracing.traced_async(self._handle_async)
         self._may_await = catalog.has_async_handlers
+        #: The store's time, for an engine in which it passes during a turn.
+        self.clock: Callable[[], int] | None = None
+        #: Is given a message to send as a throttled handler starts, on any thread. It must not block.
+        self.tell: Callable[[Envelope], object] = bool
 
     def take(
         self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None = None
@@ -125,13 +133,40 @@ class Turns:
         An engine that runs a message before storing it passes `make_durable`, which is called before the
         handler learns its idempotency key.
         """
-        if step := self.without_running(record, message, now):
+        if step := self.without_running(record, message, now, is_started=True):
             return step
         if self._may_await and self.catalog.awaits(message):
             if make_durable:  # now, because the handler will run on another thread
                 make_durable()
             return self.finish(self.start(record, message, now), record, message, now)
+        if record.trouble and record.trouble.place:
+            return self._take_with_place(record, message, now, make_durable)
         return _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
+
+    def _take_with_place(
+        self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None
+    ) -> TurnResult:
+        self.prepare()
+        if late := self._use_place(record, message, now):
+            return late
+        result = _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
+        return throttles.leaving(record, result, now)
+
+    def prepare(self) -> None:
+        """Build the resources, so that they do not delay a start that a throttle counts. A turn reports any error."""
+        if self.catalog.built.factory:
+            harmlessly(_TURN_VARIABLES.copy().run, self.catalog.resources)
+
+    def _use_place(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:
+        """The last step before a handler. If it has a throttle, this tells of its start, or finds it too late."""
+        if not (throttle := self.catalog.throttle_of(message)):
+            return None
+        now = self.clock() if self.clock else now
+        if late := self.without_running(record, message, now, is_started=True):
+            return late
+        for note in throttles.started(record, throttle, now):
+            self.tell(note)
+        return None
 
     def start(self, record: ActorRecord, message: Envelope, now: int) -> Future[TurnResult]:
         """Start the turn of an async handler on the event loop, and return at once.
@@ -149,10 +184,28 @@ class Turns:
         except (
             Exception
         ) as error:  # other code has cancelled it. As a failure, it cannot repeat without limit
-            return self._failed(record, message, now, error)
+            return throttles.leaving(record, self._failed(record, message, now, error), now)
 
-    def without_running(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:
-        """What comes of `message` if its handler is not to run now; otherwise None."""
+    def without_running(
+        self, record: ActorRecord, message: Envelope, now: int, *, is_started: bool = False
+    ) -> TurnResult | None:
+        """What comes of `message` if its handler is not to run now; otherwise None.
+
+        `is_started` says that a start which `record` counts is this one, and not that of a process which died.
+        """
+        if message.handler == SIGNAL:
+            return throttles.signalled(record, message, now, self.catalog.throttles)
+        if step := self._held_back(record, message, now):
+            return throttles.leaving(record, step, now, has_ended=is_started)
+        if self.catalog.throttles and (throttle := self.catalog.throttle_of(message)):
+            trouble = _trouble(record, message)
+            timeout = self.catalog.handler(message.type, message.handler).options.timeout
+            return throttles.before_start(
+                record, trouble, message, throttle, timeout, now, is_started=is_started
+            )
+        return None
+
+    def _held_back(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult | None:
         # Rule: a paused actor takes no turn.
         # Test: test_a_paused_key_keeps_its_messages_and_timers_in_order[file]
         if record.paused or (record.halted and record.halted != message.id):
@@ -199,7 +252,7 @@ class Turns:
 
         A turn that ends, in any way, sets the count to zero. So only the starts that never ended add up.
         """
-        trouble = _trouble(record, message)
+        trouble = throttles.with_start(_trouble(record, message))
         return replace(record, trouble=replace(trouble, starts=trouble.starts + 1))
 
     def _handle(
@@ -265,14 +318,20 @@ class Turns:
     async def _handle_async(self, record: ActorRecord, message: Envelope, now: int) -> TurnResult:
         # Each step gives what it raised as a value, so only the engine's own cancellation gets out of here.
         problem = await self.catalog.built.prepare()
+        if problem is None and (late := self._use_place(record, message, now)):
+            return late
         step = self._handle(record, message, now, None) if problem is None else problem
         if type(step) is AwaitedTurn:
             step = await step.run(self.catalog.event_loop())
-        if not isinstance(step, BaseException):
-            return step
-        if is_ctrl_c(step):  # in a simulation, whose event loop is on the main thread
-            raise step
-        return self._failed(record, message, now, step)
+        if isinstance(step, BaseException):
+            if is_ctrl_c(step):  # in a simulation, whose event loop is on the main thread
+                raise step
+            step = self._failed(record, message, now, step)
+        # Rule: a place is given back however its handler ends.
+        # Test: test_every_attempt_takes_a_place_and_gives_it_back
+        if throttles.place_of(record):
+            return throttles.leaving(record, step, now)
+        return step
 
     def _refused(self, ctx: Context, refused: Refused) -> TurnResult:
         return self._end(ctx._record, ctx._message, ctx._now, "refused", dump_refusal(refused))
@@ -321,6 +380,10 @@ class Turns:
     def _failed(self, record: ActorRecord, message: Envelope, now: int, error: BaseException) -> TurnResult:
         if type(error) is NotUnderstood:  # such as from a workflow whose journal other code wrote
             return self._not_understood(record, message, now, error)
+        # Rule: `RetryAfter` uses no attempt.
+        # Test: test_retry_after_uses_no_attempt_and_ends_after_a_day
+        if retry_after := throttles.retry_after_in(error):
+            return self._put_off(record, message, now, retry_after)
         self._on_error(message, error)
         most, retry = self._attempts(message.type, message.handler, ATTEMPTS_OUTSIDE)
         failure = describe_failure(error, _trouble(record, message).failures + 1)
@@ -328,8 +391,32 @@ class Turns:
             return self._end(record, message, now, "dead", _failure(failure))
         retry_at = now + backoff(retry, message, record.turns + 1, failure.attempts)
         reason = f"has failed {failure.attempts} of {most} times and will be retried: {failure.error}"
-        trouble = Trouble(message.id, failure.attempts, 0, retry_at, reason)
+        trouble = Trouble(
+            message.id, failure.attempts, 0, retry_at, reason, _trouble(record, message).put_off_at
+        )
         return replace(record, trouble=trouble, puzzled_at=0), Wait(retry_at)
+
+    def _put_off(
+        self, record: ActorRecord, message: Envelope, now: int, error: throttles.RetryAfter
+    ) -> TurnResult:
+        ended_at = self.clock() if self.clock else now
+        before, until, throttle = (
+            _trouble(record, message),
+            error._until(ended_at),
+            self.catalog.throttle_of(message),
+        )
+        since = before.put_off_at or ended_at
+        if ended_at >= since + throttles.PATIENCE:
+            self._on_error(message, error)
+            failure = describe_failure(error, before.failures)
+            failure.error += ". It has done so for a day"
+            result = self._end(record, message, now, "dead", _failure(failure))
+        else:
+            reason = f"was told by its service to wait until {as_datetime(until):%Y-%m-%d %H:%M:%S} UTC"
+            reason += f", which holds back the throttle {throttle.name!r}" if throttle else ""
+            trouble = Trouble(message.id, before.failures, 0, until, reason, since)
+            result = replace(record, trouble=trouble, puzzled_at=0), Wait(until)
+        return throttles.sending(result, throttles.hold(throttle, until, ended_at)) if throttle else result
 
     def _not_understood(
         self, record: ActorRecord, message: Envelope, now: int, error: NotUnderstood
@@ -348,7 +435,9 @@ class Turns:
             return replace(ended, puzzled_at=puzzled_at), receipt
         pause = min(max(now - since, FIRST_BACKOFF), LONGEST_BACKOFF_FOR_CODE)
         reason = f"waits for code that understands it: {failure.error.partition(': ')[2]}"
-        trouble = Trouble(message.id, _trouble(record, message).failures, 0, now + pause, reason)
+        trouble = replace(
+            _trouble(record, message), starts=0, retry_at=now + pause, reason=reason, place=None
+        )
         return replace(record, trouble=trouble, puzzled_at=puzzled_at), Wait(trouble.retry_at)
 
     def _skip(self, record: ActorRecord, message: Envelope, now: int, why_not: str | None) -> TurnResult:

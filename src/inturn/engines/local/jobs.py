@@ -99,6 +99,7 @@ class Workers:
         self, turns: Turns, clock: Callable[[], int], report: Callable[[Job, TurnResult], None]
     ) -> None:
         self._turns, self._clock, self._report = turns, clock, report
+        turns.clock = clock
         self._awaiting: set[Future[TurnResult]] = set()
         self._blocking: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._threads = 0
@@ -138,7 +139,9 @@ class Workers:
 
     def _launch_async(self, job: Job) -> None:
         # The start that was just counted may be one too many.
-        if result := self._turns.without_running(job.record, job.entry.message, self._clock()):
+        if result := self._turns.without_running(
+            job.record, job.entry.message, self._clock(), is_started=True
+        ):
             self._report(job, result)
         else:
             self._awaiting.add(started := self._turns.start(job.record, job.entry.message, self._clock()))

@@ -14,8 +14,8 @@ from typing import Protocol
 
 from inturn.core import fingerprints
 from inturn.core.catalog import Catalog
-from inturn.core.events import PUBLISHERS
 from inturn.core.ids import digest
+from inturn.core.throttles import is_built_in
 
 
 class Lock(Protocol):
@@ -58,7 +58,7 @@ class Succession:
     """One process's place in line. `folder` belongs to one store, and must be writable only by its users."""
 
     def __init__(self, folder: str, catalog: Catalog) -> None:
-        types = sorted(type for type in catalog.types if not type.startswith(PUBLISHERS))
+        types = sorted(type for type in catalog.types if not is_built_in(type))
         self._folder, self._prefix = folder, f"code-{digest(*types)[:16]}-"
         self._code = _code_of(catalog)
         self._name = ""

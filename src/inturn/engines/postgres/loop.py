@@ -55,6 +55,7 @@ class Loop:
         self._inbox: queue.SimpleQueue[Submission | tuple[Job, TurnResult] | None] = queue.SimpleQueue()
         self._in_hand: list[Submission] = []
         self._workers = Workers(turns, database.clock.now, lambda *ended: self._inbox.put(ended))
+        turns.tell = lambda note: self.submit([note], eager=True)
         self._runner = Runner(turns, self.worker, database.clock.now, threads, self._launch, self.hear)
         self._permit, self._passes = permit, Passes(database, turns.catalog)
         if permit:

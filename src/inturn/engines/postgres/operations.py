@@ -10,6 +10,7 @@ from inturn.core import lifetime
 from inturn.core.catalog import Catalog
 from inturn.core.operations import Changes, Lookups, OldTurn, Operation, Request, Result, apply
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord
+from inturn.core.throttles import place_of
 from inturn.engines.postgres import limits, rows
 from inturn.engines.postgres.database import Connection, Database
 from inturn.engines.postgres.loop import Loop
@@ -159,7 +160,8 @@ class _Request(Request):
         if changes.record != key.record:
             key.record = changes.record
         # Nobody runs a stopped key's line, so no worker is needed before the store is idle.
-        if key.record.paused and not key.worker:
+        # But one that has asked a throttle for a place may have to give that back.
+        if key.record.paused and not key.worker and not place_of(key.record):
             key.wait(None)
 
     # Erasing

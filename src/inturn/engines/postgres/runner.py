@@ -14,6 +14,7 @@ from concurrent.futures import Future
 from msgspec import Struct
 
 from inturn.core.records import SECOND, Envelope, ReceiptRecord, TurnResult, Wait
+from inturn.core.throttles import SIGNAL
 from inturn.core.turns import Turns, take_back_start
 from inturn.engines.local.jobs import Address, Job, Running, count_starts, job_for
 from inturn.engines.postgres import limits
@@ -190,7 +191,14 @@ class Cycle:
             elif key.address in runner.running and not key.waits:  # that job has lost its lease
                 key.wait(now + SECOND)
             if not (entry.is_in_line and name_of(entry.message) in receipts):
-                self._queue.append(entry)
+                self._enqueue(entry)
+
+    def _enqueue(self, entry: Entry) -> None:
+        """A throttle's signal goes first, so that the message which waits for it can start in this cycle."""
+        if entry.message.handler == SIGNAL:
+            self._queue.appendleft(entry)
+        else:
+            self._queue.append(entry)
 
     # Turns
 
@@ -200,6 +208,9 @@ class Cycle:
         while types and time.monotonic() < ends_at:
             while queue and (began := time.monotonic()) < ends_at and transaction.size < limits.CYCLE_BYTES:
                 entry = queue.popleft()
+                if entry.message.handler == SIGNAL:
+                    self._take_signal(entry)
+                    continue
                 # Rule: a message does not overtake those that wait in its key's line.
                 # Test: test_a_long_line_is_run_in_order_while_more_arrives
                 if entry.key.has_more and not entry.is_in_line:
@@ -219,8 +230,18 @@ class Cycle:
         self._commit()
 
     def _deliver_sends(self) -> None:
-        self._queue.extend(filter(None, map(self._transaction.deliver, self._sends)))
+        for entry in filter(None, map(self._transaction.deliver, self._sends)):
+            self._enqueue(entry)
         self._sends.clear()
+
+    def _take_signal(self, entry: Entry) -> None:
+        runner, key, now = self._runner, entry.key, self._runner.clock()
+        if key.worker or key.address in runner.running:  # the job's result counts only if the record stays
+            self._transaction.leave(entry)
+            return
+        self._record(entry, runner.turns.take(key.record, entry.message, now))
+        if key.waits:
+            key.wait(now)
 
     def _take_turn(self, entry: Entry, began: float) -> bool:
         """Returns False if the message has to stay in its line."""
@@ -262,6 +283,9 @@ class Cycle:
         if type(receipt) is Wait:
             entry.key.record = record
             entry.key.wait(receipt.until)
+            for sent in receipt.sends:
+                sent.id = self._transaction.new_id()
+                self._sends.append(sent)
             return False
         if not entry.key.is_used:
             self._transaction.size += len(record.state)

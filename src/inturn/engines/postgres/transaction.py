@@ -19,6 +19,7 @@ from inturn.core import conflicts
 from inturn.core.catalog import Catalog
 from inturn.core.ids import INTERNAL
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord
+from inturn.core.throttles import SIGNAL
 from inturn.engines.local.jobs import Address
 from inturn.engines.postgres import indexing, limits, rows
 from inturn.engines.postgres.database import Connection, Database, run
@@ -213,8 +214,11 @@ class Transaction:
     def leave(self, entry: Entry, *, goes_first: bool = False) -> None:
         """Leave a message in its key's line. Later ones then cannot run either."""
         entry.key.has_more = entry.key.is_blocked = True
+        if entry.message.handler == SIGNAL and not entry.key.worker:
+            entry.key.wait(self._database.clock.now())
         if not entry.is_in_line:
-            self._add_mail(entry.message, 0).place = -self._database.clock.now() if goes_first else None
+            row = self._add_mail(entry.message, 0)
+            row.place = -self._database.clock.now() if goes_first else row.place
 
     def _add_mail(self, message: Envelope, due: int) -> rows.MessageRow:
         self.changes.mail.append(row := rows.message_row(message, due))

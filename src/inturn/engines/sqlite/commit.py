@@ -11,6 +11,7 @@ from msgspec import Struct
 from inturn.core.codec import encode
 from inturn.core.ids import INTERNAL
 from inturn.core.records import ActorRecord, Envelope, OutcomeRecord, ReceiptRecord
+from inturn.core.throttles import SIGNAL
 from inturn.engines.sqlite import limits, rows
 from inturn.engines.sqlite.database import execute_when_unlocked
 from inturn.engines.sqlite.queries import Queries, most_rows, power_of_two, with_placeholders
@@ -33,6 +34,11 @@ _INSERTS = {
 }
 _COLUMNS = {table: sql[sql.index("(") + 1 : sql.index(")")].split(", ") for table, sql in _INSERTS.items()}
 _MAY_BE_LARGE = ("args", "extra", "result", "state")
+
+
+def front(message: Envelope, goes_first: bool) -> int:
+    """The column that puts a message ahead in its mailbox. A throttle's signal passes even a revived dead letter."""
+    return 2 if message.handler == SIGNAL else int(goes_first)
 
 
 class CachedActor(Struct, eq=False, gc=False):
@@ -101,7 +107,12 @@ class Commit:
         """Leave a message in the mailbox. One that was read from the file is there already."""
         if entry.seq >= self.first_unwritten:
             self._log_waiting(entry)
-            self._rows["mailbox"] += entry.seq, entry.message.type, entry.message.key, int(goes_first)
+            self._rows["mailbox"] += (
+                entry.seq,
+                entry.message.type,
+                entry.message.key,
+                front(entry.message, goes_first),
+            )
 
     def add_timer(self, entry: LogEntry) -> None:
         """Keep a delayed message until it is due."""

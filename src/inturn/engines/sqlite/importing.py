@@ -15,6 +15,7 @@ from typing import Any
 from inturn.core.moving import ActorLine, DelayedLine, Origin, ReceiptLine, Source, WaitingLine
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 from inturn.engines.sqlite import rows
+from inturn.engines.sqlite.commit import front
 from inturn.engines.sqlite.rows import CODES, DEAD, DEFERRED, MOVED, WAITING
 from inturn.engines.sqlite.schema import MARK_EVERY
 
@@ -72,7 +73,8 @@ class _Staging:
         # fmt: off
         self._rows["new_messages"].append((
             name, rows.identities([m])[1][0], m.cause and _name(m.cause), previous, sends[0][0] if sends else "",
-            len(sends), CODES[receipt.status], receipt.turn, receipt.at, receipt.result, due, m.id == record.halted,
+            len(sends), CODES[receipt.status], receipt.turn, receipt.at, receipt.result, due,
+            front(m, m.id == record.halted),
             # Rule: an imported message keeps its id explicitly, also one that a file had made from a seq.
             # Test: test_a_store_is_the_same_after_two_moves_and_goes_on
             m.type, m.key, m.id, m.sent_at, m.handler, m.args, extra,

@@ -17,14 +17,15 @@ from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError, StoreError
 from inturn.core.harmless import harmlessly
 from inturn.core.records import SECOND, TurnResult
+from inturn.core.throttles import GATE
 from inturn.core.turns import Turns
 from inturn.engines.local.jobs import Job, Workers
 from inturn.engines.local.logs import log, log_failure
-from inturn.engines.sqlite import database, history, limits, operations
+from inturn.engines.sqlite import app_record, database, history, limits, operations
 from inturn.engines.sqlite.files import StoreGone
 from inturn.engines.sqlite.ownership import Ownership, OwnershipLost
 from inturn.engines.sqlite.queries import Queries
-from inturn.engines.sqlite.runner import Request, Runner, count_messages, is_bulk
+from inturn.engines.sqlite.runner import Request, Runner, Submission, count_messages, is_bulk
 from inturn.engines.sqlite.watching import WORK, FileWatcher
 
 
@@ -67,10 +68,14 @@ class Loop:
         self._thread = threading.Thread(target=self._run, name="inturn", daemon=True)
         with ExitStack() as undo, database.as_store_errors(path):
             self._db = db = undo.enter_context(closing(database.connect(path)))
+            if run and GATE not in catalog.types and app_record.has_data(db)(GATE):
+                catalog = catalog.with_gate()
+                self._wanted.append(GATE)
             self._queries, self._ownership = Queries(db), Ownership(db, catalog, path)
             undo.callback(self._release_types)
             read_history = partial(history.read_for_a_turn, os.path.realpath(path))
             turns = Turns(catalog, database.store_id(db), log_failure, read_history=read_history)
+            turns.tell = lambda note: self._inbox.put(_Pending(Submission([note], True), Future()))
             self._workers = Workers(turns, clock, self._report)
             self._runner = Runner(
                 db, turns, clock, self._launch, threads,

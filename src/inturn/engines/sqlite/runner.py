@@ -19,6 +19,7 @@ from typing import NamedTuple
 from inturn.core.engine import MOST_ASKS, WaveStart
 from inturn.core.ids import INTERNAL
 from inturn.core.records import Envelope, OutcomeRecord, ReceiptRecord, Ref, TurnResult, Wait
+from inturn.core.throttles import SIGNAL
 from inturn.core.turns import Turns
 from inturn.engines.local.jobs import Job, Running, count_starts, job_for
 from inturn.engines.sqlite import limits
@@ -449,6 +450,11 @@ class Runner:
         # Test: test_a_new_message_does_not_overtake_unread_ones
         elif self._has_unread or message.type not in self.types:
             self._leave_in_mailbox(entry)
+        elif (
+            message.handler == SIGNAL
+        ):  # it goes first there, and its actor is read again whatever it waits for
+            self._leave_in_mailbox(entry)
+            self.schedule.ready(entry.address)
         else:
             self._queue.append(entry)
 
@@ -539,6 +545,10 @@ class Runner:
         if type(receipt) is Wait:
             self._bytes_left -= weight(record)  # it was loaded all the same
             self.schedule.sleep(actor.address, receipt.until)
+            for sent in receipt.sends:
+                seq, commit.next_seq = commit.next_seq, commit.next_seq + 1
+                sent.id = f"{INTERNAL}{seq}"
+                self._place(LogEntry(seq, sent, 0, ""), is_delayed=False)
             return False
         if self._receipts is not None and not entry.cause:
             self._receipts[entry.seq] = receipt

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from inturn.core.catalog import Catalog
 from inturn.core.lifetime import ERASE
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, OutcomeRecord, ReceiptRecord, Ref
+from inturn.core.throttles import GATE, SIGNAL
 from inturn.core.timers import is_cancelled
 from inturn.core.turns import halts
 from inturn.testing.simulation.loop import Loop
@@ -139,6 +140,10 @@ class Referee:
             ).conflict:  # it was sent under that id, and has no place in the order
                 sent = self._offers[message.ref._replace(id=message.conflict)]
                 self._offers[message.ref] = [Offer(offer.message, None, 0) for offer in sent]
+            if (
+                message.type == GATE and not self._offers[message.ref]
+            ):  # a key that waits has sent it, in no turn
+                self.offer(message.ref, [message])
             if receipt.message.handler != ERASE:
                 self._check_once(receipt)
             if receipt.status == "waiting":
@@ -201,7 +206,7 @@ class Referee:
     def _check_order(self, receipt: ReceiptRecord) -> None:
         message = receipt.message
         # Dropping a cancelled timer is no turn. `_check_timer` makes sure that it was cancelled.
-        is_dropped = receipt.status == "dropped" and message.timer
+        is_dropped = receipt.status == "dropped" and (message.timer or message.handler == SIGNAL)
         if not is_dropped and self._halted.get((message.type, message.key), message.id) != message.id:
             raise Violation(f"a halted actor waits: {describe(message)} passed its dead letter")
         if message.ref not in self._ended:

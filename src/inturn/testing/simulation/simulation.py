@@ -14,7 +14,8 @@ from inturn.core.actor import Actor
 from inturn.core.context import Delay, due_time
 from inturn.core.endings import ending_of
 from inturn.core.errors import InturnError, InvalidValue, Timeout
-from inturn.core.records import ActorRecord, as_datetime
+from inturn.core.records import NEW_ACTOR, ActorRecord, as_datetime
+from inturn.core.throttles import GATE, place_of
 from inturn.core.turns import why_waiting
 from inturn.testing.simulation.callers import STUCK_AFTER, Caller
 from inturn.testing.simulation.cloud import Cloud
@@ -210,6 +211,10 @@ class Simulation:
             address = message.type, message.key
             record = referee.actors.get(address)
             since = max(message.ready_at, referee.moved_at.get(address, 0), cloud.trace.last_fault_at)
+            if place := record and place_of(record):  # its line moves, or its gate waits for a time
+                gate = referee.actors.get((GATE, place.throttle), NEW_ACTOR)
+                alarms = (due for _, due in (gate.timers or {}).values())
+                since = max(since, referee.moved_at.get((GATE, place.throttle), 0), *alarms)
             if max(since, record.trouble.retry_at if record and record.trouble else 0) < long_ago:
                 why = record and why_waiting(record)
                 raise Violation(

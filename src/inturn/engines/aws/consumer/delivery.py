@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from inturn.core import conflicts, ids, lifetime
 from inturn.core.records import Envelope, ReceiptRecord, Wait
+from inturn.core.throttles import SIGNAL
 from inturn.core.timers import is_cancelled
 from inturn.engines.aws.consumer import operations, parking
 from inturn.engines.aws.consumer.session import ActorSession, BatchContext
@@ -184,7 +185,7 @@ class Delivery:
             # Test: test_an_id_that_comes_twice_in_a_delivery_runs_once
             if message.id in receipts or message.id in self._finished_ids:
                 continue
-            if not transaction.has_room(2 if _must_park(transaction) else 1):
+            if not transaction.has_room(2 if self._parks(transaction, message) else 1):
                 return count, None
             # Rule: a parked message has a receipt too, so that a copy of it is not parked again.
             # Test: test_a_copy_of_parked_mail_is_not_parked_again
@@ -210,9 +211,13 @@ class Delivery:
             receipts[message.id] = outcome
         return len(upcoming), None
 
+    def _parks(self, transaction: Transaction, message: Envelope) -> bool:
+        """A throttled message is always parked. In the queue it would keep out the signal that it waits for."""
+        return _must_park(transaction) or self._context.catalog.throttle_of(message) is not None
+
     def _needs_own_transaction(self, transaction: Transaction, arrival: Arrival, message: Envelope) -> bool:
         """Whether the messages before this one must be committed and sent before it starts."""
-        if _must_park(transaction):
+        if self._parks(transaction, message) or message.handler == SIGNAL:
             return False
         return arrival.is_old or self._session.needs_new_transaction(
             transaction, message, suspect=arrival.is_redelivered
@@ -228,9 +233,13 @@ class Delivery:
             erased = ReceiptRecord(lifetime.erased_message(message), "erased", 0, self._context.world.now())
             transaction.add_receipt(stored := StoredReceipt(erased, arrival.name))
             return stored
-        if _must_park(transaction):
+        if message.handler == SIGNAL:
+            receipt, wakes = self._session.take_signal(transaction, message)
+            transaction.add_receipt(stored := StoredReceipt(receipt, arrival.name, wakes=wakes))
+            return stored
+        if self._parks(transaction, message):
             if not is_cancelled(transaction.actor.record, message):
-                return _park(transaction, arrival, message, wakes=False)
+                return _park(transaction, arrival, message, wakes=not _must_park(transaction))
             dropped = ReceiptRecord(message, "dropped", 0, self._context.world.now())
             transaction.add_receipt(stored := StoredReceipt(dropped, arrival.name))
             return stored

@@ -6,7 +6,8 @@ the actor to run its first parked messages, as one transaction. A retry or a ski
 dead letter among the parked messages.
 
 While an actor has parked messages and is not halted or paused, a control for it is in the mailbox: each control that
-leaves some behind sends the next one. A control is not a send of any turn, so the limit on hops does not apply.
+leaves some behind sends the next one. Only while the first waits for a throttle is there none: the signal sends it.
+A control is not a send of any turn, so the limit on hops does not apply.
 """
 
 from collections.abc import Iterable, Sequence
@@ -44,7 +45,7 @@ def run_parked(
     # Rule: an old control ends and sends a new one, so that a back-off of any length fits SQS's limits.
     # The new one goes behind the packs that waited for this one, and those are parked before they expire.
     # Test: test_a_backoff_of_days_outlasts_the_receives_that_sqs_allows
-    if wait and wait.until is not None and not transaction.receipts and not is_old:
+    if wait and wait.until is not None and not (transaction.receipts or wait.sends) and not is_old:
         # The first message must wait. The control stays in SQS, without a receipt, and comes again.
         if not transaction.is_empty:
             # The actor's revision is the only condition that this failure needs: while it is unchanged,
@@ -53,6 +54,10 @@ def run_parked(
         return wait
     next_control = _next_control(transaction, control, wait)
     done, senders = _control_receipt(transaction, pack, next_control, error)
+    if wait and wait.sends:
+        for number, sent in enumerate(wait.sends):
+            sent.id = ids.INTERNAL + ids.digest(session.type, session.key, control.id, number)
+        done.last_sends = [*wait.sends]
     done.at = session.context.world.now()
     # Rule: a control's receipt is written only if it has none.
     # Test: test_a_zombie_that_missed_a_controls_receipt_does_not_erase_its_list_of_sends
@@ -139,7 +144,7 @@ def _next_control(transaction: Transaction, control: Control, wait: Wait | None)
     # Rule: a retried dead letter that must try again gets a control, although its actor is still halted.
     # Test: test_a_retry_that_comes_late_and_fails_once_is_tried_again
     is_stopped = record.paused or (record.halted and (not wait or wait.until is None))
-    if not transaction.actor.parked or is_stopped:
+    if not transaction.actor.parked or is_stopped or (wait and wait.needs_signal):
         return None
     # The next control is a new pack, so it must be told if its messages are suspects.
     return Control(ids.digest("next", control.id), careful=transaction.actor.suspects)

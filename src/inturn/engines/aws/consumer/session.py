@@ -10,14 +10,17 @@ Starts that never end add up, until `core.turns` makes the message a dead letter
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from inturn.core import ids, operations, turns
+from inturn.core import ids, operations, throttles, turns
 from inturn.core.catalog import Catalog
-from inturn.core.errors import InturnError
-from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Trouble, TurnResult, Wait
+from inturn.core.errors import InturnError, StoreError
+from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Trouble, TurnResult, Wait
 from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.consumer.transaction import Transaction
 from inturn.engines.aws.dynamodb import items
@@ -72,9 +75,11 @@ class ActorSession:
     def _turns(self) -> turns.Turns:
         """Made at first use, since the store's identity is known only after the first read."""
         context = self.context
-        return turns.Turns(
+        made = turns.Turns(
             context.catalog, context.identity.value, self._on_error, read_history=self._history
         )
+        made.clock = context.world.now
+        return made
 
     def _history(self, type: str, key: str) -> Iterator[ReceiptRecord]:
         committed = range(self.actor.record.pruned + 1, self.actor.record.turns + 1)
@@ -144,7 +149,9 @@ class ActorSession:
         step = self._given_up(transaction.actor.record, message) or self._turns.without_running(
             transaction.actor.record, message, self.context.world.now()
         )
-        if step is None and suspect and not transaction.is_started:
+        if throttle := self.context.catalog.throttle_of(message):
+            step = self._take_throttled(transaction, message, throttle, step, unfinished)
+        elif step is None and suspect and not transaction.is_started:
             if self._is_counted_alone(transaction.actor, message, following):
                 self._start_message(transaction, message, unfinished)
             else:
@@ -161,6 +168,52 @@ class ActorSession:
                 transaction.close()  # so a dead letter is always the last turn of its transaction
                 transaction.set_started_through(0)  # if it was killing its process, the others are innocent
         return outcome
+
+    def _take_throttled(
+        self,
+        transaction: Transaction,
+        message: Envelope,
+        throttle: throttles.Throttle,
+        step: TurnResult | None,
+        unfinished: Key,
+    ) -> TurnResult:
+        """`step` is what `without_running` has said of the message."""
+        world, record = self.context.world, transaction.actor.record
+        place, wait = throttles.place_of(record), step and step[1]
+        if place and isinstance(wait, Wait) and not wait.sends:
+            # Rule: a key that a repair wakes asks again, since a restored stack has lost its queues.
+            # Test: test_a_key_whose_request_was_lost_asks_again_when_it_is_woken
+            if wait.needs_signal:
+                return record, replace(wait, sends=(throttles.ask(message, throttle, place, world.now()),))
+            if wait.until and wait.until <= world.now() + throttles.LEAD:  # SQS waits only whole seconds
+                world.sleep(max(wait.until - world.now(), 0) / SECOND)
+                step = self._turns.without_running(record, message, world.now())
+        if step:
+            return step
+        self._turns.prepare()
+        self._start_message(transaction, message, unfinished)
+        record, now = transaction.actor.record, world.now()
+        if late := self._turns.without_running(record, message, now, is_started=True):
+            return late
+        if not (notes := throttles.started(record, throttle, now)):
+            return self._turns.take(record, message, now)
+
+        def tell() -> None:
+            notes[0].id = ids.INTERNAL + ids.digest(*message.ref, notes[0].args)
+            with suppress(StoreError):
+                self.context.sender.send(notes)
+
+        calls: list[Callable[[], Any]] = [partial(self._turns.take, record, message, now), tell]
+        result: TurnResult = world.map_concurrently(lambda call: call(), calls)[0]
+        return result
+
+    def take_signal(self, transaction: Transaction, signal: Envelope) -> tuple[ReceiptRecord, bool]:
+        """Returns the receipt of a throttle's signal, and whether a control must come for the parked messages."""
+        before, context = transaction.actor.record, self.context
+        record, receipt = throttles.signalled(before, signal, context.world.now(), context.catalog.throttles)
+        transaction.set_record(record)
+        ids.name_sends(receipt)
+        return receipt, record is not before and not record.paused
 
     def _given_up(self, record: ActorRecord, message: Envelope) -> TurnResult | None:
         # Rule: a request to give up a failing message is heard before its next attempt, though it waits behind it.

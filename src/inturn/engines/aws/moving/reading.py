@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 
 from msgspec.structs import replace
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 from inturn.core import moving
 from inturn.core.moving import Fact
 from inturn.core.records import ActorRecord, Envelope
+from inturn.core.throttles import place_of
 from inturn.engines.aws.consumer import parking
-from inturn.engines.aws.dynamodb import items
+from inturn.engines.aws.dynamodb import items, move_mark
 from inturn.engines.aws.dynamodb.items import ActorItem, Item, Key
 from inturn.engines.aws.dynamodb.listing import load_receipts
 from inturn.engines.aws.dynamodb.table import READ_KEYS, Stale, Table
@@ -29,6 +31,15 @@ class TableReader:
         self._without_actor: set[Address] = set()
         #: The actors whose first parked message could run.
         self.runnable: list[Address] = []
+
+    def _waits_for_signal(self, actor: items.ActorItem) -> bool:
+        """Whether a throttle will wake it. After a restore, what it has asked may have been lost with the queues."""
+        place = place_of(actor.record)
+        return place is not None and place.grant is None and not self._needs_repair
+
+    @cached_property
+    def _needs_repair(self) -> bool:
+        return move_mark.read(self._table).needs_repair
 
     def scan(self) -> None:
         for page in self._table.scan():
@@ -77,7 +88,7 @@ class TableReader:
             for place, message in enumerate(self._parked(actor)):
                 self._waiting[address] -= 1
                 self._add(moving.WaitingLine(message))
-                if not place and can_run(record, message):
+                if not place and can_run(record, message) and not self._waits_for_signal(actor):
                     self.runnable.append(address)
         except Stale:
             self._waiting.pop(address, None)

@@ -14,7 +14,7 @@ from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
 from inturn.core.handlers import handler
 from inturn.core.records import SECOND, ActorRecord, Envelope, Grant, as_datetime
-from inturn.core.throttles import GATE, LEAD, SIGNAL, SLACK, Signal, interval_of
+from inturn.core.throttles import GATE, LEAD, SIGNAL, SLACK, Signal, limit_of
 
 # A key's type and key, how long its handler may run, and how long it may take to start.
 Waiter = tuple[str, str, int, int]
@@ -29,7 +29,7 @@ LANE_INTERVAL = SECOND // 20
 class Gate(Actor, name=GATE, on_failure="continue", retain=timedelta(days=30)):
     """Gives out the places of one throttle."""
 
-    limit: tuple[int, int] = (0, 0)  # how many at once and the time between starts, each 0 for no limit
+    limit: tuple[int, int] = (0, 0)  # see `limit_of`
     head: list[Waiter] = []
     pages: tuple[int, int] = (0, 0)  # the range of their numbers
     is_fetching: bool = False
@@ -107,7 +107,7 @@ class Gate(Actor, name=GATE, on_failure="continue", retain=timedelta(days=30)):
         now = self.ctx._now
         self.ctx._message.hops = 0  # a line may be longer than any chain of sends
         if throttle := self.ctx._app.throttles.get(self.key):
-            self.limit = throttle.at_once or 0, interval_of(throttle)
+            self.limit = limit_of(throttle)
         self._end_leases(now)
         self._move_line()
         next_time = self._grant(now)

@@ -148,6 +148,7 @@ class Place(Struct, frozen=True, gc=False, omit_defaults=True):
     run: int  # how long its handler may take
     window: int  # how long it may take to start
     grant: Grant | None = None
+    limit: tuple[int, int] = (0, 0)  # that the throttle had when it was last looked at
     is_used: bool = False
 
 

@@ -150,9 +150,9 @@ def retry_after_in(error: BaseException) -> RetryAfter | None:
     return None if None in found else found[0]
 
 
-def interval_of(throttle: Throttle) -> int:
-    """The least time between two starts, or 0."""
-    return math.ceil(SECOND / throttle.per_second) if throttle.per_second else 0
+def limit_of(throttle: Throttle) -> tuple[int, int]:
+    """How many may run at once, and the least time between two starts. Each is 0 for no limit."""
+    return throttle.at_once or 0, math.ceil(SECOND / throttle.per_second) if throttle.per_second else 0
 
 
 def is_built_in(type: str) -> bool:
@@ -185,7 +185,12 @@ def before_start(
     goes_first = False
     if place and place.throttle == throttle.name:
         if place.grant is None:
-            return record, Wait(now + max(LOOK_AGAIN, now - place.since), needs_signal=True)
+            wait = Wait(now + max(LOOK_AGAIN, now - place.since), needs_signal=True)
+            if place.limit == limit_of(throttle):
+                return record, wait
+            # After a deploy. The gate may be asleep until a time that the old limit has set.
+            trouble = replace(trouble, place=replace(place, limit=limit_of(throttle)))
+            return sending((replace(record, trouble=trouble), wait), _note(throttle.name, "wake", now))
         grant, window = place.grant, place.window
         # Rule: a grant is for one start, so that the start after a crash is counted too.
         # Test: test_a_start_after_a_crash_needs_a_new_place
@@ -207,7 +212,7 @@ def before_start(
             return None
     elif place:
         sends += giving_back(record, now)
-    place = Place(throttle.name, now, run, window)
+    place = Place(throttle.name, now, run, window, limit=limit_of(throttle))
     sends.append(ask(message, throttle, place, now, goes_first=goes_first))
     trouble = replace(trouble, place=place, reason=f"waits for the throttle {throttle.name!r}")
     return replace(record, trouble=trouble), Wait(now + LOOK_AGAIN, tuple(sends), needs_signal=True)
@@ -217,8 +222,7 @@ def ask(
     message: Envelope, throttle: Throttle, place: Place, now: int, *, goes_first: bool = False
 ) -> Envelope:
     waiter = message.type, message.key, place.run, place.window
-    limit = throttle.at_once or 0, interval_of(throttle)
-    return _note(place.throttle, "ask", now, waiter=waiter, limit=limit, goes_first=goes_first)
+    return _note(place.throttle, "ask", now, waiter=waiter, limit=limit_of(throttle), goes_first=goes_first)
 
 
 def signalled(

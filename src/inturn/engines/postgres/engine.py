@@ -22,6 +22,7 @@ from inturn.core.indexes import Hit, Span
 from inturn.core.moving import refusal
 from inturn.core.operations import Operation, Request
 from inturn.core.records import NEW_ACTOR, ActorRecord, Envelope, ReceiptRecord, Ref
+from inturn.core.throttles import GATE
 from inturn.core.turns import Turns
 from inturn.core.watching import Poller, ReadReceipts, Watched
 from inturn.engines.local.logs import log, log_failure
@@ -30,13 +31,20 @@ from inturn.engines.postgres.database import Database
 from inturn.engines.postgres.forks import PerProcess
 from inturn.engines.postgres.loop import Loop, give_ids
 from inturn.engines.postgres.operations import requests
-from inturn.engines.postgres.permit import Permit
+from inturn.engines.postgres.permit import Permit, has_data
 from inturn.engines.postgres.rows import FOUND, HAS_RECORD, load_receipt, load_record, plain, stored
 from inturn.engines.postgres.transaction import checksum
 
 _PAGE, _NAMES_PER_READ = 256, 2000
 _COUNTED_TURNS, _SAMPLED_PAGES = 200_000, 2000
 _load_found = msgspec.json.Decoder(list[rows.Found | None]).decode
+
+
+# New code may have changed or removed a throttle. Waking a key early does no harm, so this needs no shard's lock.
+_WAKE_THROTTLED = (
+    "UPDATE actors SET wake = 0 WHERE ctid = ANY(ARRAY(SELECT ctid FROM actors WHERE is_troubled AND worker IS NULL "
+    """AND wake > 0 AND strpos(record, '"place":{') > 0 FOR UPDATE SKIP LOCKED))"""
+)
 
 
 class PostgresEngine(Engine):
@@ -75,6 +83,9 @@ class PostgresEngine(Engine):
                 if run and mark.is_sealed:
                     log(logging.WARNING, "%s is sealed, so it can only be read", database.url)
                 read_history = partial(self.history, newest_first=False, after=None)
+                if run and not mark.is_sealed and has_data(database, db)(GATE):
+                    catalog = catalog.with_gate()
+                    db.execute(database.settings + _WAKE_THROTTLED)
                 turns = Turns(catalog, facts.identity, log_failure, read_history=read_history)
                 permit = Permit(database, db, catalog) if run else None
                 if permit:

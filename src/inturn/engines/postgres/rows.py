@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from inturn.core.moving import Mark
 from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Status
+from inturn.core.throttles import SIGNAL
 from inturn.engines.postgres import limits
 
 # A message's type, key and id.
@@ -76,7 +77,8 @@ class MessageRow(Struct, gc=False, omit_defaults=True):
 
 def message_row(m: Envelope, due: int) -> MessageRow:
     timer = m.timer and timer_name(m.type, m.key, *m.timer)
-    return MessageRow(*stored_name(name_of(m)), shard_of(m.key), due, m.ready_at, as_json(m), timer)
+    place = -(2**62) if m.handler == SIGNAL else None  # a throttle's signal passes even a revived dead letter
+    return MessageRow(*stored_name(name_of(m)), shard_of(m.key), due, m.ready_at, as_json(m), timer, place)
 
 
 # The rows of `inbox` that repeat no id. More conditions may follow.

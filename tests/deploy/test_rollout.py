@@ -79,7 +79,7 @@ def test_a_change_of_format_stops_updates_and_starts(old, run, seen, monkeypatch
 
     monkeypatch.setattr(removal, "count", count)
     monkeypatch.setattr(rollout, "_POLL_SECONDS", 0)
-    assert "Format: 1 -> 3. This is a short stop" in run("deploy", answer="n", code=1)
+    assert "The format becomes 3. This is a short stop" in run("deploy", answer="n", code=1)
     run("deploy", "--yes")
     assert seen == [("old", 2), ("old", 0), "in flight", "in flight", ("new", 0), ("new", 2)]
     assert "Nothing to change" in run("deploy")

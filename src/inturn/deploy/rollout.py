@@ -101,9 +101,9 @@ class Rollout:
         """What the plan says about it."""
         if self._is_stopped:
             yield "An earlier deploy did not finish, so the stack is stopped. This one starts it again."
-        if self._live and self._changes_format:
+        if self._changes_format:
             yield (
-                f"Format: {self._live.format} -> {FORMAT}. This is a short stop: the consumers are switched off, "
+                f"The format becomes {FORMAT}. This is a short stop: the consumers are switched off, "
                 "the stack is updated, and they are switched on. Messages and timers wait, and its HTTP function "
                 "answers 429. Stop any `inturn worker` first, and upgrade the callers next. There is no way back."
             )

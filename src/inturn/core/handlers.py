@@ -272,12 +272,16 @@ class HandlerSpec:
                 annotations[parameter.name] = or_none(hints[parameter.name])
         keywords = [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
         # The defaults of inturn's own handlers never change.
-        is_built_in = (self.function.__module__ or "").startswith("inturn.")
-        return Arguments(self.title, annotations, defaults, keywords, mark_defaults=not is_built_in)
+        return Arguments(self.title, annotations, defaults, keywords, mark_defaults=not self._is_built_in())
+
+    def _is_built_in(self) -> bool:
+        return (self.function.__module__ or "").startswith("inturn.")
 
     def _builder(self, type_name: str) -> Callable[..., Message[Any]]:
         name, title, arguments, struct = self.name, self.title, self.args, self.args.struct
         longest_key, largest = limits.KEY.most, limits.MESSAGE.most
+        # Only inturn's own code builds a message for one of its private handlers, such as a transfer's credit.
+        may_be_dropped = not (self._is_built_in() and self.function.__name__.startswith("_"))
 
         def build(key: str, /, *args: Any, **kwargs: Any) -> Any:
             if not (type(key) is str and key.isascii() and 0 < len(key) <= longest_key):
@@ -295,7 +299,7 @@ class HandlerSpec:
                 raise limits.MESSAGE.exceeded(len(data))
             # Rule: a turn that builds a message and drops it fails, so a debit is not stored without its credit.
             # Test: test_a_dropped_message_that_the_source_does_not_show_fails_its_turn
-            if in_turn.get():
+            if may_be_dropped and in_turn.get():
                 refuse_if_dropped(title)
             return Message(type_name, key, name, data.decode(), len(data))
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from inturn import Actor, ActorStatus, InvalidValue, Message, Refused
 from inturn.web.exchange import Exchange, Route
+from inturn.web.folding import fold
 
 
 class Filter(Struct, kw_only=True):
@@ -19,11 +20,11 @@ class Filter(Struct, kw_only=True):
         since: The first day.
         until: The last day.
         show: Which outcomes.
-        find: Text to look for, in any letter case.
+        find: Text to look for, in any letter case and with any accents.
         order: Which end to start from.
         after: Where the page before ended.
         view: "history" asks for the turns, where an extension shows something in their place.
-        whole: Asks for that, however long it takes to read.
+        whole: Asks also for what takes long to read.
     """
 
     since: dt.date | None = None
@@ -46,9 +47,9 @@ class Filter(Struct, kw_only=True):
             is_applied: Whether it took effect.
             *texts: Where to look for `find`.
         """
-        wanted = self.find.strip().casefold()
+        wanted = fold(self.find.strip())
         return self.show in ("all", "applied" if is_applied else "refused") and (
-            not wanted or any(wanted in text.casefold() for text in texts)
+            not wanted or any(wanted in fold(text) for text in texts)
         )
 
 
@@ -83,8 +84,19 @@ class Extension:
     def about_type(self, actor: type[Actor]) -> dict[str, Any]:
         """Members to add to a type in `app.types`. `kind` chooses its pages, and `internal` hides it.
 
+        `hidden` lists the fields that are not shown.
+
         Args:
             actor: Any of the App's classes.
+        """
+        return {}
+
+    def about_key(self, exchange: Exchange, status: ActorStatus) -> dict[str, Any]:
+        """Members to add to an actor, in a list and on its page. It should not read the store.
+
+        Args:
+            exchange: The request.
+            status: An actor of any type.
         """
         return {}
 

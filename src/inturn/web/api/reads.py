@@ -26,22 +26,23 @@ _LATEST = 2**57  # microseconds, which a datetime can still hold
 
 def keys(exchange: Exchange, query: shapes.KeysQuery) -> JsonObject:
     """The actors of a type with their states, in the order of their keys, or those that `where` and `order_by` find."""
+    return page_of_keys(exchange, query, lambda status, more: as_json(status) | more)
+
+
+def page_of_keys(
+    exchange: Exchange, query: shapes.KeysQuery, item: Callable[[ActorStatus, JsonObject], JsonObject]
+) -> JsonObject:
+    """`item` gets each actor, and what `find` knows of it besides."""
     exchange.check_type()
-    if query.where or query.order_by or query.start or query.stop:
-        return _found(exchange, query)
-    found = exchange.system.describe_all(exchange.type, prefix=query.prefix, after=query.after)
-    return _page(map(as_json, found), query.limit, lambda last: last["key"])
-
-
-def _found(exchange: Exchange, query: shapes.KeysQuery) -> JsonObject:
+    if not (query.where or query.order_by or query.start or query.stop):
+        actors = exchange.system.describe_all(exchange.type, prefix=query.prefix, after=query.after)
+        return _page((item(each, {}) for each in actors), query.limit, lambda last: last["key"])
     if query.prefix:
         raise InvalidValue("`prefix` cannot be given with `where` or `order_by`")
     texts = {name: getattr(query, name) or None for name in ("order_by", "start", "stop", "after")}
     pairs = toolkit.find(exchange.system, exchange.type, query.where, limit=query.limit + 1, **texts)
     page = _page(pairs, query.limit, lambda last: last[0].position)
-    return page | {
-        "items": [as_json(actor) | {"changed_at": found.changed_at} for found, actor in page["items"]]
-    }
+    return page | {"items": [item(actor, {"changed_at": found.changed_at}) for found, actor in page["items"]]}
 
 
 def actor(exchange: Exchange, _: NoQuery) -> object:

@@ -69,6 +69,7 @@ class Accepted(TypedDict):
     ticket: str
     status: Literal["waiting"]
     detail: NotRequired[str]
+    replayed: NotRequired[bool]
 
 
 class Cause(TypedDict):

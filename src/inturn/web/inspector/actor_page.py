@@ -23,7 +23,7 @@ def actor_page(exchange: Exchange, query: Filter) -> JsonObject:
     if isinstance(status.state, Workflow):
         page["run"] = _run(exchange, status.state)
     for extension in extensions_of(exchange):
-        page |= extension.about_actor(exchange, status, query)
+        page |= extension.about_key(exchange, status) | extension.about_actor(exchange, status, query)
     if "history" not in page:
         page["history"] = _history(exchange, status, query)
     return page

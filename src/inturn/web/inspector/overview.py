@@ -64,6 +64,7 @@ def _about(actor: ActorSpec, extensions: Iterable[Extension]) -> JsonObject:
         "about": inspect.cleandoc(actor.cls.__doc__ or "").partition("\n\n")[0],
         "kind": "workflow" if issubclass(actor.cls, Workflow) else "",
         "fields": list(actor.state.fields),
+        "hidden": [],
         "internal": False,
         "erasable": actor.erasable,
         "public": [spec.name for spec in public_handlers(actor)],

@@ -128,10 +128,10 @@ class _Run:
             last |= {"error": str(error), "is_bad_file": not error.questions}
             last["questions"] = self._as_json(error.questions)
         except InturnError as error:
-            last["error"] = str(error)
+            last |= {"error": str(error), "progress": self._progress}
         except Exception:
             logging.getLogger("inturn").exception("applying %r failed", self._name)
-            last["error"] = "The server failed; its log has the traceback."
+            last |= {"error": "The server failed; its log has the traceback.", "progress": self._progress}
         self._ending.set_result(_line(last) + report.getvalue().encode())
 
     def _as_json(self, questions: Iterable[Question]) -> list[dict[str, Any]]:

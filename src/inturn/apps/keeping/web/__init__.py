@@ -1,12 +1,28 @@
-"""The inspector's page of an account or a product."""
+"""What the inspector shows of accounts and products, and of what transactions and orders share."""
 
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from starlette.exceptions import HTTPException
+
 from inturn import Actor, ActorStatus
+from inturn.apps.keeping import reading
 from inturn.apps.keeping.keeper import Keeper, terms_of
+from inturn.apps.keeping.reserving import Reserver
+from inturn.apps.keeping.values import split_key
 from inturn.apps.keeping.web import statements
-from inturn.web import Exchange, Extension, Filter, Route
+from inturn.apps.keeping.web.unfinished import unbooked
+from inturn.web import Exchange, Extension, Filter, NoQuery, Route
+
+TURNS_SEARCHED = 2000  # for what a transaction or an order has sent
+_ALIKE_SHOWN = 20
+# Fields that only the actors' own handlers use.
+_OF_KEEPERS = ["bookmarks", "shipping"]
+_OF_RESERVERS = [
+    *("runs", "last_run", "bookings", "unanswered", "date_given"),
+    *("shipments", "releasing", "reserved_lines", "in_parts"),
+]
 
 
 class Statements(Extension):
@@ -15,18 +31,39 @@ class Statements(Extension):
     def routes(self) -> list[Route]:
         return [
             Route("GET", "/inspector/statement/{type}/{key}", statements.download, Filter),
-            Route("GET", "/inspector/balance/{type}/{key}", statements.balance, Filter),
+            Route("GET", "/inspector/alike/{type}/{key}", self.alike),
         ]
 
     def about_type(self, actor: type[Actor]) -> dict[str, Any]:
         if not issubclass(actor, Keeper):
-            return {}
-        words = {name: getattr(terms_of(actor), name) for name in ("total", "held", "hold", "amount")}
-        return {"kind": "keeper", "words": words}
+            return {"hidden": _OF_RESERVERS} if issubclass(actor, Reserver) else {}
+        names = ("holder", "qualifier", "total", "held", "hold", "amount")
+        words = {name: getattr(terms_of(actor), name) for name in names}
+        return {"kind": "keeper", "words": words, "hidden": _OF_KEEPERS}
+
+    def about_key(self, exchange: Exchange, status: ActorStatus) -> dict[str, Any]:
+        state = status.state
+        return {"figures": statements.figures(state, exchange.system.now)} if isinstance(state, Keeper) else {}
 
     def about_actor(self, exchange: Exchange, status: ActorStatus, shown: Filter) -> dict[str, Any]:
-        if not isinstance(status.state, Keeper):
-            return {}
-        about = {"figures": statements.figures(status.state)}
-        statement = None if shown.view else statements.statement(exchange, status, shown)
-        return about | {"statement": statement, "history": None} if statement else about
+        system, state = exchange.system, status.state
+        if isinstance(state, Reserver):
+            turns = system.history(status.type, status.key, newest_first=True) if state.runs else ()
+            return {"unbooked": unbooked(system, islice(turns, TURNS_SEARCHED))}
+        if isinstance(state, Keeper) and not shown.view:
+            return {"statement": statements.statement(system, status, shown), "history": None}
+        return {}
+
+    def alike(self, exchange: Exchange, _: NoQuery) -> list[str]:
+        """For a key that is not in use: its holder's keys that may have been meant, as "eva|EUR" by "eva"."""
+        actor, parts = self.actor_types.get(exchange.type, Actor), reading.parts_of(exchange.key)
+        if not issubclass(actor, Keeper):
+            raise HTTPException(404, f"there is no type {exchange.type!r} that has balances")
+        if parts is None:
+            return []  # it will be refused
+        system, (holder, qualifier) = exchange.system, parts
+        used = [state.key for state in reading.totals(system, reading.keepers(system, actor, holder), None, False)]
+        if exchange.key in used:
+            return []
+        same = ("", qualifier.casefold())
+        return [key for key in used if not qualifier or split_key(key)[1].casefold() in same][:_ALIKE_SHOWN]

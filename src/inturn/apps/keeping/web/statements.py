@@ -1,72 +1,75 @@
 """An account's or a product's statement for the inspector: one page of lines, its sums and its chart."""
 
-from collections import deque
+import copy
+import datetime as dt
 from collections.abc import Iterator
-from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from msgspec.structs import asdict
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from inturn import ActorStatus
+from inturn import ActorStatus, System, toolkit
 from inturn.apps.keeping import reading, reports
 from inturn.apps.keeping.keeper import Keeper, held_by
 from inturn.apps.keeping.tally import Entry
 from inturn.apps.keeping.values import ZERO, add, subtract
 from inturn.apps.keeping.web.reports import send_table
+from inturn.apps.keeping.web.sheets import plain
+from inturn.apps.keeping.web.unfinished import unbooked
+from inturn.toolkit import Ref
 from inturn.web import Exchange, Filter
 
 JsonObject = dict[str, Any]
 
 PAGE = 50
-# A statement is worked out from a whole history, so a long one is read only when someone asks.
+# The sums and the chart are worked out from a whole history, so a long one is read only when someone asks.
 TURNS_READ_UNASKED = 5000
 _CHART_SPANS = 300
 # A transaction reserves an amount just before it books it. Those steps would double the lines of a statement.
 _INNER_STEPS = ("post_reserve", "post_release", "reverse_reserve", "reverse_release")
+_TITLES = {
+    "withdraw": "Withdrawal",
+    "credit": "Transfer",
+    "post": "Transaction",
+    "post_reserve": "Transaction",
+    "reverse": "Reversal",
+    "reverse_reserve": "Reversal",
+    "expire": "Expiry",
+    "open": "Terms set",
+    "arrive": "Arrival",
+    "depart": "Departure",
+    "reserve": "Reservation",
+    "ship": "Shipment",
+    "order_reserve": "Reserved for order",
+    "order_ship": "Shipped for order",
+    "order_release": "Released by order",
+}
 
 
-def figures(state: Keeper) -> JsonObject:
-    named = {"total": state.total, "held": held_by(state), "available": state.available}
-    return {name: f"{figure:f}" for name, figure in named.items()}
+def figures(state: Keeper, now: dt.datetime) -> JsonObject:
+    """As the reports give them: a hold that has expired holds nothing, even if its timer has not run."""
+    state = reading.without_lapsed_holds(copy.copy(state), now)
+    return plain(
+        {"total": state.total, "held": held_by(state), "available": state.available, "holds": [*state.holds]}
+    )
 
 
-def statement(exchange: Exchange, status: ActorStatus, query: Filter) -> JsonObject | None:
-    """The statement as of `status`, in one pass over the history. None if it is too long to read unasked."""
-    if status.turns > TURNS_READ_UNASKED and not query.whole:
-        return None
-    since, until = query.since, query.until
-    start = reading.parse_position(query.after) if query.after else None
-    is_newest = query.order == "newest"
-    page: deque[Entry] = deque(maxlen=PAGE + 1)
-    chart = _Chart(status.turns // _CHART_SPANS + 1)
-    opening = came_in = went_out = ZERO
-    matches = 0
-    for entry in reading.statement(exchange.system, _keeper(status), status.key, until=until, status=status):
-        if since and entry.date < since:
-            opening = entry.total
-            continue
-        if entry.change:
-            chart.add(entry)
-            came_in, went_out = (
-                add(came_in, max(entry.change, ZERO)),
-                subtract(went_out, min(entry.change, ZERO)),
-            )
-        if _is_shown(entry, query):
-            matches += 1
-            place = entry.date, entry.turn, entry.part
-            is_ahead = start is None or (place < start if is_newest else place > start)
-            if is_ahead and (is_newest or len(page) <= PAGE):
-                page.append(entry)
-    lines = list(reversed(page) if is_newest else page)
-    closing = subtract(add(opening, came_in), went_out)
+def statement(system: System, status: ActorStatus, query: Filter) -> JsonObject:
+    """One page of the statement as of `status`. Its `summary` is None if that is too long to read unasked."""
+    entries = list(islice(_entries(system, status, query, query.after or None), PAGE + 1))
+    page = entries[:PAGE]
+    paid = {Ref(status.type, status.key, each.id) for each in page if each.counterparty and each.change < 0}
+    on_their_way = {(sent["by"], sent["key"]) for sent in unbooked(system, toolkit.receipts(system, paid))}
+    is_read = query.whole or status.turns <= TURNS_READ_UNASKED
     return {
-        "items": [_plain(asdict(entry)) for entry in lines[:PAGE]],
-        "next": lines[PAGE - 1].position if len(lines) > PAGE else None,
-        "matches": matches,
-        "sums": _plain({"opening": opening, "in": came_in, "out": went_out, "closing": closing}),
-        "points": list(chart.points()),
+        "items": [
+            plain(asdict(each)) | _words(each) | {"is_on_its_way": (each.id, each.counterparty) in on_their_way}
+            for each in page
+        ],
+        "next": page[-1].position if len(entries) > PAGE else None,
+        "summary": _summary(system, status, query) if is_read else None,
     }
 
 
@@ -74,42 +77,65 @@ def download(exchange: Exchange, query: Filter) -> Response:
     """Every line that the filter takes, as CSV, with the columns that the command `history` prints."""
     status = exchange.system.describe(exchange.type, exchange.key)
     actor = _keeper(status)
-    entries = reading.statement(
-        exchange.system, actor, status.key, query.since, query.until, newest_first=query.order == "newest"
-    )
-    rows = (reports.statement_row(actor, entry)[:-1] for entry in entries if _is_shown(entry, query))
+    rows = (reports.statement_row(actor, each)[:-1] for each in _entries(exchange.system, status, query, None))
     return send_table(reports.history_report(actor).columns[:-1], rows, "csv")
 
 
-def balance(exchange: Exchange, query: Filter) -> JsonObject:
-    """The figures and the chart alone."""
-    status = exchange.system.describe(exchange.type, exchange.key)
-    found = statement(exchange, status, query)
-    return figures(_state(status)) | {"points": found and found["points"]}
+def _entries(system: System, status: ActorStatus, query: Filter, after: str | None) -> Iterator[Entry]:
+    entries = reading.statement(
+        *(system, _keeper(status), status.key, query.since, query.until),
+        newest_first=query.order == "newest",
+        after=after,
+        status=status,
+    )
+    return (entry for entry in entries if _is_shown(entry, query))
 
 
-def _state(status: ActorStatus) -> Keeper:
-    if not isinstance(status.state, Keeper):
-        raise HTTPException(404, f"{status.type} {status.key!r} has no balance that this server can read")
-    return status.state
+def _summary(system: System, status: ActorStatus, query: Filter) -> JsonObject:
+    chart = _Chart(status.turns // _CHART_SPANS + 1)
+    opening = came_in = went_out = ZERO
+    matches = 0
+    for entry in reading.statement(system, _keeper(status), status.key, until=query.until, status=status):
+        if query.since and entry.date < query.since:
+            opening = entry.total
+            continue
+        if entry.change:
+            chart.add(entry)
+            came_in = add(came_in, max(entry.change, ZERO))
+            went_out = subtract(went_out, min(entry.change, ZERO))
+        matches += _is_shown(entry, query)
+    closing = subtract(add(opening, came_in), went_out)
+    sums = plain({"opening": opening, "in": came_in, "out": went_out, "closing": closing})
+    return {"matches": matches, "sums": sums, "points": list(chart.points())}
 
 
 def _keeper(status: ActorStatus) -> type[Keeper]:
-    return type(_state(status))
+    if not isinstance(status.state, Keeper):
+        raise HTTPException(404, f"{status.type} {status.key!r} has no balance that this server can read")
+    return type(status.state)
+
+
+def _words(entry: Entry) -> dict[str, str]:
+    """What a line says. It is worded here, so that `find` looks in the same words."""
+    title = _TITLES.get(entry.operation) or entry.operation.replace("_", " ").capitalize()
+    why = entry.reason.replace("_", " ").capitalize() if entry.status == "refused" else entry.reason
+    return {"title": title, "why": why}
 
 
 def _is_shown(entry: Entry, query: Filter) -> bool:
     is_applied = entry.status == "applied"
     if is_applied and entry.operation in _INNER_STEPS:
         return False
-    amount = "" if entry.amount is None else f"{entry.amount:f}"
-    texts = entry.id, entry.memo, entry.counterparty, entry.name, entry.operation, entry.reason, amount
-    return query.takes(is_applied, *texts)
-
-
-def _plain(values: JsonObject) -> JsonObject:
-    """With each Decimal written out, since JSON would have 0E-8 for 0.00000000."""
-    return {name: f"{value:f}" if isinstance(value, Decimal) else value for name, value in values.items()}
+    if not query.find:
+        return query.takes(is_applied)
+    numbers = (each for each in (entry.amount, entry.change or None, entry.short_by) if each is not None)
+    return query.takes(
+        is_applied,
+        *(entry.id, entry.memo, entry.counterparty, entry.name, entry.operation, entry.reason),
+        *_words(entry).values(),
+        "" if is_applied else entry.status,
+        *(format(number, form) for number in numbers for form in ("+f", "+,f")),
+    )
 
 
 class _Chart:
@@ -133,7 +159,7 @@ class _Chart:
                 "number": number,
                 "date": entry.date,
                 "total": f"{entry.total:f}",
-                "operation": entry.operation,
+                "title": _words(entry)["title"],
             }
 
     def _end_span(self) -> None:

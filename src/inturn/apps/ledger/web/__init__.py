@@ -5,28 +5,38 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from inturn import Actor, ActorStatus, Message, Refused
 from inturn.apps import ledger
+from inturn.apps.keeping.web import TURNS_SEARCHED
 from inturn.apps.keeping.web.reports import audit_route, report_routes
+from inturn.apps.keeping.web.sheets import SheetQuery, sheet, totals_route
 from inturn.apps.ledger.accounts import Account
 from inturn.apps.ledger.reports import REPORTS
 from inturn.apps.ledger.transactions import Transaction
 from inturn.web import Exchange, Extension, Filter, Route
 
-TURNS_SEARCHED = 2000  # for a transaction's reversals
-
 
 class Ledger(Extension):
     pages = "ledger", Path(__file__).with_name("static")
 
+    def _has_reports(self) -> bool:
+        return issubclass(self.actor_types.get("Account", Actor), Account)  # they read that stored name
+
     def routes(self) -> list[Route]:
-        if not issubclass(self.actor_types.get("Account", Actor), Account):
-            return []  # the reports read that stored name
+        if not self._has_reports():
+            return []
         about = "Recompute every account, and check every transaction."
         return [
             *report_routes("ledger", Account, REPORTS),
             audit_route("ledger", Account, ledger.audit, about),
+            totals_route("ledger", Account),
+            Route("GET", "/inspector/ledger/trial-balance", trial_balance_page, SheetQuery),
         ]
+
+    def about_app(self) -> dict[str, Any]:
+        return {"has_ledger": self._has_reports()}
 
     def about_type(self, actor: type[Actor]) -> dict[str, Any]:
         return {"kind": "transaction"} if issubclass(actor, Transaction) else {}
@@ -47,6 +57,11 @@ class Ledger(Extension):
         if not isinstance(state, Transaction) or state.status == "new":
             return None
         return lambda refused: refused is None or refused.code != "transaction_exists"
+
+
+def trial_balance_page(exchange: Exchange, query: SheetQuery) -> object:
+    rows = map(astuple, ledger.trial_balance(exchange.system, as_of=query.as_of))
+    return sheet(ledger.TrialRow.__struct_fields__, rows, query, "currency")
 
 
 def _transaction(exchange: Exchange, status: ActorStatus, state: Transaction) -> dict[str, Any]:

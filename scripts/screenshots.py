@@ -90,6 +90,17 @@ def fill(system: System) -> None:
     system.ask(Order.reserve("web-204", {"desk|north": D(2)}, memo="For Friday"))
     system.send(Purchase.run("order-18", ALICE, D("249.00")), id="order-18")
     system.send(Payout.start("seller-4", D("75.00")), id="payout-1")
+    system.ask(Product.arrive("chair|north", D(100)))
+    system.ask(Product.reserve("chair|north", "fair", D(99)))
+    system.ask(
+        Account.deposit("سارا|IRR", D(12_500_000_000), memo="حقوق"), id="payroll-2026-03-tehran-office-000417"
+    )
+    system.ask(Transaction.post("rent", [Leg("سارا|IRR", "فروشگاه|IRR", D(4_000_000_000))]))
+    system.ask(Transaction.post("chargeback-3", [Leg(SHOP, None, D("120.00"))], force=True))
+    system.drain()
+    system.pause(Account, "carol|EUR")
+    system.send(Transaction.post("gift", [Leg("bob|EUR", "carol|EUR", D("25.00"))]))
+    system.send(Account.transfer("bob|EUR", "carol|EUR", D("10.00")), id="pay-77")
     system.drain()
 
 
@@ -121,6 +132,12 @@ def send(page: Page) -> None:
     page.get_by_text("Send it a second time").wait_for()
 
 
+def send_twice(page: Page) -> None:
+    send(page)
+    page.get_by_role("button", name="Send", exact=True).press("Enter")
+    page.get_by_text("Sent before").wait_for()
+
+
 def reverse(page: Page) -> None:
     page.get_by_role("button", name="Reverse…").click()
     page.get_by_label("memo").wait_for()
@@ -128,16 +145,25 @@ def reverse(page: Page) -> None:
 
 PAGES = {
     "overview": ("", {}, None),
-    "keys": ("keys", {"type": "Account"}, None),
+    "keys": ("keys", {"type": "Account", "order_by": "-balance"}, None),
+    "workflows": ("keys", {"type": "Purchase", "is.status": "running", "order_by": "waiting_since"}, None),
+    "balances": ("balances", {"order": "most"}, None),
+    "trial-balance": ("trial-balance", {}, None),
+    "levels": ("levels", {"order": "least"}, None),
     "search": ("search", {"text": "order-18"}, None),
     "account": ("actor", {"type": "Account", "key": ALICE}, None),
+    "account-persian": ("actor", {"type": "Account", "key": "سارا|IRR"}, None),
+    "account-payer": ("actor", {"type": "Account", "key": "bob|EUR"}, None),
+    "order": ("actor", {"type": "Order", "key": "web-204"}, None),
+    "transaction-waiting": ("actor", {"type": "Transaction", "key": "gift"}, None),
     "transaction": ("actor", {"type": "Transaction", "key": "order-17"}, None),
-    "reverse": ("actor", {"type": "Transaction", "key": "order-17"}, reverse),
+    "reverse": ("actor", {"type": "Transaction", "key": "rent"}, reverse),
     "workflow": ("actor", {"type": "Purchase", "key": "order-18"}, None),
     "halted": ("actor", {"type": "Payout", "key": "seller-4"}, None),
     "message": ("message", {"type": "Transaction", "key": "order-17", "id": "refund-1"}, None),
     "dead-letters": ("dead-letters", {}, None),
     "send": ("send", {"type": "Account", "key": "bob|EUR"}, send),
+    "send-twice": ("send", {"type": "Account", "key": "dan|EUR"}, send_twice),
     "file": ("files", {"book": "ledger"}, None),
     "file-questions": ("files", {"book": "ledger"}, map_the_file),
     "file-checked": ("files", {"book": "ledger"}, check_the_file),

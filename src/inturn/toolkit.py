@@ -30,7 +30,7 @@ from inturn.core import limits, tracing
 from inturn.core.actor import Actor, ActorSpec
 from inturn.core.clock import DEFAULT_TIMEOUT, checked_timeout
 from inturn.core.codec import encode, masked, shown_fields
-from inturn.core.errors import InvalidValue, Refused
+from inturn.core.errors import DeadLettered, InvalidValue, Refused
 from inturn.core.finding import Query, field_of
 from inturn.core.handlers import HandlerSpec, Message
 from inturn.core.ids import INTERNAL
@@ -173,7 +173,7 @@ async def ask(system: AsyncSystem, message: Message[Any], id: str, timeout: floa
         timeout: Seconds to wait, or None for no limit.
 
     Raises:
-        InturnError: Any other error of `ask`.
+        InturnError: Any other error of `ask`. A `DeadLettered` has `replayed` in its `ticket`.
     """
     from inturn.client.faces import async_tickets
 
@@ -182,6 +182,8 @@ async def ask(system: AsyncSystem, message: Message[Any], id: str, timeout: floa
         return Asked(ticket._reply(record, ending), None, ticket.replayed)
     if isinstance(error := ticket._error(ticket._ref, ending), Refused):
         return Asked(None, error, ticket.replayed)
+    if isinstance(error, DeadLettered):
+        error.ticket.replayed = ticket.replayed
     with async_tickets(system):
         raise error
 

@@ -67,6 +67,18 @@ class Purchase(Workflow):
         return await self.ask(Account.capture(buyer, self.key))
 
 
+class Review(Workflow, max_attempts=1):
+    """Needs two approvals."""
+
+    approval = Signal(bool)
+    tip = Signal(Decimal)
+
+    @workflow(public=True)
+    async def run(self) -> None:
+        for _ in range(2):
+            await self.approval.wait()
+
+
 class Payout(Actor):
     @handler
     def start(self, broken: str) -> None:
@@ -79,4 +91,4 @@ class Payout(Actor):
 
 
 app = inturn.App(*apps.app.actors, Note)
-app_for_pages = inturn.App(*app.actors, Purchase, Payout)
+app_for_pages = inturn.App(*app.actors, Purchase, Review, Payout)

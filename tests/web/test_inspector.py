@@ -14,7 +14,7 @@ from inturn.apps import Account, Leg, Order, Transaction
 from inturn.web import create_app
 from inturn.web.inspector import search
 from tests.web.actors import Note, Purchase
-from tests.web.browser import button, choose, figure, press
+from tests.web.browser import button, choose, downloaded, figure, press, send
 from tests.web.serving import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -216,11 +216,9 @@ def test_a_statement_is_in_order_of_date_and_its_filters_are_in_the_address(visi
     expect(main.locator(".sums")).to_contain_text(re.compile("opening 1,000.*in 15.*closing 1,015"))
     tab.get_by_label("Show").select_option("applied")
     expect(rows).to_have_count(3)
-    with tab.expect_download() as download:
-        press(tab, "Download CSV")
-    header, first, *others = download.value.path().read_text().splitlines()
+    header, first, *others = downloaded(tab, "Download CSV")
     assert header.startswith("date,currency,operation,amount,change,balance") and len(others) == 2
-    assert first.startswith("2026-02-01,,deposit,10,10,1010,") and first.endswith(",'=month 2")
+    assert first.startswith("2026-02-01,,deposit,10,10,1010,") and first.endswith(",'=month 2,")
     tab.go_back()
     expect(rows).to_have_count(4)
 
@@ -291,6 +289,7 @@ def test_a_workflow_shows_its_wait_keeps_itself_current_and_is_signalled_or_canc
     expect(tab.get_by_role("dialog")).to_contain_text("Cancel Purchase c?")
     press(tab, "Cancel the run")
     expect(main.locator(".timeline")).to_contain_text(re.compile("release.*Ended.*cancelled"))
+    expect(main.get_by_role("status")).to_contain_text("The run was cancelled")
 
 
 def test_a_key_is_paused_resumed_and_erased_and_a_message_is_cancelled(visit, tab, system):
@@ -396,27 +395,38 @@ def test_an_open_tab_outlives_a_restart_with_another_token_and_other_types(tab, 
 
 @pytest.mark.xdist_group("aws")
 def test_the_main_pages_on_a_stack(deploy, tab):
-    with apps.app.open(deploy().url) as system, serving(create_app(system)) as client:
+    use_the_main_pages(tab, deploy().url, "Turns over time are in CloudWatch")
+
+
+def test_the_main_pages_on_postgres(postgres_url, tab):
+    use_the_main_pages(tab, postgres_url, "No turns in this period")
+
+
+def use_the_main_pages(tab, url, overview):
+    with apps.app.open(url) as system, serving(create_app(system)) as client:
 
         def visit(page, *texts):
             tab.goto(f"{client.base_url}#/{page}")
             for text in texts:
                 expect(tab.locator("main")).to_contain_text(text, timeout=90_000)
 
-        visit("", "Turns over time are in CloudWatch")
+        visit("", overview)
         visit("send?type=Account&key=page-ann", "Message id")
         tab.get_by_label("amount").fill("100")
         tab.get_by_label("Message id").fill("page-in")
-        press(tab, "Send")
-        expect(tab.get_by_role("status")).to_contain_text(re.compile("Done|Stored"))
-        assert system.ticket(Account, "page-ann", "page-in").result(90) == 100
+        send(tab, "Done.*balance 100")
+        send(tab, "Sent before.*balance 100")
+        visit("actor?type=Account&key=page-ann", "closing 100")
         system.ask(
             Transaction.post("page-t", [Leg("page-ann", "page-bo", Decimal(30))], memo="Chairs"), timeout=90
         )
-        visit("actor?type=Account&key=page-ann", "Transaction page-t to page-bo", "closing 70")
+        expect(tab.locator("main")).to_contain_text("closing 70")  # with no Refresh
+        expect(tab.locator("main")).to_contain_text("Transaction page-t to page-bo")
         visit("actor?type=Transaction&key=page-t", "posted", "Chairs")
         visit("message?type=Account&key=page-ann&id=page-in", "balance 100")
         visit("keys?type=Account&prefix=page-", "page-bo")
+        visit("keys?type=Transaction&is.memo=Chairs&order_by=-date", "page-t")
+        visit("balances", "Totals")
         visit("dead-letters", "Fix the cause")
         visit("search?text=page-in&type=Account", "earched")
         if button(tab, "Search the rest").count():  # other tests share the stack

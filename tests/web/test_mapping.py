@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inturn.apps import Account, Product
-from tests.web.browser import button, choose, figure, press
+from tests.web.browser import button, choose, downloaded, figure, press
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -27,9 +27,7 @@ def test_a_dropped_file_is_checked_applied_and_reported(visit, tab, system):
     drop(ROWS)
     expect(figure(tab, "would be applied")).to_have_text("2")
     expect(tab.get_by_label("Role of amount")).to_have_value("amount")
-    with tab.expect_download() as download:
-        press(tab, "Download the report")
-    assert download.value.path().read_text().splitlines()[1] == "1,1,would be applied,"
+    assert downloaded(tab, "Download the report")[1] == "1,1,would be applied,"
     press(tab, "Apply 3 rows…")
     expect(tab.get_by_role("dialog")).to_contain_text(
         re.compile("Deposit.*100.50.*Transfer.*30.*1 row will be refused")
@@ -39,11 +37,9 @@ def test_a_dropped_file_is_checked_applied_and_reported(visit, tab, system):
     tab.get_by_role("link", name="Overview").press("Enter")
     expect(tab.locator("h1")).to_have_text("Overview")
     tab.go_back()
-    expect(main).to_contain_text("day.csv was applied")
+    expect(main).to_contain_text("day.csv was applied, with 1 row refused")
     assert system.state(Account, "ann").balance == Decimal("70.50")
-    with tab.expect_download() as download:
-        press(tab, "Download the report")
-    assert download.value.path().read_text().splitlines() == [
+    assert downloaded(tab, "Download the report") == [
         "row,id,status,reason",
         "1,1,applied,",
         "2,2,applied,",
@@ -103,3 +99,47 @@ def test_the_balance_check_offers_the_opening_balance(visit, tab, system):
     press(tab, "Yes, apply it")
     expect(main).to_contain_text("was applied")
     assert system.state(Account, "ann").balance == 80
+
+
+def test_an_encoding_a_value_and_a_column_are_asked_for_as_choices(visit, tab, system):
+    main = visit("files", book="ledger")
+    with tab.expect_request(re.compile("inspector/files")) as upload:
+        choose(tab, "old.csv", "type,amount,memo\nwithdrawal,30,سلام\n".encode("cp1256"))
+    assert upload.value.header_value("content-type") == "application/octet-stream"
+    expect(main.locator(".questions")).to_contain_text("Save it as UTF-8")
+    expect(main.locator(".questions")).to_be_in_viewport()
+    main.get_by_role("button", name=re.compile("سلام")).press("Enter")
+    expect(tab.get_by_label("Name its column").locator("option")).to_have_count(4)
+    tab.get_by_label("Every row has this account").press_sequentially("ann\n")
+    tab.get_by_label("It had this before the first row").press_sequentially("100\n")
+    main.get_by_role("button", name=re.compile(r"Apply \d")).press("Enter")
+    press(tab, "Yes, apply it")
+    expect(main).to_contain_text("old.csv was applied")
+    assert system.state(Account, "ann").balance == 70
+
+
+def test_two_columns_with_one_header_are_told_apart(visit, tab, system):
+    main = visit("files", book="ledger")
+    choose(tab, "two.csv", b"type,account,Sum,Sum\ndeposit,ann,10,7\n")
+    tab.get_by_label("Role of Sum (column 4)").select_option("amount")
+    expect(main.locator("fieldset[inert]")).to_have_count(0)
+    tab.get_by_label("Role of Sum (column 3)").select_option("-")
+    press(tab, "Apply 1 row…")
+    press(tab, "Yes, apply it")
+    expect(main).to_contain_text("two.csv was applied")
+    assert system.state(Account, "ann").balance == 7
+
+
+def test_an_apply_whose_server_dies_says_how_far_it_came(visit, tab, system):
+    def die(route):
+        route.fetch()
+        route.fulfill(body='{"done": 2, "total": 3}\n')
+
+    main = visit("files", book="ledger")
+    choose(tab, "day.csv", ROWS)
+    press(tab, "Apply 3 rows…")
+    tab.route(re.compile("inspector/files"), die, times=1)
+    press(tab, "Yes, apply it")
+    expect(tab.get_by_role("alert")).to_contain_text(re.compile("only in part.*At least 2 of its 3 rows"))
+    press(tab, "Check again")
+    expect(main).to_contain_text("3 of its rows ran before")

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from inturn import DeadLettered
 from inturn.apps import Account
 from tests.web.actors import Note, Payout
-from tests.web.browser import button, choose, press
+from tests.web.browser import button, choose, double_click, press, send
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -19,14 +19,6 @@ ROWS = b"type,account,amount\ndeposit,ann,10\n"
 def balance(system, key="ann"):
     system.drain()
     return system.state(Account, key).balance
-
-
-def double_click(tab, target, gap):
-    target.scroll_into_view_if_needed()
-    box = target.bounding_box()
-    for _ in range(2):
-        tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        tab.wait_for_timeout(gap)
 
 
 def type_deposit(visit, tab, amount):
@@ -52,8 +44,7 @@ def test_a_double_click_and_a_click_after_it(visit, tab, system, width, height):
         double_click(tab, button(tab, "Send"), gap)
         expect(tab.get_by_role("status")).to_contain_text("Done")
         expect(tab.get_by_role("dialog")).to_have_count(0)
-        with tab.expect_response(re.compile("/transfer")):
-            press(tab, "Send")
+        send(tab, "Sent before")
         assert balance(system, f"to-{gap}") == 10
     assert balance(system) == 70
 
@@ -68,12 +59,7 @@ def test_a_double_click_cannot_answer_the_dialog_that_it_opens(visit, tab, syste
         const yes = document.querySelector("dialog .danger");
         if (yes) Object.assign(yes.style, {position: "fixed", inset: 0, width: "100vw", height: "100vh"});
     }).observe(document.body, {childList: true})""")
-    box, session = another.bounding_box(), tab.context.new_cdp_session(tab)
-    click = {"x": box["x"] + 9, "y": box["y"] + 9, "button": "left", "clickCount": 1}
-    start = tab.evaluate("Date.now() / 1000")
-    for gap in (0, 0.3):  # stamped, so that a slow machine does not stretch the gap
-        for type in ("mousePressed", "mouseReleased"):
-            session.send("Input.dispatchMouseEvent", click | {"type": type, "timestamp": start + gap})
+    double_click(tab, another, 300)
     expect(tab.get_by_role("dialog")).to_be_visible()
     assert balance(system) == 10
     press(tab, "Yes, send another")
@@ -164,6 +150,23 @@ def test_a_file_uploaded_again_without_its_id_column(visit, tab, system):
     press(tab, "Read it as it was then")
     expect(main).to_contain_text("Nothing in it is new")
     assert balance(system) == 10
+
+
+def test_a_statement_under_another_name_with_its_fees_left_out(visit, tab, system):
+    rows = b"date,type,account,amount,Cost\n2026-03-02,deposit,ann,10,1\n2026-03-03,deposit,ann,25,0\n"
+    main = visit("files", book="ledger")
+    choose(tab, "march.csv", rows)
+    tab.get_by_label("Role of Cost").select_option("fee")
+    main.get_by_role("button", name=re.compile(r"Apply \d")).press("Enter")
+    press(tab, "Yes, apply it")
+    expect(main).to_contain_text("march.csv was applied")
+    choose(tab, "march (1).csv", rows.replace(b"\n", b"\r\n"))
+    expect(main.locator(".questions")).to_be_visible()
+    tab.get_by_label("Role of Cost").select_option("-")
+    expect(tab.get_by_label("Your choices")).to_contain_text("does not matter")
+    expect(main.locator(".questions")).to_contain_text("march.csv")
+    expect(main.get_by_role("button", name=re.compile(r"Apply \d"))).to_have_count(0)
+    assert balance(system) == 34
 
 
 def test_a_retry_after_a_refund_needs_a_confirmation(visit, tab, system, broken):

@@ -106,7 +106,8 @@ def test_a_long_balance_is_read_on_request_and_keeps_its_peak(client, system):
         [*ones, Account.deposit("a", Decimal(90000)), Account.withdraw("a", Decimal(90000)), *ones]
     )
     system.drain()
-    assert client.get("/inspector/balance/Account/a").json()["points"] is None
-    points = client.get("/inspector/balance/Account/a?whole=true").json()["points"]
+    statement = client.get("/inspector/actor/Account/a").json()["statement"]
+    assert (statement["summary"], statement["items"][0]["total"]) == (None, "5200")
+    points = client.get("/inspector/actor/Account/a?whole=true").json()["statement"]["summary"]["points"]
     assert len(points) <= 900
     assert (max(int(point["total"]) for point in points), points[-1]["total"]) == (92600, "5200")

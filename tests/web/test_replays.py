@@ -25,6 +25,17 @@ def test_a_repeated_id_is_marked(tmp_path, run):
     assert reads == []
 
 
+def test_a_repeat_is_marked_while_it_waits_and_when_it_is_dead(client, system, broken):
+    def twice(handler, body, **headers):
+        url, headers = f"/actors/Note/n/{handler}", {"Idempotency-Key": repr(headers)} | headers
+        answers = [client.post(url, json=body, headers=headers) for _ in range(2)]
+        return [(answer.status_code, answer.json().get("replayed", False)) for answer in answers]
+
+    assert twice("add_unless", {"line": "x", "broken": str(broken)}) == [(500, False), (500, True)]
+    for prefer in ("respond-async", "wait=1"):
+        assert twice("add", {"line": "x"}, Prefer=prefer) == [(202, False), (202, True)]
+
+
 def test_a_repeated_id_is_marked_while_a_virtual_clock_stands_still(inturn_sandbox):
     with serving(create_app(inturn_sandbox(apps.app))) as client:
         assert replays(client) == [False, True, False, True]

@@ -12,5 +12,7 @@ def fold(text: str) -> str:
         return text.lower()
     letters = unicodedata.normalize("NFKD", text.casefold()).translate(_SAME_LETTERS)
     return "".join(
-        str(unicodedata.decimal(each, each)) for each in letters if unicodedata.category(each) not in ("Mn", "Cf")
+        str(unicodedata.decimal(each, each))
+        for each in letters
+        if unicodedata.category(each) not in ("Mn", "Cf")
     )

@@ -41,21 +41,19 @@ async def call(exchange: Exchange, _: NoQuery) -> Response:
     wait = _preferred_wait(b",".join(header_values(exchange.request.scope, b"prefer")).decode("latin-1"))
     try:
         if not wait:
-            await _store(exchange, message, id, _CONFIRM_SECONDS)
-            return _accepted(exchange, id)
+            return _accepted(exchange, id, replayed=await _store(exchange, message, id, _CONFIRM_SECONDS))
         checks = [await extension.before_call(exchange, message) for extension in extensions_of(exchange)]
         try:
             asked = await toolkit.ask(exchange.awaitable, message, id, wait)
         except Timeout as timeout:
             # A 202 promises that the message is durable. And nobody may read its receipt now, so one that the
             # store cannot see yet is sent again as a plain send, which leaves a dead letter if its id is another's.
-            if (
-                timeout.unconfirmed
-                or not await exchange.awaitable.ticket(message.type, message.key, id).receipt()
-            ):
+            if timeout.unconfirmed or not await timeout.ticket.receipt():
                 await _store(exchange, message, id, _CONFIRM_AFTER_WAIT_SECONDS)
-            return _accepted(exchange, id, str(timeout))
+            return _accepted(exchange, id, str(timeout), replayed=timeout.ticket.replayed)
     except (DeadLettered, IdConflict, StoreError) as error:
+        if isinstance(error, DeadLettered) and error.ticket.replayed:
+            members["replayed"] = True
         return problem_of(error, **members)
     if asked.replayed or any(check(asked.refusal) for check in checks if check):
         members["replayed"] = True
@@ -128,8 +126,8 @@ def _preferred_wait(prefer: str) -> float:
     return 0 if "respond-async" in prefer.lower() else DEFAULT_TIMEOUT
 
 
-async def _store(exchange: Exchange, message: Message[Any], id: str, seconds: float) -> None:
-    """Return once the message is durable. Raises IdConflict where that can be seen already."""
+async def _store(exchange: Exchange, message: Message[Any], id: str, seconds: float) -> bool:
+    """Once the message is durable, return whether it is seen to be a repeat. It may raise IdConflict."""
     try:
         ticket = await asyncio.wait_for(exchange.awaitable.send(message, id), seconds)
     except TimeoutError:
@@ -137,10 +135,13 @@ async def _store(exchange: Exchange, message: Message[Any], id: str, seconds: fl
             "the store did not confirm the message, and it may still run. Send it again with the same id"
         ) from None
     await ticket.receipt()
+    return ticket.replayed
 
 
-def _accepted(exchange: Exchange, id: str, detail: str = "") -> Response:
+def _accepted(exchange: Exchange, id: str, detail: str = "", *, replayed: bool = False) -> Response:
     body: shapes.Accepted = {"id": id, "ticket": exchange.ticket_url(id), "status": "waiting"}
     if detail:
         body["detail"] = detail
+    if replayed:
+        body["replayed"] = True
     return json_response(body, 202, {"Location": body["ticket"]})

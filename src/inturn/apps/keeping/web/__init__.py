@@ -17,8 +17,8 @@ from inturn.web import Exchange, Extension, Filter, NoQuery, Route
 
 TURNS_SEARCHED = 2000  # for what a transaction or an order has sent
 _ALIKE_SHOWN = 20
-# Fields that only the actors' own handlers use.
-_OF_KEEPERS = ["bookmarks", "shipping"]
+# Fields that only the actors' own handlers use. `total` is shown under the kind's own word for it.
+_OF_KEEPERS = ["bookmarks", "shipping", "total"]
 _OF_RESERVERS = [
     *("runs", "last_run", "bookings", "unanswered", "date_given"),
     *("shipments", "releasing", "reserved_lines", "in_parts"),
@@ -39,11 +39,15 @@ class Statements(Extension):
             return {"hidden": _OF_RESERVERS} if issubclass(actor, Reserver) else {}
         names = ("holder", "qualifier", "total", "held", "hold", "amount")
         words = {name: getattr(terms_of(actor), name) for name in names}
-        return {"kind": "keeper", "words": words, "hidden": _OF_KEEPERS}
+        total = words["total"] if hasattr(actor, words["total"]) else words["amount"]
+        fields = {"total": total, "held": words["held"], "available": "available"}
+        return {"kind": "keeper", "words": words, "figure_fields": fields, "hidden": _OF_KEEPERS}
 
     def about_key(self, exchange: Exchange, status: ActorStatus) -> dict[str, Any]:
         state = status.state
-        return {"figures": statements.figures(state, exchange.system.now)} if isinstance(state, Keeper) else {}
+        return (
+            {"figures": statements.figures(state, exchange.system.now)} if isinstance(state, Keeper) else {}
+        )
 
     def about_actor(self, exchange: Exchange, status: ActorStatus, shown: Filter) -> dict[str, Any]:
         system, state = exchange.system, status.state
@@ -62,7 +66,9 @@ class Statements(Extension):
         if parts is None:
             return []  # it will be refused
         system, (holder, qualifier) = exchange.system, parts
-        used = [state.key for state in reading.totals(system, reading.keepers(system, actor, holder), None, False)]
+        used = [
+            state.key for state in reading.totals(system, reading.keepers(system, actor, holder), None, False)
+        ]
         if exchange.key in used:
             return []
         same = ("", qualifier.casefold())

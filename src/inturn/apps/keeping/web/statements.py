@@ -65,7 +65,9 @@ def statement(system: System, status: ActorStatus, query: Filter) -> JsonObject:
     is_read = query.whole or status.turns <= TURNS_READ_UNASKED
     return {
         "items": [
-            plain(asdict(each)) | _words(each) | {"is_on_its_way": (each.id, each.counterparty) in on_their_way}
+            plain(asdict(each))
+            | _words(each)
+            | {"is_on_its_way": (each.id, each.counterparty) in on_their_way}
             for each in page
         ],
         "next": page[-1].position if len(entries) > PAGE else None,
@@ -77,7 +79,9 @@ def download(exchange: Exchange, query: Filter) -> Response:
     """Every line that the filter takes, as CSV, with the columns that the command `history` prints."""
     status = exchange.system.describe(exchange.type, exchange.key)
     actor = _keeper(status)
-    rows = (reports.statement_row(actor, each)[:-1] for each in _entries(exchange.system, status, query, None))
+    rows = (
+        reports.statement_row(actor, each)[:-1] for each in _entries(exchange.system, status, query, None)
+    )
     return send_table(reports.history_report(actor).columns[:-1], rows, "csv")
 
 

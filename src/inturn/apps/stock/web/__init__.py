@@ -23,7 +23,11 @@ class Stock(Extension):
         if not self._has_reports():
             return []
         about = "Recompute every product, and check every order."
-        return [*report_routes("stock", Product, REPORTS), audit_route("stock", Product, stock.audit, about), totals_route("stock", Product)]
+        return [
+            *report_routes("stock", Product, REPORTS),
+            audit_route("stock", Product, stock.audit, about),
+            totals_route("stock", Product),
+        ]
 
     def about_app(self) -> dict[str, Any]:
         return {"has_stock": self._has_reports()}

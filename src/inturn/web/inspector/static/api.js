@@ -52,6 +52,25 @@ export function ticket(message, wait = 0) {
   });
 }
 
+/** A message and the first of all that it has caused, or nothing if the store cannot see it. */
+export function trace(message) {
+  return get(about("traces", message, { id: message.id, limit: 200 })).then(({ items }) => items, (error) => {
+    if (error.status !== 404) throw error;
+    return [];
+  });
+}
+
+/** Calls `hear` with a key's state now and after each change, until the stream ends or `signal` stops it. */
+export async function watch(address, signal, hear) {
+  const reader = (await request(about("watch", address), { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk; !(chunk = await reader.read()).done; ) {
+    const events = (rest + chunk.value).split("\n\n");
+    rest = events.pop();
+    for (const event of events) if (event.startsWith("data: ")) hear(parse(event.slice("data: ".length)));
+  }
+}
+
 /** Whole numbers too large for a double keep their digits. */
 export function parse(text) {
   return JSON.parse(text, (_, value, context) =>

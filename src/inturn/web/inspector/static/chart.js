@@ -19,14 +19,14 @@ function ticks(values, smallestStep) {
   return Array.from({ length: Math.max(Math.ceil(most / step) - lowest, 1) + 1 }, (_, index) => (lowest + index) * step);
 }
 
-/** Points are `{x, y, label, says}`, where x rises and each point lasts until the next. */
-export function chart(kind, name, points, summary) {
+/** Points are `{x, y, label, says}`, where x rises and each point lasts until the next. `marks` are `{x, label}` for the axis. */
+export function chart(kind, name, points, summary, { marks = points, end = points.at(-1).x + 1 } = {}) {
   const picture = svg("svg", { role: "img", tabindex: 0, "aria-label": `${name}. Arrow keys read its points.` });
   const caption = h("p", { "aria-live": "polite" }, summary);
   const cursor = svg("line", { class: "cursor", y1: TOP, y2: BOTTOM, visibility: "hidden" });
   const levels = ticks(points.map(({ y }) => y), kind === "bars" ? 1 : 0);
   const first = points[0].x;
-  const span = points.at(-1).x + 1 - first;
+  const span = end - first;
   let width = 0;
   let picked = null;
   const x = (value) => LEFT + ((value - first) / span) * (width - LEFT);
@@ -47,7 +47,7 @@ export function chart(kind, name, points, summary) {
 
   function labels() {
     let [free, last] = [0, null];
-    return points.map(({ x: at, label }) => {
+    return marks.map(({ x: at, label }) => {
       if (label === last || x(at) < free || x(at) > width - 70) return null;
       [free, last] = [x(at) + 130, label];
       return svg("text", { x: x(at), y: HEIGHT - 4 }, label);
@@ -66,7 +66,7 @@ export function chart(kind, name, points, summary) {
   function pick(index) {
     picked = index === null ? null : Math.min(Math.max(index, 0), points.length - 1);
     cursor.setAttribute("visibility", picked === null ? "hidden" : "visible");
-    if (picked !== null) for (const end of ["x1", "x2"]) cursor.setAttribute(end, x(points[picked].x + 0.5));
+    if (picked !== null) for (const tip of ["x1", "x2"]) cursor.setAttribute(tip, x(points[picked].x + (kind === "bars" ? 0.5 : 0)));
     fill(caption, picked === null ? summary : points[picked].says);
   }
 

@@ -4,8 +4,8 @@ import { get } from "./api.js";
 import { fill, h, link, soft } from "./dom.js";
 import { time } from "./format.js";
 import { remedies, thenWarning } from "./operate.js";
-import { card, empty, heading, notice, pager, refreshButton } from "./parts.js";
-import { actorLink, idLink, messageHref, outcome, pairs, traceback } from "./receipts.js";
+import { card, empty, heading, pager, refreshButton } from "./parts.js";
+import { actorLink, idLink, messageHref, pairs, traceback } from "./receipts.js";
 
 export async function deadLettersPage(app, query) {
   const page = await get(`dead-letters?${new URLSearchParams({ after: query.after || 0, limit: 20 })}`);
@@ -26,14 +26,8 @@ function letterCard(app, letter) {
     const body = h("div.padded.stack.close", news, problem, isDead && [facts, thenWarning(letter), traceback(letter.failure, false)]);
     fill(holder, card(title, body, isDead && remedies(app, letter, problem, report)));
   };
-  const report = (now) => {
-    const [tone, title] = {
-      dead: ["bad", "It failed again"],
-      skipped: ["", "Skipped"],
-      refused: ["warn", "It ran, and was refused"],
-      waiting: ["busy", "It is back in its mailbox, and has no outcome yet"],
-    }[now.status] ?? ["good", "It ran"];
-    draw({ ...letter, ...now }, notice(tone, title, ["done", "refused"].includes(now.status) && outcome(app, now)));
+  const report = (news, now) => {
+    draw({ ...letter, ...now }, news);
     holder.focus();
   };
   draw(letter);

@@ -41,7 +41,8 @@ export async function confirm(title, body, yes, { typed, style = "danger" } = {}
 
 /**
  * The first click of a double click may move the page or open a dialog, and so put another control under the
- * pointer. The user has not seen that control, so the second click must not press it.
+ * pointer. The user has not seen that control, so the second click must not press it. Nor does it send a form
+ * again, whose answer would then be that nothing happened.
  */
 export function guardAgainstDoubleClicks() {
   let [pressed, last] = [null, null];
@@ -52,7 +53,7 @@ export function guardAgainstDoubleClicks() {
       last &&
       event.timeStamp - last.timeStamp < DOUBLE_CLICK.milliseconds &&
       Math.hypot(event.clientX - last.clientX, event.clientY - last.clientY) <= DOUBLE_CLICK.pixels;
-    const isSame = control === pressed || (control?.matches("a") && control.textContent === pressed?.textContent);
+    const isSame = (control === pressed && !(control?.form && control.type === "submit")) || (control?.matches("a") && control.textContent === pressed?.textContent);
     if (!isSecond) pressed = control;
     else if (control && !isSame) {
       event.preventDefault();

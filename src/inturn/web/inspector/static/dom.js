@@ -34,12 +34,17 @@ export function href(page, query = {}) {
 export const link = (to, ...children) => h("a", { href: to }, children);
 export const soft = (...children) => h("span.soft", children);
 export const refresh = () => dispatchEvent(new Event("refresh"));
+/** Read the page anew, and show this notice of what was just done above it. */
+export const announce = (news) => dispatchEvent(new CustomEvent("refresh", { detail: news }));
 
 /** Go to an address, and read it anew if it is the present one. */
 export function go(address) {
   if (location.hash === address) refresh();
   else location.hash = address;
 }
+
+/** Without a byte-order mark, Excel reads a CSV file in the system's own encoding. */
+export const downloadCsv = (blob, name) => download(new Blob(["\ufeff", blob], { type: "text/csv" }), name);
 
 export function download(blob, name) {
   const url = URL.createObjectURL(blob);

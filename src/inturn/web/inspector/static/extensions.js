@@ -6,24 +6,31 @@ import { h } from "./dom.js";
 export const pages = new Map();
 /** Each is `app => [{icon, label, page, query}]`, for the menu's "Actions". An icon is the path of a 16 by 16 SVG. */
 export const actions = [];
+/** The same for its "Reports". */
+export const reports = [];
 const kinds = new Map();
 const tones = new Map();
 const loaded = new Map();
 
 export const addPage = (name, page) => pages.set(name, page);
 export const addActions = (list) => actions.push(list);
+export const addReports = (list) => reports.push(list);
 
 /**
  * How the types with this `kind` are shown. Every member is optional.
  *
  * - `icon`
- * - `summary(type)`: the columns for a list of keys, as `[title, state => cell, style]`.
+ * - `summary(type)`: the columns for a list of keys, as `[title, actor => cell, style, field to sort by]`.
+ * - `views(type)`: `[label, query]` for the usual ways to filter and sort that list.
  * - `badge(state)`: shown beside a key.
  * - `parts(app, actor, query, problem)`: `{status, parts, actions, isUnderWay}` for an actor's page.
  * - `view`: what that page calls the part that stands in place of the history.
  * - `trims`: whether outer spaces in a typed argument are mistakes.
  * - `replyLabel(type, handler)`: what a reply means.
- * - `verdict(message)`: resolves to `[tone, title, nodes]` if a reply is not the message's real outcome.
+ * - `reply(receipt)`: what to show in place of a reply.
+ * - `verdict(receipt)`: `[tone, title]` where "Done" or "Under way" would mislead.
+ * - `isDueAgain(type, message)`: resolves to whether a message that has had its turn is a new act if it is typed again.
+ * - `doubt(app, message, args)`: resolves to `[question, nodes, yes]` if the user must confirm a new message.
  */
 export const addKind = (name, kind) => kinds.set(name, kind);
 export const kindOf = (type) => kinds.get(type?.kind) ?? {};

@@ -20,6 +20,10 @@ export function text(value, longest = Infinity) {
   return h("bdi", { title: isCut && value.slice(0, 1000) }, spelled);
 }
 
+/** English text with users' text in quotes. Each of those is isolated, so that two names cannot change places. */
+export const sentence = (value) =>
+  h("span", value.split(/(“[^”]*”|"[^"]*")/).map((part, index) => (index % 2 ? [part[0], text(part.slice(1, -1), 120), part.at(-1)] : text(part))));
+
 /** A key or an id, with its outer spaces made visible. */
 export const name = (value, longest) => text(value.replace(/^ +| +$/g, (spaces) => "␣".repeat(spaces.length)), longest);
 
@@ -39,6 +43,8 @@ export const isZero = (decimal) => !/[1-9]/.test(plain(decimal));
 /** Year first, 24 hours, in the browser's zone. */
 export const localTime = (at) => new Date(at).toLocaleString("sv");
 export const time = (at) => h("time", { datetime: new Date(at).toISOString(), title: new Date(at).toISOString() }, localTime(at));
+
+export const since = (at) => duration(Math.max(Date.now() - Date.parse(at), 1000) / 1000);
 
 export function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;

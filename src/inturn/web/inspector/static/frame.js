@@ -1,7 +1,7 @@
 // What surrounds every page: the navigation, the search box, and who is signed in.
 
 import { fill, go, h, href, svg } from "./dom.js";
-import { actions, kindOf } from "./extensions.js";
+import { actions, kindOf, reports } from "./extensions.js";
 import { forgetAnswered } from "./outbox.js";
 import { badge } from "./parts.js";
 import { forgetToken, token } from "./token.js";
@@ -36,14 +36,16 @@ function navigation(app, page, query) {
     h("a", { href: to, "aria-current": isHere && "page" }, svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: icon })), label);
   const isAbout = (type) => ["keys", "actor", "message"].includes(page) && query.type === type;
   const types = app.types.filter((type) => !type.internal);
-  const isAt = (to) => page === to.page && Object.entries(to.query).every(([name, value]) => query[name] === value);
-  const added = actions.flatMap((list) => list(app)).map((to) => item(to.icon, to.label, href(to.page, to.query), isAt(to)));
+  const isAt = (to) => page === to.page && Object.entries(to.query ?? {}).every(([name, value]) => query[name] === value);
+  const added = (lists) => lists.flatMap((list) => list(app)).map((to) => item(to.icon, to.label, href(to.page, to.query), isAt(to)));
+  const reportItems = added(reports);
   return [
     item(ICONS.overview, "Overview", href(""), page === ""),
     item(ICONS.dead, "Dead letters", href("dead-letters"), page === "dead-letters"),
     h("p", "Actors"),
     types.map((type) => item(kindOf(type).icon ?? ICONS.actor, type.name, href("keys", { type: type.name }), isAbout(type.name))),
-    !app.read_only && [h("p", "Actions"), item(ICONS.send, "Send a message", href("send"), page === "send"), added],
+    reportItems.length > 0 && [h("p", "Reports"), reportItems],
+    !app.read_only && [h("p", "Actions"), item(ICONS.send, "Send a message", href("send"), page === "send"), added(actions)],
     h("p", "Reference"),
     item(ICONS.code, "OpenAPI document", "openapi.json", false),
   ];

@@ -1,9 +1,9 @@
 // An actor's turns, and the filters that an extension's view of them may share.
 
-import { go, h, href, link, soft } from "./dom.js";
+import { fill, go, h, href, link, soft } from "./dom.js";
 import { kindOf } from "./extensions.js";
 import { count, plural, time } from "./format.js";
-import { card, empty, field, form, pager, select, table } from "./parts.js";
+import { card, empty, field, form, notice, pager, select, table } from "./parts.js";
 import { idLink, messageHref, outcome, pairs, typeOf } from "./receipts.js";
 
 const FILTERS = ["since", "until", "show", "find"];
@@ -16,8 +16,19 @@ export function filterOf(query) {
 
 export const isFiltered = (query) => FILTERS.some((name) => query[name]);
 
+/** `read()` gives the query as it is typed. If that is impossible, it says so in `problem`, and gives null. */
 export function filterBar(query, findHint) {
-  const apply = () => go(href("actor", { ...query, after: "", ...Object.fromEntries(new FormData(bar)) }));
+  const problem = h("div.stack.padded.problems");
+  const read = () => {
+    const typed = { ...query, after: "", before: "", ...Object.fromEntries(new FormData(bar)) };
+    const isReversed = typed.since && typed.until && typed.since > typed.until;
+    fill(problem, isReversed && notice("bad", `The first day, ${typed.since}, is after the last, ${typed.until}`));
+    return !isReversed && bar.reportValidity() ? typed : null;
+  };
+  const apply = () => {
+    const typed = read();
+    if (typed) go(href("actor", typed));
+  };
   const day = (name) => h("input", { type: "date", name, value: query[name], max: "9999-12-31" });
   const bar = form(
     apply,
@@ -31,7 +42,7 @@ export function filterBar(query, findHint) {
       h("div.row", h("button", "Filter"), isFiltered(query) && link(href("actor", { type: query.type, key: query.key, view: query.view, whole: query.whole }), "Clear")),
     ),
   );
-  return bar;
+  return { nodes: [bar, problem], read, problem };
 }
 
 export const messageColumns = [
@@ -50,7 +61,7 @@ export function historyCard(app, actor, query) {
   ];
   const none = next ? empty(`None of these ${count(read)} turns matches`, "The next page searches further.") : empty(actor.turns ? "No turn here matches" : "No turns yet");
   const body = [
-    (actor.turns > 5 || isFiltered(query)) && filterBar(query, "Id, message or argument"),
+    (actor.turns > 5 || isFiltered(query)) && filterBar(query, "Id, message or argument").nodes,
     items.length ? table(columns, items, "wide") : none,
     pager("actor", query, next),
   ];

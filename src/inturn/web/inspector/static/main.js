@@ -8,6 +8,7 @@ import { fill, h, href, link, refresh } from "./dom.js";
 import { loadExtensions, pages } from "./extensions.js";
 import { drawFrame, showFreshness } from "./frame.js";
 import { keysPage } from "./keys.js";
+import { isInUse, keepCurrent } from "./live.js";
 import { messagePage } from "./message.js";
 import { overviewPage } from "./overview.js";
 import { card, empty, failure, heading } from "./parts.js";
@@ -15,7 +16,7 @@ import { searchPage } from "./search.js";
 import { sendPage } from "./send.js";
 import "./workflow.js";
 
-// Each is `async (app, query, visit) => nodes`. A page sets `visit.isLive` while what it shows may change soon.
+// Each is `async (app, query, visit) => nodes`. live.js says how a page asks to be kept current.
 const PAGES = new Map([
   ["", overviewPage],
   ["search", searchPage],
@@ -25,7 +26,6 @@ const PAGES = new Map([
   ["dead-letters", deadLettersPage],
   ["send", sendPage],
 ]);
-const UPDATE_MILLISECONDS = 3000;
 const CONTROLS = "a, button, input, select, summary, [tabindex='0']";
 
 const main = document.querySelector("main");
@@ -36,12 +36,13 @@ function unknownPage() {
 }
 
 /** Reads and draws the page. An update that nobody asked for leaves the page as it is if it fails. */
-async function show({ isUpdate = false } = {}) {
+async function show({ isUpdate = false, isMove = false, news = isUpdate && latest.news } = {}) {
   const [, page, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)/);
   const query = Object.fromEntries(new URLSearchParams(search));
   const previous = latest;
   const subject = JSON.stringify([page, query.type, query.key, query.id, query.text]);
-  const visit = (latest = { subject, isLive: false, isCurrent: () => latest === visit });
+  const visit = (latest = { subject, news, isLive: false, isCurrent: () => latest === visit });
+  const update = () => show({ isUpdate: true });
   if (!isUpdate) main.ariaBusy = "true";
   const began = performance.now();
   let app, content;
@@ -53,15 +54,17 @@ async function show({ isUpdate = false } = {}) {
     if (!visit.isCurrent()) return;
     if (isUpdate && error.status !== 401) {
       showFreshness("stale");
-      return updateLater(visit, 0);
+      Object.assign(visit, { text: previous.text, after: previous.after, isLive: true, watched: null });
+      return keepCurrent(visit, 0, update);
     }
     const title = { 404: "Not found", 401: "Signed out" }[error.status] ?? "This page cannot be shown";
     const again = h("div.row", h("button", { onclick: refresh }, "Try again"), query.key && link(href("search", { text: query.key }), "Search for this key"));
     content = [heading(title), failure("What went wrong", error, again)];
-    visit.isLive = false;
+    Object.assign(visit, { isLive: false, watched: null });
   }
   if (!visit.isCurrent()) return;
   const drawn = h("div", content);
+  if (news) drawn.firstChild.after(news.cloneNode(true));
   if (isUpdate && (isInUse() || drawn.textContent === previous.text)) {
     visit.text = previous.text;
     visit.isLive ||= drawn.textContent !== previous.text; // the change is yet to be shown
@@ -69,11 +72,30 @@ async function show({ isUpdate = false } = {}) {
     visit.text = drawn.textContent;
     if (!isUpdate) drawFrame(app, page, query);
     replacePage([...drawn.childNodes], previous?.subject === subject, isUpdate);
-    if (query.after !== previous?.after) main.querySelector(".paged")?.scrollIntoView({ block: "start" });
+    if (isMove && history.state?.place) returnTo(history.state.place);
+    else if (query.after !== previous?.after) startAt(main.querySelector(".paged"));
   }
   visit.after = query.after;
-  showFreshness(visit.isLive ? "live" : "");
-  if (visit.isLive) updateLater(visit, performance.now() - began);
+  showFreshness(visit.isLive || visit.watched?.isUnderWay ? "live" : "");
+  keepCurrent(visit, performance.now() - began, update);
+}
+
+function startAt(part) {
+  if (!part) return;
+  part.tabIndex = -1;
+  part.focus({ preventScroll: true });
+  part.scrollIntoView({ block: "start" });
+}
+
+/** Back leads to the link that was followed. The browser cannot do that, since the page is drawn later. */
+function notePlace({ target }) {
+  const followed = target.closest("a[href^='#']");
+  if (followed) history.replaceState({ ...history.state, place: { top: scrollY, link: followed.hash } }, "");
+}
+
+function returnTo({ top, link }) {
+  scrollTo(0, top);
+  [...main.querySelectorAll("a")].find(({ hash }) => hash === link)?.focus({ preventScroll: true });
 }
 
 /** On the same subject, the focus, the open details and the scroll position stay. */
@@ -93,24 +115,10 @@ function replacePage(nodes, isSameSubject, isUpdate) {
   }
 }
 
-/** Whether replacing the page would take something from under the user's hands. */
-function isInUse() {
-  const isTyping = main.contains(document.activeElement) && document.activeElement.matches("input, select, textarea");
-  const busy = "dialog[open], main [aria-disabled=true], main :is(a, button):active, main .problems:not(:empty)";
-  return isTyping || !getSelection().isCollapsed || document.querySelector(busy) !== null;
-}
-
-/** A page that is slow to read is read less often. A hidden tab reads nothing. */
-function updateLater(visit, took) {
-  setTimeout(() => {
-    if (!visit.isCurrent()) return;
-    if (document.hidden || isInUse()) updateLater(visit, 0);
-    else show({ isUpdate: true });
-  }, UPDATE_MILLISECONDS + 4 * Math.min(took, 10_000));
-}
-
-addEventListener("hashchange", () => show());
-addEventListener("refresh", () => show());
+history.scrollRestoration = "manual";
+main.addEventListener("click", notePlace);
+addEventListener("hashchange", () => show({ isMove: true }));
+addEventListener("refresh", ({ detail }) => show({ news: detail }));
 document.getElementById("skip").addEventListener("click", () => main.focus());
 guardAgainstDoubleClicks();
 show();

@@ -1,11 +1,11 @@
 // One message, with the tree of turns that it caused.
 
 import { about, get } from "./api.js";
-import { h, link, refresh, soft } from "./dom.js";
+import { announce, h, link, soft } from "./dom.js";
 import { count, duration, name, text, time } from "./format.js";
 import { cancelButton, remedies, thenWarning } from "./operate.js";
-import { card, empty, facts, heading, notice, pager, refreshButton } from "./parts.js";
-import { actorLink, isOpen, messageHref, outcome, pairs, reply, statusBadge, traceback, whole } from "./receipts.js";
+import { badge, card, empty, facts, heading, notice, pager, refreshButton } from "./parts.js";
+import { actorLink, isOpen, messageHref, outcome, pairs, reply, statusBadge, traceback, unfinished, waitingList, whole } from "./receipts.js";
 
 const DEEPEST_INDENT = 12;
 
@@ -18,14 +18,17 @@ export async function messagePage(app, query, visit) {
   const problem = h("div.stack.problems");
   const args = Object.entries(message.args).map(([name, value]) => [name, whole(value)]);
   visit.isLive = page.items.some((step) => isOpen(step) && !(step.depth && step.due));
+  const waiting = unfinished(page.items);
+  visit.watched = isOpen(message) && { type, key };
   return [
     heading(message.handler, {
       above: [`Message to ${type} `, actorLink(message)],
-      beside: statusBadge(status),
-      actions: [refreshButton(), status === "waiting" && cancelButton(app, message, problem), status === "dead" && remedies(app, message, problem, refresh)],
+      beside: status === "done" && waiting.length > 0 ? badge("not finished", "busy") : statusBadge(status),
+      actions: [refreshButton(), status === "waiting" && cancelButton(app, message, problem), status === "dead" && remedies(app, message, problem, announce)],
     }),
     problem,
     status === "waiting" && (await whyItWaits(message)),
+    waiting.length > 0 && notice("busy", "Not all that it caused has run", waitingList(waiting)),
     status === "dead" && thenWarning(message),
     failure && card("Failure", h("div.padded.stack", traceback(failure, true))),
     h(

@@ -4,8 +4,9 @@ import { about, post, ticket } from "./api.js";
 import { confirm } from "./dialogs.js";
 import { h, link, refresh, soft } from "./dom.js";
 import { name } from "./format.js";
+import { forgetKey } from "./outbox.js";
 import { action, notice } from "./parts.js";
-import { describe, messageHref, pairs, typeOf } from "./receipts.js";
+import { describe, messageHref, outcome, pairs, typeOf } from "./receipts.js";
 
 const identify = (message) => notice("", null, describe(message), pairs(message.args), soft("id ", h("code", name(message.id))));
 const isSkippable = (app, { type, handler }) => !typeOf(app, type)?.unskippable.includes(handler);
@@ -16,6 +17,7 @@ export function actorActions(app, actor, place) {
     const work = async () => {
       if (!(await confirm([`${verb} ${actor.type} `, name(actor.key, 80), "?"], h("p", explanation), verb, options))) return;
       await post(about(verb.toLowerCase(), actor));
+      if (verb === "Erase") forgetKey(actor);
       refresh();
     };
     return action(`${verb}…`, work, place);
@@ -50,12 +52,24 @@ export function thenWarning({ then_sent: then }) {
   return notice("warn", "Its failure has already been reported", said);
 }
 
-/** Retry and Skip for a dead letter. `then` hears how it stands a moment later. */
+function revived(app, now) {
+  const [tone, title] = {
+    dead: ["bad", "It failed again"],
+    skipped: ["", "Skipped"],
+    refused: ["warn", "It ran, and was refused"],
+    waiting: ["busy", "It is back in its mailbox, and has no outcome yet"],
+    done: ["good", "It ran"],
+  }[now.status] ?? ["warn", "It did not run"];
+  return notice(tone, title, ["done", "refused"].includes(now.status) && outcome(app, now));
+}
+
+/** Retry and Skip for a dead letter. `then` gets a notice of how it stands a moment later, and its receipt. */
 export function remedies(app, letter, place, then) {
   if (app.read_only) return null;
   const revive = async (how) => {
     await post(about("dead-letters", letter, { id: letter.id }, `/${how}`));
-    await then(await ticket(letter, 5));
+    const now = await ticket(letter, 5);
+    then(revived(app, now), now);
   };
   const retry = async () => {
     const warning = thenWarning(letter);

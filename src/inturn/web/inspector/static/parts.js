@@ -33,19 +33,31 @@ export function facts(...pairs) {
   return h("dl.facts", pairs.filter(Boolean).map(([name, value]) => [h("dt", name), h("dd", value)]));
 }
 
-/** Columns are `[title, item => cell, "class.class"]`. On a phone, the rows of a `wide` table become blocks. */
+/** Columns are `[title, item => cell, "class.class", what to show as its head]`. On a phone, the rows of a `wide` table become blocks. */
 export function table(columns, items, style = "") {
   const shown = columns.filter(Boolean);
-  const head = shown.map(([title, , style = ""]) => h(`th.${style}`, { scope: "col" }, title));
+  const head = shown.map(([title, , style = "", own]) => h(`th.${style}`, { scope: "col" }, own || title));
   const row = (item) => h("tr", shown.map(([title, cell, style = ""]) => h(`td.${style}`, { "data-label": title }, cell(item))));
   return h("div.scroll", h(`table.${style}`, h("thead", h("tr", head)), h("tbody", items.map(row))));
 }
 
-/** Links to the first and the next page. The position is in the address, so Back and Refresh keep it. */
+const PAGES_REMEMBERED = 10;
+
+/** Links to other pages. The position is in the address, so Back and Refresh keep it. So are those of the pages before. */
 export function pager(page, query, next, note) {
   if (!next && !query.after) return null;
-  const to = (label, after) => h("a.button", { href: href(page, { ...query, after }) }, label);
-  return h("div.more.row", query.after && to("First page", ""), next && to("Next page", next), note && soft(note));
+  const before = query.after ? new URLSearchParams(query.before).getAll("p") : [];
+  const to = (label, after, earlier = []) => {
+    const kept = new URLSearchParams(earlier.slice(-PAGES_REMEMBERED).map((each) => ["p", each]));
+    return h("a.button", { href: href(page, { ...query, after, before: String(kept) }) }, label);
+  };
+  return h(
+    "div.more.row",
+    query.after && to("First page", ""),
+    before.length > 0 && to("Previous page", before.at(-1), before.slice(0, -1)),
+    next && to("Next page", next, [...before, query.after ?? ""]),
+    note && soft(note),
+  );
 }
 
 /** A button that runs `work` one click at a time, and shows a failure in `place`. It keeps the focus meanwhile. */

@@ -6,6 +6,7 @@ import { name, plain, plural, text } from "./format.js";
 import { badge, facts } from "./parts.js";
 
 const MEMBERS_LISTED = 50;
+const WAITING_LISTED = 5;
 const STATUS_WORDS = { dropped: "cancelled timer", deferred: "under way", dead: "dead letter", open: "waiting" };
 
 addTones({
@@ -58,7 +59,10 @@ function replyLabel(app, receipt) {
   return kindOf(type).replyLabel?.(type, receipt.handler) ?? "reply";
 }
 
-export const reply = (app, receipt, show = brief) => receipt.reply != null && h("span", soft(`${replyLabel(app, receipt)} `), show(receipt.reply));
+export function reply(app, receipt, show = brief) {
+  if (receipt.reply == null) return null;
+  return kindOf(typeOf(app, receipt.type)).reply?.(receipt) || h("span", soft(`${replyLabel(app, receipt)} `), show(receipt.reply));
+}
 
 export function outcome(app, receipt) {
   const { status, refusal, failure } = receipt;
@@ -68,6 +72,15 @@ export function outcome(app, receipt) {
 
 /** A message in one line, such as "add to Cart ann". */
 export const describe = (message) => h("span", h("strong", text(message.handler)), ` to ${message.type} `, h("strong", name(message.key, 80)));
+
+/** Of a trace: what its first message has caused that should have run by now, and has not. */
+export const unfinished = (steps) => steps.filter(({ depth, status, due }) => depth > 0 && (status === "dead" || (status === "waiting" && !due)));
+
+export function waitingList(messages) {
+  const one = (message) => h("li", link(messageHref(message), describe(message)), message.status === "dead" ? " has failed" : " has not run yet");
+  const more = messages.length - WAITING_LISTED;
+  return h("ul.plain", messages.slice(0, WAITING_LISTED).map(one), more > 0 && h("li", `and ${more} more`));
+}
 
 export function traceback({ error, traceback: frames, attempts, original }, open) {
   if (original) return [h("p", h("code", text(error)), soft(" It had failed with:")), ...traceback(original, open)];

@@ -67,7 +67,7 @@ function messageForm(app, address, readKey, presets) {
   const [purpose, details, result] = [h("p.soft"), h("div"), h("div.stack.result")];
   const id = h("input", { spellcheck: "false" });
   const button = h("button.primary", "Send");
-  const { send, clear } = sender(app, result, button);
+  const { send, clear } = sender(app, result, button, () => (id.value = ""));
   let handler, args;
 
   function use(chosen) {

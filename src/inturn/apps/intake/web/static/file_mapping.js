@@ -2,13 +2,16 @@
 
 import { h } from "../dom.js";
 import { typed } from "./file_options.js";
-import { inWords, plural, text } from "../format.js";
-import { card, form, select } from "../parts.js";
+import { inWords, plural, sentence, text } from "../format.js";
+import { card, field, form, select } from "../parts.js";
 
 const IGNORED = "-";
 
-/** How options name each column. One with no header goes by its number. */
-export const columnNames = (preview) => preview?.header.map((name, index) => name || String(index + 1)) ?? [];
+/** How options name each column. One whose header is missing, or is another's too, goes by its number. */
+export function columnNames(preview) {
+  const headers = preview?.header.map((name) => name.trim().toLowerCase()) ?? [];
+  return headers.map((name, index) => (name && headers.indexOf(name) === headers.lastIndexOf(name) ? preview.header[index] : String(index + 1)));
+}
 
 export function mappingTable(book, preview, options, questions, change) {
   const names = columnNames(preview);
@@ -33,8 +36,10 @@ export function mappingTable(book, preview, options, questions, change) {
   const head = names.map((name, index) => {
     const role = roleOf(index) ?? (options.ignore?.includes(name) ? IGNORED : "");
     const roles = [["", "not read"], ...book.roles.map((each) => [each, each === "to" ? "To (transfer)" : inWords(each)]), [IGNORED, "does not matter"]];
-    const menu = select(roles, role, { name: `column ${index}`, "aria-label": `Role of ${name}`, onchange: ({ target }) => choose(index, target.value) });
-    return h(`th.${asked.has(name) ? "asked" : roleOf(index) ? "read" : ""}`, { scope: "col" }, menu, h("div", text(name, 40)));
+    const header = preview.header[index];
+    const title = name === header ? name : `${header} (column ${name})`.trim();
+    const menu = select(roles, role, { name: `column ${index}`, "aria-label": `Role of ${title}`, onchange: ({ target }) => choose(index, target.value) });
+    return h(`th.${asked.has(name) || asked.has(header) ? "asked" : roleOf(index) ? "read" : ""}`, { scope: "col" }, menu, h("div", text(header, 40), name !== header && h("span.soft", ` (column ${name})`)));
   });
   const rows = preview.rows.map((cells) => h("tr", cells.map((cell, index) => h(`td.${roleOf(index) ? "" : "soft"}`, text(cell, 40)))));
   return h("div.scroll", h("table.mapping", h("thead", h("tr", head)), h("tbody", rows)));
@@ -46,35 +51,43 @@ export function withoutFlags(message) {
   return lines.filter(Boolean).join("\n") || message;
 }
 
-const paragraphs = (message) => message.split("\n").map((line) => h("p", text(line)));
+const capital = (label) => label.replace(/^./, (first) => first.toUpperCase());
+const paragraphs = (message) => message.split("\n").map((line) => h("p", sentence(line)));
 
 function choiceLabel({ label, change }, question) {
   const [role, header] = Object.entries(change.columns ?? {})[0] ?? [];
   const subject = change.sheet ?? (question.columns.length !== 1 && header && Object.keys(change.columns).length === 1 && role && header);
   const only = change.where && Object.values(change.where)[0].join(", ");
   const about = subject || only;
-  return about ? `${inWords(label)}: “${about}”` : label.replace(/^./, (first) => first.toUpperCase());
+  return about ? `${inWords(label)}: “${about}”` : capital(label);
 }
 
-function typedAnswer(label, verb, use) {
-  const input = h("input", { required: true, "aria-label": label, placeholder: label });
-  return form(() => use(typed(input)), h("div.row", input, h("button", verb)));
+function typedAnswer(label, use, choices) {
+  const control = choices ? select([["", "Choose…"], ...choices], "", { required: true }) : h("input", { required: true, spellcheck: "false" });
+  return form(() => use(choices ? control.value : typed(control)), h("div.answer", field(label, control), h("button", "Use it")));
 }
 
-export function questionsCard(book, title, tone, questions, options, change) {
+/** The options of a choice that `asks` for a value, with that value in the place of the word that stands for it. */
+function withValue({ asks, change, options }, value) {
+  const put = (each) => (each === asks ? value : each);
+  const members = Object.entries(change).map(([name, each]) => [
+    name,
+    each?.constructor === Object ? { ...options[name], ...Object.fromEntries(Object.entries(each).map(([key, inner]) => [key, put(inner)])) } : put(options[name]),
+  ]);
+  return { ...options, ...Object.fromEntries(members) };
+}
+
+/** Each question has its choices in the server's order: the first acts on the doubt, and the last overrules it. */
+export function questionsCard(book, preview, questions, options, change) {
   const asked = questions.filter(({ topic, printed }) => topic !== "kind" || !printed); // each word has a question of its own
+  const menus = { HEADER: preview && columnNames(preview), KIND: book.kinds };
   const one = (question) => {
-    const { topic, choices } = question;
-    const buttons = choices.filter(({ asks }) => !asks).map((choice) => h("button", { onclick: () => change(choice.options) }, text(choiceLabel(choice, question), 80)));
-    const isKeyPart = [book.holder, book.qualifier].includes(topic) && tone === "warn";
-    const opening = choices.some((choice) => choice.asks && choice.change.opening);
-    const fixed = opening
-      ? typedAnswer("The opening balance", "Book it", (opening) => change({ ...options, opening }))
-      : isKeyPart
-      ? typedAnswer(`One ${topic} for every row`, "Use it", (value) => change({ ...options, set: { ...options.set, [topic]: value } }))
-      : ["batch", "known file"].includes(topic) && typedAnswer("A new batch name", "All its rows are new", (batch) => change({ ...options, batch }));
-    const byMenu = tone === "warn" && book.roles.includes(topic) && !question.columns.length && h("p.soft", `If a column has the ${topic}, choose that in the menu over it.`);
-    return h("li", paragraphs(withoutFlags(question.text)), byMenu, (buttons.length > 0 || fixed) && h("div.row", buttons, fixed));
+    const control = (choice) =>
+      choice.asks
+        ? typedAnswer(capital(choice.label), (value) => change(withValue(choice, value)), menus[choice.asks])
+        : h("button", { onclick: () => change(choice.options) }, sentence(choiceLabel(choice, question)));
+    const ownName = ["batch", "known file"].includes(question.topic) && typedAnswer("A new batch name, under which all its rows are new", (batch) => change({ ...options, batch }));
+    return h("li", paragraphs(withoutFlags(question.text)), h("div.row", question.choices.map(control), ownName));
   };
-  return h(`div.questions.${tone}`, card(plural(asked.length, title), h("ol", asked.map(one))));
+  return h("div.questions.warn", card(plural(asked.length, "question"), h("ol", asked.map(one))));
 }

@@ -1,7 +1,7 @@
 // A file's options: in words, as controls, and as profiles.
 
 import { download, h } from "../dom.js";
-import { inWords, text } from "../format.js";
+import { count, inWords, sentence } from "../format.js";
 import { field, select } from "../parts.js";
 
 // The options that say how files are written. The others are about one run, and a profile must not carry them.
@@ -10,6 +10,9 @@ const IN_PROFILES = [
   "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance", "overdraft", "allow_refusals", "keep_keys",
 ];
 const LARGEST_PROFILE_BYTES = 64 * 1024;
+const ROWS_NAMED = 5;
+
+const rowsNamed = (rows) => `row${rows.length > 1 ? "s" : ""} ${rows.slice(0, ROWS_NAMED).join(", ")}${rows.length > ROWS_NAMED ? ` and ${count(rows.length - ROWS_NAMED)} more` : ""}`;
 
 const WORDS = {
   columns: (role, header) => (header ? `Column “${header}” is the ${role}` : `No column is the ${role}`),
@@ -18,8 +21,8 @@ const WORDS = {
   where: (header, values) => `Only rows whose “${header}” is ${values.map((value) => `“${value}”`).join(" or ")}`,
   ignore: (_, header) => `Column “${header}” does not matter`,
   rest: (_, header) => `Column “${header}” does not matter, unless it suggests otherwise`,
-  skip_rows: (_, row) => `Row ${row} is left out`,
-  keep_rows: (_, row) => `Row ${row} is right as it stands`,
+  skip_rows: (rows) => `Left out: ${rowsNamed(rows)}`,
+  keep_rows: (rows) => `Right as they stand: ${rowsNamed(rows)}`,
   opening: (amount) => `Its opening balance is ${amount}`,
   overdraft: (amount) => `Its accounts may go ${amount} below zero`,
   allow_refusals: () => "Rows may be refused",
@@ -48,7 +51,7 @@ export function describeOptions(options) {
   return Object.entries(without(options, "dry_run")).flatMap(([name, value]) => {
     const say = WORDS[name] ?? ((...parts) => `${inWords(name)}: ${parts.join(" ")}`);
     if (value === null || (value === false && name !== "decimal_comma")) return [];
-    if (typeof value !== "object") return [{ said: say(value), undone: without(options, name) }];
+    if (typeof value !== "object" || name.endsWith("_rows")) return [{ said: say(value), undone: without(options, name) }];
     return Object.entries(value).map(([key, each]) => ({
       said: say(key, each),
       undone: { ...options, [name]: Array.isArray(value) ? value.filter((other) => other !== each) : without(value, key) },
@@ -58,7 +61,7 @@ export function describeOptions(options) {
 
 /** The options that are set, each with a button that takes it back. So none can be in force unseen. */
 export function chips(options, change) {
-  const chip = ({ said, undone }) => h("li", text(said, 160), h("button", { "aria-label": `Take back: ${said}`, onclick: () => change(undone) }, "×"));
+  const chip = ({ said, undone }) => h("li", sentence(said), h("button", { "aria-label": `Take back: ${said}`, onclick: () => change(undone) }, "×"));
   const all = describeOptions(options);
   return all.length > 0 && h("ul.chips", { "aria-label": "Your choices" }, all.map(chip));
 }

@@ -1,15 +1,15 @@
 // What a file would do, the confirmation, and what it did.
 
 import { confirm } from "../dialogs.js";
-import { download, h, href, soft } from "../dom.js";
+import { downloadCsv, h, href, soft } from "../dom.js";
 import { toneOf } from "../extensions.js";
 import { describeOptions } from "./file_options.js";
-import { amount, count, inWords, plural, text } from "../format.js";
+import { amount, count, inWords, plural, sentence, text } from "../format.js";
 import { card, empty, figures, notice, table } from "../parts.js";
 import { statusBadge } from "../receipts.js";
 
 const kindCell = ({ kind, qualifier }) => [inWords(kind), " ", soft(text(qualifier))];
-const readFrom = (mapping) => Object.entries(mapping).map(([role, source]) => `${role}: ${source}`).join("; ");
+const readFrom = (mapping) => Object.entries(mapping).map(([role, source], index) => [index > 0 && "; ", `${role}: `, text(source)]);
 
 /** Resolves to whether the user wants exactly this to move. */
 export function confirmFile(book, name, result, options) {
@@ -22,8 +22,8 @@ export function confirmFile(book, name, result, options) {
     result.more_totals > 0 && h("p", `And ${plural(result.more_totals, "more total")}, for which there is no room here.`),
     refused > 0 && h("p", `${plural(refused, "row")} will be refused, and applying the file again does not retry a refused row.`),
     replayed > 0 && h("p", `${plural(replayed, "row")} ran before, and will not run again.`),
-    h("div", h("strong", "Options"), chosen.length ? h("ul.plain", chosen.map(({ said }) => h("li", text(said, 200)))) : h("p", "None")),
-    h("div", h("strong", "Read as"), h("p", text(readFrom(result.mapping)))),
+    h("div", h("strong", "Options"), chosen.length ? h("ul.plain", chosen.map(({ said }) => h("li", sentence(said)))) : h("p", "None")),
+    h("div", h("strong", "Read as"), h("p", readFrom(result.mapping))),
     h("p.soft", "These figures are from the check. If others have moved something since, outcomes may differ."),
   ];
   return confirm(["Apply ", text(name, 80), ` to the ${book.name}?`], body, "Yes, apply it", { style: "primary" });
@@ -36,9 +36,9 @@ export function resultParts(book, name, { result, report, warnings }, apply) {
   const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
   const rows = applied + refused + sum(Object.values(rest));
   const toSend = fresh.applied + fresh.refused;
-  const save = () => download(report, `${name.replace(/\.\w+$/, "")}-${apply ? "dry-run" : "report"}.csv`);
+  const save = () => downloadCsv(report, `${name.replace(/\.\w+$/, "")}-${apply ? "dry-run" : "report"}.csv`);
   const checked = !ok ? "It cannot go through whole" : toSend ? "Ready to apply. Nothing has changed yet" : "Nothing in it is new";
-  const done = [text(name), ok ? " was applied" : " did not go through whole"];
+  const done = [text(name), !ok ? " did not go through whole" : !toSend ? " had nothing new" : " was applied", ok && fresh.refused > 0 && `, with ${plural(fresh.refused, "row")} refused`];
   const buttons = h(
     "div.row",
     apply && toSend > 0 && h("button.primary", { onclick: apply }, `Apply ${plural(toSend, "row")}…`),
@@ -61,9 +61,9 @@ export function resultParts(book, name, { result, report, warnings }, apply) {
   const left = rows - applied;
   return [
     notice(
-      !ok ? "bad" : apply ? "busy" : "good",
+      !ok ? "bad" : apply ? "busy" : fresh.refused || !toSend ? "warn" : "good",
       apply ? checked : done,
-      warnings.map((warning) => h("p", text(warning))),
+      warnings.map((warning) => h("p", sentence(warning))),
       replayed > 0 && h("p", `${count(replayed)} of its rows ran before, and do not run again.`),
       apply && h("p", !mapping.balance ? "No column is read as a running balance, so none is checked." : `The running balances agree with the ${book.name}.`),
       buttons,

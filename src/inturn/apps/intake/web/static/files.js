@@ -4,7 +4,7 @@ import { fill, h, soft } from "../dom.js";
 import { columnNames, mappingTable, questionsCard, withoutFlags } from "./file_mapping.js";
 import { chips, optionFields, profileButtons } from "./file_options.js";
 import { confirmFile, resultParts } from "./file_result.js";
-import { count, text } from "../format.js";
+import { count, sentence, text } from "../format.js";
 import { card, empty, failure, heading, notice } from "../parts.js";
 import { readOnlyPage } from "../send.js";
 import { upload } from "./upload.js";
@@ -77,8 +77,14 @@ function job(book) {
     bar.removeAttribute("value");
     fill(rowsDone);
     draw();
-    const progress = ({ done, total }) => total && Object.assign(bar, { max: total, value: done }) && fill(rowsDone, `${count(done)} of ${count(total)} rows`);
-    return upload(book, file, all, progress).catch((error) => ({ error: error.message, isLost: error.status !== 400 }));
+    let reached = null;
+    const progress = (now) => {
+      const { done, total } = (reached = now);
+      if (!total) return;
+      Object.assign(bar, { max: total, value: done });
+      fill(rowsDone, `${count(done)} of ${count(total)} rows`);
+    };
+    return upload(book, file, all, progress).catch((error) => ({ error: error.message, isLost: error.status !== 400, progress: !(error.status >= 400 && error.status < 500) && (reached ?? {}) }));
   }
 
   function draw() {
@@ -86,14 +92,16 @@ function job(book) {
     const across = page.querySelector(".mapping")?.parentElement.scrollLeft;
     const isMapping = file && phase !== "applying" && phase !== "applied";
     const questions = answer?.questions ?? [];
+    const asked = questions.length > 0 && isMapping && questionsCard(book, preview, questions, options, change);
     fill(
       page,
       steps(!file ? 0 : !isMapping ? (answer?.result ? 4 : 3) : answer?.result ? 2 : 1),
       dropZone(),
       complaint,
+      asked ? !preview && asked : answer?.error && stopped(),
       isMapping && mappingCard(questions),
       file && !answer && card([phase === "applying" ? "Applying " : "Checking ", text(file.name, 80)], h("div.padded", bar), rowsDone),
-      questions.length > 0 && isMapping ? questionsCard(book, "question", "warn", questions, options, change) : answer?.error && stopped(),
+      preview && asked,
       answer?.result && resultParts(book, file.name, answer, isMapping && apply),
     );
     if (across) page.querySelector(".mapping")?.parentElement.scrollTo(across, 0);
@@ -102,8 +110,13 @@ function job(book) {
 
   function stopped() {
     const again = h("div", h("button", { onclick: () => change({ ...options }) }, "Check again"));
-    const said = withoutFlags(answer.error).split("\n").map((line) => h("p", text(line)));
-    if (phase === "applied") return notice("bad", [text(file.name), " did not go through"], said, h("p", "Checking and applying it again is safe, and finishes it."), again);
+    const said = withoutFlags(answer.error).split("\n").map((line) => h("p", sentence(line)));
+    if (phase === "applied" && !answer.progress) return notice("bad", [text(file.name), " was not applied"], said, again);
+    if (phase === "applied") {
+      const { done, total } = answer.progress;
+      const known = done ? `At least ${count(done)} of its ${count(total)} rows were booked or refused, and more may have been.` : "Some of its rows may have been booked.";
+      return notice("bad", [text(file.name), " may be applied only in part"], said, h("p", known), h("p", "Check it again to see how many ran. Applying it again finishes it, and books no row twice."), again);
+    }
     if (!answer.is_bad_file) return notice("bad", "The file was not checked", said, again);
     return notice("bad", [text(file.name), " cannot be applied as it is"], said, h("p.soft", "Nothing was applied. Fix the file, or change its options."));
   }

@@ -103,3 +103,11 @@ def split_key(key: str) -> tuple[str, str]:
     if make_key(*parts) != key:
         raise InvalidValue("it has outer spaces, or a stray | or %")
     return parts
+
+
+def named_by(key: str) -> tuple[str, str]:
+    """Like `split_key`, for any key that was read. An invalid one has had only refusals, and must not stop a `find`."""
+    try:
+        return split_key(key)
+    except InvalidValue:
+        return key, ""

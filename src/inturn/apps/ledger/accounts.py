@@ -65,12 +65,12 @@ class Account(Keeper):
     @property
     def account(self) -> str:
         """The account's name: the first part of its key."""
-        return values.split_key(self.key)[0]
+        return values.named_by(self.key)[0]
 
     @property
     def currency(self) -> str:
         """The second part of its key, or "" if it has none."""
-        return values.split_key(self.key)[1]
+        return values.named_by(self.key)[1]
 
     @property
     def balance(self) -> Decimal:

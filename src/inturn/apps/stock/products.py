@@ -74,12 +74,12 @@ class Product(Keeper):
     @property
     def product(self) -> str:
         """The product's name: the first part of its key."""
-        return values.split_key(self.key)[0]
+        return values.named_by(self.key)[0]
 
     @property
     def location(self) -> str:
         """The second part of its key, or "" if it has none."""
-        return values.split_key(self.key)[1]
+        return values.named_by(self.key)[1]
 
     @property
     def quantity(self) -> Decimal:

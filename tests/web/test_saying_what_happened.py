@@ -198,7 +198,8 @@ def test_an_expired_hold_holds_nothing_and_an_order_shows_its_lines(visit, tab, 
     system.pause(Account, "ann")
     expires = system.state(Account, "ann").holds["h"][1]
     system.ask(Product.arrive("bolt", Decimal(2)))
-    system.send(Order.place("o", {"bolt": Decimal(3)})).settled()
+    system.send(Order.place("o", {"bolt": Decimal(3)}))
+    system.drain()
     main = visit("actor", type="Order", key="o")
     expect(main.get_by_role("status")).to_contain_text(re.compile("insufficient stock.*bolt.*short by 1"))
     expect(main.locator("details.folded")).not_to_contain_text("bookings")
@@ -219,6 +220,8 @@ def test_a_page_of_one_key_is_told_of_changes_or_else_polls(visit, tab, system, 
         main = visit("actor", type="Review", key="r")
     system.send(Review.approval("r", True))
     system.send(Review.approval("r", True))
+    system.drain()
+    clock.fast_forward(0 if can_stream else 60_000)
     expect(main.locator(".heading")).to_contain_text("done")
     if can_stream:  # also a key at rest, which is never polled
         system.ask(Account.deposit("ann", Decimal(1)))

@@ -44,11 +44,11 @@ async function show({ isUpdate = false, isMove = false, news = isUpdate && lates
   const visit = (latest = { subject, news, isLive: false, isCurrent: () => latest === visit });
   const update = () => show({ isUpdate: true });
   if (!isUpdate) main.ariaBusy = "true";
-  const began = performance.now();
-  let app, content;
+  let app, content, began;
   try {
     app = await get("inspector/app"); // each time, since the server may have been restarted with another app
     await loadExtensions(app);
+    began = performance.now();
     content = await (PAGES.get(page) ?? pages.get(page) ?? unknownPage)(app, query, visit);
   } catch (error) {
     if (!visit.isCurrent()) return;
@@ -77,7 +77,7 @@ async function show({ isUpdate = false, isMove = false, news = isUpdate && lates
   }
   visit.after = query.after;
   showFreshness(visit.isLive || visit.watched?.isUnderWay ? "live" : "");
-  keepCurrent(visit, performance.now() - began, update);
+  keepCurrent(visit, began ? performance.now() - began : 0, update);
 }
 
 function startAt(part) {

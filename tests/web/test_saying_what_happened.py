@@ -81,9 +81,10 @@ def test_a_message_that_waits_is_typed_again_followed_to_its_end_or_cancelled(vi
     assert balance(system) == 0
 
 
-def test_freezing_again_and_approving_again_take_effect(visit, tab, system):
+def test_freezing_again_and_approving_again_take_effect(visit, tab, system, clock):
     for handler in ("freeze", "unfreeze", "freeze"):
         type_message(visit, tab, "Account", "ann", handler)
+        clock.fast_forward(5000)
         send(tab, "^Done")
         assert system.state(Account, "ann").frozen is (handler == "freeze")
 
@@ -96,6 +97,7 @@ def test_freezing_again_and_approving_again_take_effect(visit, tab, system):
     for _ in range(2):
         press(tab, "Signal approval…")
         tab.get_by_label("value").select_option("true")
+        clock.fast_forward(5000)
         send(tab, "^Done")
         press(tab, "Close")
         expect(main).to_have_attribute("aria-busy", "false")

@@ -14,6 +14,7 @@ import { actorHref, describe, isOpen, messageHref, outcome, pairs, reply, typeOf
 
 const WAIT_SECONDS = 2;
 const FOLLOW_MILLISECONDS = 2000;
+const SAME_PRESS_MILLISECONDS = 1500; // a key that is held down, or pressed twice
 const GIVEN_UP = ["cancelled", "skipped", "erased"];
 
 const summary = (message) => h("div.stack.close", describe(message), pairs(parse(message.body)), soft("id ", h("code", name(message.id))));
@@ -81,8 +82,9 @@ async function identify(app, draft) {
   }
   const same = { ...draft, ...earlier };
   if (draft.id === earlier.id) return same;
+  const isLater = Date.now() - earlier.answeredAt > SAME_PRESS_MILLISECONDS && !earlier.wasLost;
   // The receipt is read first: only a turn that came before can have led to what the actor waits for now.
-  const mayBeDue = isDueAgain && earlier.answeredAt && !earlier.wasLost && (await ticket(earlier))?.turn > 0;
+  const mayBeDue = isDueAgain && isLater && (await ticket(earlier))?.turn > 0;
   if (mayBeDue && (await isDueAgain(type, draft))) return asNew(draft);
   if (!draft.id) return same;
   // The same message under another id of the user's may be meant, but it may also be a second payment.

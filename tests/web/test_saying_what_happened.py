@@ -115,8 +115,9 @@ def test_a_payee_that_is_paused_is_shown_as_not_credited(visit, tab, system, clo
     expect(visit("message", type="Account", key="ann", id="pay").locator(".heading")).to_contain_text(
         "not finished"
     )
-    line = visit("actor", type="Account", key="ann").get_by_role("row", name="Transfer")
-    expect(line).to_contain_text("not credited yet")
+    lines = visit("actor", type="Account", key="ann").locator("tr", has_text="not credited yet")
+    expect(lines).to_contain_text(["Transfer to shop", "Transaction t to shop"])
+    expect(lines).to_have_count(2)
     expect(visit("keys", type="Transaction").locator("tbody")).to_contain_text("being booked")
     main = visit("actor", type="Transaction", key="t")
     expect(main.locator(".heading")).not_to_contain_text("posted")

@@ -60,8 +60,7 @@ def statement(system: System, status: ActorStatus, query: Filter) -> JsonObject:
     """One page of the statement as of `status`. Its `summary` is None if that is too long to read unasked."""
     entries = list(islice(_entries(system, status, query, query.after or None), PAGE + 1))
     page = entries[:PAGE]
-    paid = {Ref(status.type, status.key, each.id) for each in page if each.counterparty and each.change < 0}
-    on_their_way = {(sent["by"], sent["key"]) for sent in unbooked(system, toolkit.receipts(system, paid))}
+    on_their_way = _on_their_way(system, status, page)
     is_read = query.whole or status.turns <= TURNS_READ_UNASKED
     return {
         "items": [
@@ -93,6 +92,18 @@ def _entries(system: System, status: ActorStatus, query: Filter, after: str | No
         status=status,
     )
     return (entry for entry in entries if _is_shown(entry, query))
+
+
+def _on_their_way(system: System, status: ActorStatus, lines: list[Entry]) -> set[tuple[str, str]]:
+    """The id and the payee of each payment among these lines that its payee has not booked."""
+    paid = {Ref(status.type, status.key, each.id) for each in lines if each.counterparty and each.change < 0}
+    # A transfer sends its own credit. The legs of a transaction are all sent by one turn of the transaction.
+    senders = {
+        turn.id: turn.cause if turn.handler == "post" and turn.cause else Ref(turn.type, turn.key, turn.id)
+        for turn in toolkit.receipts(system, paid)
+    }
+    waiting = unbooked(system, toolkit.receipts(system, set(senders.values())))
+    return {(id, sent["key"]) for id, sender in senders.items() for sent in waiting if sent["by"] == sender}
 
 
 def _summary(system: System, status: ActorStatus, query: Filter) -> JsonObject:

@@ -11,7 +11,7 @@ _BOOKINGS = ("credit", "post", "post_release", "order_ship", "order_release")
 
 
 def unbooked(system: System, turns: Iterable[Receipt]) -> list[dict[str, Any]]:
-    """The bookings that these turns have sent and that are not done. `by` is the id of the turn's message."""
+    """The bookings that these turns have sent and that are not done. `by` is the turn that sent one."""
     sends = {
         Ref(sent.type, sent.key, sent.id): (turn, sent)
         for turn in turns
@@ -21,4 +21,4 @@ def unbooked(system: System, turns: Iterable[Receipt]) -> list[dict[str, Any]]:
     for receipt in toolkit.receipts(system, sends):
         if receipt.status == "done":
             del sends[Ref(receipt.type, receipt.key, receipt.id)]
-    return [sent.as_dict() | {"by": turn.id} for turn, sent in sends.values()]
+    return [sent.as_dict() | {"by": Ref(turn.type, turn.key, turn.id)} for turn, sent in sends.values()]

@@ -37,7 +37,7 @@ function navigation(app, page, query) {
   const isAbout = (type) => ["keys", "actor", "message"].includes(page) && query.type === type;
   const types = app.types.filter((type) => !type.internal);
   const isAt = (to) => page === to.page && Object.entries(to.query ?? {}).every(([name, value]) => query[name] === value);
-  const added = (lists) => lists.flatMap((list) => list(app)).map((to) => item(to.icon, to.label, href(to.page, to.query), isAt(to)));
+  const added = (lists) => lists.flatMap((list) => list(app)).sort((a, b) => a.label.localeCompare(b.label)).map((to) => item(to.icon, to.label, href(to.page, to.query), isAt(to)));
   const reportItems = added(reports);
   return [
     item(ICONS.overview, "Overview", href(""), page === ""),

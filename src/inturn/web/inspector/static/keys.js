@@ -49,10 +49,12 @@ export async function keysPage(app, query) {
 function keysTable(app, type, fields, query, actors) {
   const sorted = sortedBy(query);
   const head = (title, name, style) => {
-    const isDown = name === sorted ? query.order_by === name : style === "number" && !name.endsWith("_since");
+    // The longest wait has the lowest time.
+    const isAge = name.endsWith("_since");
+    const isDown = name === sorted ? query.order_by === name : style === "number" && !isAge;
     const bounds = name === sorted ? {} : { start: "", stop: "" };
     const to = href("keys", { ...query, ...bounds, prefix: "", after: "", before: "", order_by: isDown ? `-${name}` : name });
-    return h(`a.${name === sorted ? "sorted" : ""}`, { href: to, title: "Sort by this" }, title, name === sorted && (isDown ? " ↑" : " ↓"));
+    return h(`a.${name === sorted ? "sorted" : ""}`, { href: to, title: "Sort by this" }, title, name === sorted && (isDown !== isAge ? " ↑" : " ↓"));
   };
   const values = summaryOf(type);
   const sortValue = ({ sorted_by: value }) => (sorted === "changed_at" && value ? time(value) : brief(value));
@@ -86,13 +88,16 @@ function filterBar(fields, query) {
     go(href("keys", { type: query.type, ...conditions, ...(where && { [IS + where]: value.trim() }), order_by: order, start: start.trim(), stop: stop.trim() }));
   };
   const conditions = conditionsOf(query);
+  const [chosen, wanted] = [select([["", ""], ...choices], "", { name: "where" }), line("value")];
+  const oninput = () => (chosen.required = wanted.required = Boolean(chosen.value || wanted.value)); // both or neither
   const bar = form(
     apply,
     h(
       "div.filters.even",
+      { oninput },
       conditions.map(([name, value]) => field(`${inWords(name)} is`, line(IS + name, value))),
-      field(conditions.length ? "And where" : "Where", select([["", ""], ...choices], "", { name: "where" })),
-      field("Equals", line("value")),
+      field(conditions.length ? "And where" : "Where", chosen),
+      field("Equals", wanted),
       field("Sort by", select([["", "Key"], ...choices.filter(([name]) => name !== "key")], sortedBy(query), { name: "sort" })),
       field("Order", select([["", "Lowest first"], ["-", "Highest first"]], query.order_by?.startsWith("-") ? "-" : "", { name: "direction" })),
       field("At least", line("start", query.start)),

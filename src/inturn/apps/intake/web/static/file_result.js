@@ -76,7 +76,7 @@ export function resultParts(book, name, { result, report, warnings }, apply) {
       ...Object.entries(rest).map(([status, number]) => number > 0 && figure(status, number, status)),
     ),
     h(
-      "div.columns",
+      "div.stack",
       card("Totals", totals.length ? table(totalColumns, totals) : empty("No rows to add up")),
       left > 0 && card("Rows not applied", table(rowColumns, others, "wide"), left > others.length && soft(`the first ${others.length}; the report has all`)),
     ),

@@ -275,6 +275,31 @@ def test_an_acknowledgement_waits_for_the_disk_whatever_the_server_says(server, 
     assert server.sql(f"SELECT setting, count(*) FROM {schema}.seen GROUP BY 1") == [("on", 6)]
 
 
+def test_a_repeat_is_not_acknowledged_before_the_standby_has_the_first(server, url, sender, eventually):
+    def waiting():
+        return [pid for (pid,) in server.sql("SELECT pid FROM pg_stat_activity WHERE wait_event = 'SyncRep'")]
+
+    def require(standby):
+        server.sql(f"ALTER SYSTEM SET synchronous_standby_names = '{standby}'")
+        server.sql("SELECT pg_reload_conf()")
+
+    def waits(system, id, **options):
+        sent = pool.submit(system.send, Book.add("a", "x"), id, **options)
+        eventually(lambda: sent.done() or waiting())
+        for pid in (found := waiting()):  # the commit then counts here, although no standby has it
+            server.sql("SELECT pg_cancel_backend(%s)", pid)
+        sent.result()
+        return bool(found)
+
+    with app.open(url, run=False) as other, server.connect() as db, ThreadPoolExecutor() as pool:
+        require("absent")
+        try:
+            first = next(id for id in map(str, range(1000)) if waits(sender, id))  # once the setting counts
+            assert (waits(other, first), waits(other, first, within=db)) == (True, True)
+        finally:
+            require("")
+
+
 def test_a_paused_backlog_far_timers_and_dead_letters_are_not_read_for_other_keys(
     server, url, schema, eventually
 ):

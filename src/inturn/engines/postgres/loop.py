@@ -61,7 +61,7 @@ class Loop:
         if permit:
             self._set_types(db, database.facts(db))
         self._look_at, self._poll = 0.0, limits.SHORTEST_POLL
-        self._has_news = self._has_found = self._must_notify = self._is_failing = self._is_unsure = False
+        self._has_news = self._has_found = self._must_notify = self._is_failing = False
         self._turns_until = self._jobs_until = math.inf  # until the store closes
         self._died_of: BaseException | None = None
         self._pulse = Pulse(
@@ -217,12 +217,10 @@ class Loop:
                 transaction = Transaction(
                     self._database, db, self._turns.catalog, is_patient=self._pulse.is_patient
                 )
-                # A commit whose answer was lost may be on this server alone, and is about to be acknowledged.
-                transaction.changes.flushes = self._is_unsure
                 has_own_work = bool(self._in_hand or runner.finished)
                 runner.cycle = Cycle(runner, transaction, self._in_hand)
                 has_found = runner.cycle.run(partial(self._check_types, db), sweeps=sweeps)
-                self._in_hand, self._is_unsure, has_work = [], False, has_found or has_own_work
+                self._in_hand, has_work = [], has_found or has_own_work
                 if sweeps:
                     self._has_found = has_found
                     self._has_news |= has_found
@@ -292,7 +290,6 @@ class Loop:
         # Rule: messages whose connection broke are given to the next cycle, which looks up their ids.
         # Test: test_a_commit_whose_answer_is_lost_is_looked_up[plain]
         if may_pass(error):
-            self._is_unsure = True
             self._pulse.be_patient()
             for each in self._in_hand:
                 each.failing_since = each.failing_since or now

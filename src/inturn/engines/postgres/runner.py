@@ -144,6 +144,9 @@ class Cycle:
         # Rule: a worker that is running yields to a fuller App, and to newer code on its machine.
         # Test: test_a_worker_yields_to_a_fuller_app_and_to_newer_code
         check(transaction.facts)
+        # Rule: a repeat is answered only once the standby has the first, whose commit may have been cut short.
+        # Test: test_a_repeat_is_not_acknowledged_before_the_standby_has_the_first
+        transaction.changes.flushes = any(self._found)
         runner.turns.store_id = transaction.facts.identity  # an import changes it
         self._record_jobs()
         self._add(entries)

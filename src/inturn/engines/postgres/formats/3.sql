@@ -367,6 +367,15 @@ BEGIN
     INSERT INTO workers VALUES (worker, clock() + lease) ON CONFLICT (id) DO UPDATE SET until = excluded.until;
 END $$;
 
+-- Any write makes the commit wait until all before it is on the standby. This one leaves nothing behind.
+CREATE FUNCTION flush() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    written tid;
+BEGIN
+    INSERT INTO operations VALUES (0, gen_random_uuid(), '') RETURNING ctid INTO written;
+    DELETE FROM operations WHERE ctid = written;
+END $$;
+
 -- Write what a transaction has changed.
 CREATE FUNCTION save(changes jsonb) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -427,8 +436,8 @@ BEGIN
     IF changes ? 'worker' THEN
         PERFORM renew(changes ->> 'worker', (changes ->> 'lease')::bigint);
     END IF;
-    IF changes ? 'flushes' THEN  -- any write makes the commit wait until all before it is on the standby
-        INSERT INTO operations VALUES (clock(), gen_random_uuid(), '');
+    IF changes ? 'flushes' THEN
+        PERFORM flush();
     END IF;
 END $$;
 
@@ -465,6 +474,9 @@ BEGIN
         INSERT INTO inbox (type, key, id, shard, due, since, message) SELECT type, key, id, shard, due, since, message
         FROM jsonb_populate_recordset(NULL::inbox, request -> 'inbox') WITH ORDINALITY
         WHERE coalesce(repeats::jsonb -> (ordinality::integer - 1), 'null') = 'null';
+        IF NOT FOUND THEN  -- all are repeats
+            PERFORM flush();
+        END IF;
     END IF;
     RETURN json_build_object('facts', facts, 'found', repeats);
 END $$;

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from inturn.core import django_connections
 from inturn.core.records import SECOND, ActorRecord, TurnResult, Wait
 from inturn.core.turns import Turns
 from inturn.engines.local.logs import log
@@ -130,11 +131,13 @@ class Workers:
 
     def _work(self) -> None:
         while job := self._blocking.get():
+            django_connections.close_old()
             try:
                 result = self._turns.take(job.record, job.entry.message, self._clock())
             except BaseException as error:  # `take` records what a turn raises, so memory must have run out
                 log(logging.ERROR, "%s could not be run", job.entry.message.ref, error=error)
                 result = job.record, Wait(self._clock() + SECOND)
+            django_connections.close_old()
             self._report(job, result)
 
     def _launch_async(self, job: Job) -> None:

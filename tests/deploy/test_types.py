@@ -14,6 +14,11 @@ def test_an_update_keeps_the_types_that_the_stack_had():
     assert release.template["Outputs"]["Types"] == {"Value": "Old Subject"}
 
 
+def test_a_stack_lists_its_publishers():
+    release = Release(DeployOptions(app="tests.promises.lifetime:linked"))
+    assert "inturn.Publisher.Crm" in release.template["Outputs"]["Types"]["Value"].split()
+
+
 def test_status_names_a_stored_type_that_the_app_lacks(deploy, eventually):  # noqa: F811
     url = deploy("tests.promises.actors:app").url
     with app.open(url) as system:

@@ -62,7 +62,7 @@ def past(system, app):
 
 
 def identity(mover):
-    return mover.read(lambda fact: None).origin.identity
+    return mover.read(lambda fact: None).info.identity
 
 
 def test_a_file_goes_to_a_stack_and_back(folder, its, stacks, tmp_path):

@@ -146,7 +146,7 @@ def test_the_format_1_sample_runs_on_a_stack_and_what_a_destroy_lost_is_repaired
 
 def origin_of(store):
     with inventory_of(mover_for(str(store)), lambda *_: None) as inventory:
-        return inventory.survey.origin
+        return inventory.survey.info
 
 
 def deploy_for_a_worker(name, **options):

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from inturn.core.adoption import Record
@@ -19,7 +19,7 @@ from inturn.core.records import ActorRecord, Envelope, ReceiptRecord, Ref
 Progress = Callable[[str, int, int | None], object]
 
 
-class Origin(Struct, frozen=True):
+class StoreInfo(Struct, frozen=True):
     """What is true of a store as a whole, wherever it is moved."""
 
     identity: str  # every idempotency key is derived from it
@@ -80,7 +80,7 @@ Fact = Line | Vacant | Stranded | Damage
 class Survey(Struct):
     """What an engine knows once it has read a store."""
 
-    origin: Origin
+    info: StoreInfo
     #: Whether no message was on its way when the reading ended, apart from delayed ones.
     is_quiet: bool = True
     #: The actors that had a commit while they were read. Their facts may not fit together.
@@ -101,9 +101,9 @@ class Mark(Struct, frozen=True, omit_defaults=True):
     stage: Literal["open", "sealing", "sealed", "importing", "starting"] = "open"
     copied_to: str = ""  # the store that a copy of it has begun to fill
     is_copied: bool = False  # whether that copy has finished
-    #: The digest and the origin of the archive that it was filled from.
+    #: The digest and the `StoreInfo` of the archive that it was filled from.
     digest: str = ""
-    origin: Origin | None = None
+    info: StoreInfo | None = field(default=None, name="origin")
     items_done: int = 0  # how many of the items that it gives are certainly written
     stopped: tuple[str, ...] = ()  # what the engine has switched off, and must switch on again
     is_backup: bool = False  # it is sealed since it is a backup, whose original may still be in use
@@ -147,7 +147,7 @@ def of_backup(mark: Mark) -> Mark:
 class Source(Protocol):
     """An archive that has been checked. Each actor's lines are together, in the order of `Line`."""
 
-    origin: Origin
+    info: StoreInfo
     digest: str
     is_backup: bool  # the store that it was made from may still be in use
 

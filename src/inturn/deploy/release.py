@@ -11,6 +11,7 @@ from typing import Any
 
 from inturn.app import catalog_of, load_app
 from inturn.apps.vocabularies import file_vocabularies
+from inturn.core.events import PUBLISHERS
 from inturn.core.throttles import is_built_in
 from inturn.deploy import variables
 from inturn.deploy.changes import record, setting_of
@@ -36,7 +37,10 @@ class Release:
         self._prunes = any(spec.retain for spec in catalog_of(app).types.values())
         self._versions = {name: spec.state.version for name, spec in catalog_of(app).types.items()}
         self._customize = _callable("customize", options.customize) if options.customize else None
-        self._types = {name for name in self._versions if not is_built_in(name)}
+        # With the publishers, so that an erase finds the events of a link that its caller's App lacks.
+        self._types = {
+            name for name in self._versions if name.startswith(PUBLISHERS) or not is_built_in(name)
+        }
         self.template = self._build()
 
     def keep_types(self, outputs: Mapping[str, str]) -> None:

@@ -22,7 +22,7 @@ from inturn.core.errors import InvalidValue
 from inturn.core.events import PUBLISHERS
 from inturn.core.formats import FORMAT
 from inturn.core.ids import INTERNAL
-from inturn.core.moving import ActorLine, DelayedLine, Line, Origin, Progress, ReceiptLine, WaitingLine
+from inturn.core.moving import ActorLine, DelayedLine, Line, Progress, ReceiptLine, StoreInfo, WaitingLine
 
 VERSION = 1
 # Far above the largest receipt, even if every character of it is escaped.
@@ -47,7 +47,7 @@ class _Versions(Struct):
 
 
 class _Header(_Versions):
-    origin: Origin
+    info: StoreInfo = msgspec.field(name="origin")
 
 
 class _End(Struct, tag="end", tag_field="line"):
@@ -59,13 +59,13 @@ _encode = msgspec.json.Encoder().encode
 _decode_line = msgspec.json.Decoder(Line).decode
 
 
-def write(path: str, origin: Origin, lines: Iterable[Line]) -> tuple[Counts, str]:
+def write(path: str, info: StoreInfo, lines: Iterable[Line]) -> tuple[Counts, str]:
     """Write an archive, which appears only once it is complete and on the disk. Return its counts and digest."""
     counted: Counter[str] = Counter()
     descriptor, partial = tempfile.mkstemp(".partial", f".{Path(path).name[:100]}.", Path(path).parent)
     try:
         with open(descriptor, "wb") as file:
-            file.write(header := _encode(_Header(VERSION, FORMAT, origin)) + b"\n")
+            file.write(header := _encode(_Header(VERSION, FORMAT, info)) + b"\n")
             digest = hashlib.sha256(header)
             for line in lines:
                 counted[_KINDS[type(line)]] += 1
@@ -91,9 +91,9 @@ class Archive:
         self._file, self._name, self._progress = file, name, progress
         self._size = file.seek(0, os.SEEK_END)
         file.seek(0)
-        self.origin = self._read_header(file.readline(LONGEST_LINE_BYTES))
+        self.info = self._read_header(file.readline(LONGEST_LINE_BYTES))
         self.counts, self.digest = Counts(), ""
-        order, counted, problem = _Order(self.origin), Counter[str](), ""
+        order, counted, problem = _Order(self.info), Counter[str](), ""
         for number, data in enumerate(self._read("Checking the archive"), 2):
             try:
                 order.check(line := _decode_line(data))
@@ -103,9 +103,9 @@ class Archive:
         # It is told last, because a cut or a wrong digest is the more likely cause.
         if problem or Counts(**counted) != self.counts:
             raise self._altered(problem or "its counts are wrong")
-        if not self.origin.record:
+        if not self.info.record:
             record = adoption.from_data(order.types, lambda *pair: pair in order.published)
-            self.origin = replace(self.origin, record=record)
+            self.info = replace(self.info, record=record)
 
     def lines(self, step: str) -> Iterator[Line]:
         for data in self._read(step):
@@ -143,13 +143,13 @@ class Archive:
         self.counts, self.digest = end.counts, end.sha256
         self._progress(step, self._size, self._size)
 
-    def _read_header(self, data: bytes) -> Origin:
+    def _read_header(self, data: bytes) -> StoreInfo:
         try:
             versions = msgspec.json.decode(data, type=_Versions)
             # Rule: an archive of a newer release is refused, since this code would drop what it does not know.
             # Test: test_a_bad_archive_is_refused_before_anything_is_written
             if versions.inturn_archive <= VERSION and versions.format <= FORMAT:
-                return msgspec.json.decode(data, type=_Header).origin
+                return msgspec.json.decode(data, type=_Header).info
         except (ValueError, RecursionError):
             if data.startswith(_START) and not data.endswith(b"\n"):
                 raise self._cut() from None
@@ -171,8 +171,8 @@ class Archive:
 class _Order:
     """Checks what the importers rely on, in case another program has written the archive."""
 
-    def __init__(self, origin: Origin) -> None:
-        self._last_number = origin.last_number
+    def __init__(self, info: StoreInfo) -> None:
+        self._last_number = info.last_number
         self._address = ("", "")
         self._turn = self._turns = 0
         # For `adoption.from_data`: the types, and each publisher with each type whose events it has.

@@ -222,7 +222,7 @@ def check(mover: Mover, repair: bool, progress: Progress, catalog: Catalog | Non
 
 def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> None:
     """Name each state, run and message that this code could not go on with."""
-    store_id, now, record = inventory.survey.origin.identity, Clock().now(), lru_cache(64)(inventory.record)
+    store_id, now, record = inventory.survey.info.identity, Clock().now(), lru_cache(64)(inventory.record)
     lacking: dict[str, None] = {}
 
     def report(ref: Ref, what: str, why: str) -> None:

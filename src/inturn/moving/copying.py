@@ -82,7 +82,7 @@ def _write(source: Mover, path: str, progress: Progress) -> Transfer:
                 f"{source.url} has timers or delayed messages that cannot be read until they are due, which is "
                 "within 15 minutes. Run this again then, or export with --seal, which waits for them"
             )
-        counts, digest = archive.write(path, survey.origin, inventory.archive_lines())
+        counts, digest = archive.write(path, survey.info, inventory.archive_lines())
     return _transfer(counts, digest, comparison.report.problems)
 
 
@@ -122,7 +122,7 @@ def _is_filled(target: Mover, checked: archive.Archive) -> bool:
         return not mark.is_importing
     # Rule: a store that holds a part of one archive takes no other.
     # Test: test_a_killed_import_into_a_stack_is_finished_only_by_its_own_archive
-    if mark.is_importing and mark.origin:
+    if mark.is_importing and mark.info:
         raise StoreError(
             f"{target.url} holds a part of another archive. Finish that import, or destroy the stack with its "
             "data and deploy it again"

@@ -10,7 +10,7 @@ import psycopg
 from inturn.core import adoption, conflicts, moving
 from inturn.core.catalog import Catalog
 from inturn.core.errors import StoreError
-from inturn.core.moving import Fact, Line, Mark, MarkChange, Mover, Origin, Source, Survey
+from inturn.core.moving import Fact, Line, Mark, MarkChange, Mover, Source, StoreInfo, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.engines.postgres import limits, permit, rows, schema
 from inturn.engines.postgres.database import Connection, Database, run
@@ -107,7 +107,7 @@ class PostgresMover(Mover):
                 add((moving.DelayedLine if message.due else moving.WaitingLine)(message))
             stalled = [(plain(type), plain(key)) for type, key in run(db, _STALLED)]
             return Survey(
-                Origin(facts.identity, facts.last_number, adoption.load(facts.app)), stalled=stalled
+                StoreInfo(facts.identity, facts.last_number, adoption.load(facts.app)), stalled=stalled
             )
 
     def fill(self, source: Source) -> None:
@@ -124,9 +124,9 @@ class PostgresMover(Mover):
             for address, lines in groupby(source.lines("Importing"), _address):
                 filling.add_actor(*address, lines)
             filling.write()
-            origin = source.origin
-            run(db, "UPDATE store SET identity = %s, last_number = %s", origin.identity, origin.last_number)
-            permit.write_record(db, origin.record)
+            info = source.info
+            run(db, "UPDATE store SET identity = %s, last_number = %s", info.identity, info.last_number)
+            permit.write_record(db, info.record)
             # Rule: in PostgreSQL too, an index that was complete while the store was empty is filled again.
             # Test: test_a_copy_fills_its_indexes_although_its_target_was_opened_before[postgres]
             run(db, "DELETE FROM indexes")

@@ -12,7 +12,7 @@ import sqlite3
 from hashlib import blake2s
 from typing import Any
 
-from inturn.core.moving import ActorLine, DelayedLine, Origin, ReceiptLine, Source, WaitingLine
+from inturn.core.moving import ActorLine, DelayedLine, ReceiptLine, Source, StoreInfo, WaitingLine
 from inturn.core.records import NEW_ACTOR, Envelope, ReceiptRecord, Ref
 from inturn.engines.sqlite import rows
 from inturn.engines.sqlite.commit import front
@@ -113,7 +113,7 @@ def stage(db: sqlite3.Connection, source: Source) -> None:
     db.execute("CREATE TEMP TABLE seqs(seq INTEGER PRIMARY KEY, name)")
     # Rule: imported rows start above every number in an id, so that no later message gets an imported id.
     # Test: test_later_ids_differ_from_imported_ones
-    db.execute("INSERT INTO seqs VALUES (?, NULL)", (source.origin.last_number + 1,))
+    db.execute("INSERT INTO seqs VALUES (?, NULL)", (source.info.last_number + 1,))
     is_waiting = f"substr(name, 1, 1) = '{_AT_END}'"
     db.execute(
         "INSERT INTO seqs(name) SELECT name FROM (SELECT name, at, 1 AS part, rowid AS place FROM new_sends "
@@ -130,9 +130,9 @@ def _seq(name: str, otherwise: object = 0) -> str:
     return f"ifnull((SELECT seq FROM seqs WHERE seqs.name = {name}), {otherwise})"
 
 
-def insert(db: sqlite3.Connection, origin: Origin) -> None:
+def insert(db: sqlite3.Connection, info: StoreInfo) -> None:
     """Inside a write transaction, fill an empty store from the temporary tables."""
-    no_row = origin.last_number + 1  # stands for a sender that was pruned
+    no_row = info.last_number + 1  # stands for a sender that was pruned
     cause = f"CASE WHEN m.cause IS NULL THEN 0 ELSE {_seq('m.cause', no_row)} END"
     into_log = (
         f"INSERT INTO log(seq, cause, status, turn, at, result, previous, first_send, sends, {_MESSAGE})"
@@ -161,7 +161,7 @@ def insert(db: sqlite3.Connection, origin: Origin) -> None:
     db.execute("DELETE FROM indexes")
     # Rule: an imported file takes the identity of its source, so that every idempotency key stays the same.
     # Test: test_a_store_is_the_same_after_two_moves_and_goes_on
-    db.execute("UPDATE store SET id=?", (origin.identity,))
+    db.execute("UPDATE store SET id=?", (info.identity,))
     # New rows are numbered on from the last one. So that one must exist, even if its message was pruned.
     db.execute(
         f"INSERT OR IGNORE INTO log(seq, cause, status, turn, at, result, previous, first_send, sends, {_MESSAGE}) "

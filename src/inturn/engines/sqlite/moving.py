@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from inturn.core import adoption, moving
 from inturn.core.catalog import Catalog
-from inturn.core.moving import Fact, Mark, MarkChange, Mover, Origin, Source, Survey
+from inturn.core.moving import Fact, Mark, MarkChange, Mover, Source, StoreInfo, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.engines.sqlite import app_record, database, importing, rows
 from inturn.engines.sqlite.commit import Commit
@@ -92,10 +92,10 @@ class FileMover(Mover):
             database.execute_when_unlocked(db, "BEGIN IMMEDIATE")
             if Queries(db).last_seq():  # another import was quicker
                 raise moving.not_empty(self.url)
-            importing.insert(db, source.origin)
+            importing.insert(db, source.info)
             # Rule: an imported file takes its source's record of the App.
             # Test: test_a_copy_an_archive_and_a_backup_keep_the_record[embedded]
-            app_record.write(db, source.origin.record)
+            app_record.write(db, source.info.record)
             write_mark(db, moving.after_import(source))
             db.execute("COMMIT")
 
@@ -121,7 +121,7 @@ class FileMover(Mover):
                 for page in _pages(db, sql):
                     for receipt in queries.receipts_at(page):
                         add(kind(receipt.message))
-            return Survey(Origin(database.store_id(db), queries.last_seq(), app_record.read(db)))
+            return Survey(StoreInfo(database.store_id(db), queries.last_seq(), app_record.read(db)))
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:
         return set()  # what `read` gives is of one moment

@@ -15,9 +15,9 @@ from inturn.core.moving import (
     Mark,
     MarkChange,
     Mover,
-    Origin,
     Progress,
     Source,
+    StoreInfo,
     Survey,
     WaitingLine,
 )
@@ -169,15 +169,15 @@ class StackMover(Mover):
         is_quiet = queues.wait_until_empty(settings.mailbox_url, QUIET_SECONDS)
         self._refuse_given_up_packs()
         changed = reader.changed()
-        origin = Origin(
+        info = StoreInfo(
             identity.stored(self._table) or identity.default(settings),
             # Rule: a stack remembers the numbers in the ids that it imported, for the file that it moves to next.
             # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
-            mark.origin.last_number if mark.origin else 0,
+            mark.info.last_number if mark.info else 0,
             app_record.read(self._table),
         )
         stalled = [address for address in reader.runnable if address not in changed]
-        return Survey(origin, is_quiet, changed, stalled, hidden, dues)
+        return Survey(info, is_quiet, changed, stalled, hidden, dues)
 
     def have_arrived(self, refs: Sequence[Ref]) -> set[Ref]:
         found = self._table.read(items.receipt_key(*ref) for ref in refs)
@@ -201,22 +201,22 @@ class StackMover(Mover):
             mark = self._write_items(replace(mark, stage="importing", digest=source.digest), source)
         self._open(mark)
         self._start(source)
-        move_mark.write(self._table, Mark("open", digest=source.digest, origin=source.origin))
+        move_mark.write(self._table, Mark("open", digest=source.digest, info=source.info))
 
     def _write_items(self, mark: Mark, source: Source) -> Mark:
         mark = self._close(mark)
-        if mark.origin is None:
+        if mark.info is None:
             if not self.is_empty():  # a message came before the queues were closed
                 self._open(mark)
                 move_mark.write(self._table, Mark())
                 raise moving.not_empty(self.url)
-            mark = move_mark.write(self._table, replace(mark, origin=source.origin))
+            mark = move_mark.write(self._table, replace(mark, info=source.info))
         # Rule: an imported stack takes the identity of its source, before its first delivery.
         # Test: test_a_store_goes_to_a_stack_and_back_although_the_copy_is_killed
-        identity.set_once(self._world, self._table, source.origin.identity)
+        identity.set_once(self._world, self._table, source.info.identity)
         # Rule: an imported stack takes its source's record of the App, before its first delivery.
         # Test: test_a_stack_keeps_the_record_of_its_source_and_passes_it_on
-        app_record.change(self._world, self._table, lambda _: source.origin.record)
+        app_record.change(self._world, self._table, lambda _: source.info.record)
         left = islice(writing.items_of(source.lines("Importing")), mark.items_done, None)
         while page := list(islice(left, ITEMS_AT_ONCE)):
             self._table.put_all(page)

@@ -1,5 +1,5 @@
 site_name: inturn
-site_description: Durable actors for Python, on a SQLite file or on AWS
+site_description: Durable actors for Python, on SQLite, PostgreSQL or AWS
 use_directory_urls: false
 strict: true
 hooks: [scripts/site/hooks.py]
@@ -32,34 +32,18 @@ markdown_extensions:
 
 nav:
   - index.md
-  - tutorial.md
-  - Concepts: [concepts.md, guarantees.md]
-  - Write code:
-      - actors.md
-      - client.md
-      - finding.md
-      - timers.md
-      - outside-services.md
-      - workflows.md
-      - fastapi.md
-      - django.md
-      - testing.md
-      - simulation.md
-  - Keep money and stock: [ledger.md, transactions.md, stock.md, reports.md, files.md]
-  - Run in production:
-      - production.md
-      - operating.md
-      - postgres.md
-      - changing-code.md
-      - data-lifetime.md
-      - inspector.md
-      - tracing.md
-  - Run on AWS:
-      - deploy.md
-      - pipelines.md
-      - moving.md
-      - selfcheck.md
-      - http-on-lambda.md
-      - links.md
-  - Reference: [api.md, commands.md, values.md, waiting.md, http.md, permissions.md, performance.md, aws-cost.md]
-  - Internals: [architecture.md, embedded.md, aws.md, development.md]
+  - Start: [tutorial.md, concepts.md, guarantees.md, engines.md]
+  - Write code: [actors.md, client.md, finding.md, outside-services.md, workflows.md, testing.md, fastapi.md, django.md]
+  - Keep money and stock: [ledger.md, stock.md, reports.md, files.md]
+  - Run in production: [operating.md, moving.md, changing-code.md, data-lifetime.md, inspector.md, postgres.md]
+  - Run on AWS: [deploy.md, pipelines.md, links.md]
+  - Reference: [api.md, commands.md, values.md, http.md, performance.md, aws-cost.md]
+  - For contributors:
+      - contributing/development.md
+      - contributing/architecture.md
+      - contributing/sqlite.md
+      - contributing/postgres.md
+      - contributing/aws.md
+      - contributing/archive.md
+      - contributing/simulator.md
+      - contributing/benchmarks.md

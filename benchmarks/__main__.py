@@ -42,6 +42,8 @@ LONG = {
     "keys": (OURS, "embedded 1000000 --measure keys"),
     "find on a file": (OURS, "finding 1000000 --measure file"),
     "find on PostgreSQL": (OURS, "finding 1000000 --measure postgres"),
+    "a throttle on a file": (OURS, "throttles 2000 --measure file"),
+    "a throttle on PostgreSQL": (OURS, "throttles 2000 --measure postgres"),
     "statements": (OURS, "statements 100000"),
     "file 100K": (OURS, "embedded 100000 --measure wide_file"),
     "file 1M": (OURS, "embedded 1000000 --measure wide_file"),

@@ -94,6 +94,21 @@ def test_a_change_of_format_that_rolls_back_leaves_the_old_code_running(old, run
     assert Deployed.named(stack.name) == stack
 
 
+def test_no_queue_is_deleted_that_got_a_message_during_the_stop(old, run, seen, monkeypatch):  # noqa: F811
+    with monkeypatch.context() as patch:
+        edit_template(patch, lambda all: all.update(Extra={"Type": "AWS::SQS::Queue", "Properties": {}}))
+        stack = old()
+    extra = boto3.client("cloudformation").describe_stack_resource(
+        StackName=stack.name, LogicalResourceId="Extra"
+    )
+    message = {"QueueUrl": extra["StackResourceDetail"]["PhysicalResourceId"], "MessageBody": "late"}
+    monkeypatch.setattr(
+        rollout.Rollout, "_wait_for_old_code", lambda *_: boto3.client("sqs").send_message(**message)
+    )
+    assert "about 1 in Extra" in run("deploy", "--yes", code=1)
+    assert seen[-1] == ("old", 2)
+
+
 def test_a_deploy_that_is_killed_after_each_update_is_finished_by_the_next(old, run, seen, monkeypatch):  # noqa: F811
     """The stack holds what format 1 stored. A worker takes its turns, since this zip has no code."""
     stack = old("--workers-only")

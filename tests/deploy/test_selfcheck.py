@@ -62,7 +62,7 @@ def test_it_passes_and_leaves_nothing_behind():
         each["check"]: each["result"] for each in json.loads(selfcheck("--yes", "--json", code=0).stdout)
     }
     assert results.pop("write units per turn") != "FAIL"
-    assert list(results.values()) == ["pass"] * 15
+    assert list(results.values()) == ["pass"] * 16
 
 
 def test_it_fails_on_a_stack_with_a_fault_and_cleans_up_after_ctrl_c(monkeypatch):

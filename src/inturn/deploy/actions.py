@@ -77,7 +77,8 @@ def deploy(
         if live and not table_name:
             tables.never_lower_warm_throughput(account, live.outputs["Table"], release.template, old)
         if table_name and not live:
-            is_sealed, warnings, sealing = seals.about_table(name, table_name)
+            is_sealed, about_seal, sealing = seals.about_table(name, table_name)
+            warnings += about_seal
             steps += sealing
             # Rule: a new stack on a sealed table takes no turns.
             # Test: test_destroy_keeps_the_data_for_a_new_stack_and_no_deploy_unseals_it
@@ -105,7 +106,8 @@ def deploy(
                 _show_resources(plan, deployed, release.template, say)
             if plan and live:
                 warnings += _show_settings(live, old, release, key, say)
-                warnings += _check_removals(account, stack, live, plan)
+                if removed := removal.check_removals(account, stack, live, plan):
+                    warnings.append(f"These resources are deleted or replaced: {', '.join(removed)}.")
                 warnings += _about_policies(account, stack, live, plan)
             if table_name and not live:
                 warnings += _about_identity(table_name)
@@ -257,19 +259,6 @@ def _show_settings(live: ExistingStack, old: Fragment, release: Release, key: st
     if live.role_arn and not role:
         warnings.append(f"role-arn is not given, but CloudFormation keeps using {live.role_arn}.")
     return warnings
-
-
-def _check_removals(account: Account, stack: Stack, live: ExistingStack, plan: Plan) -> list[str]:
-    """Refuse to delete a queue that holds messages. Return a warning about what is deleted."""
-    names = [resource for action, resource, _ in plan.changes if action in ("remove", "replace")]
-    if not names:
-        return []
-    if waiting := removal.waiting(account, [one for one in stack.resources(live) if one.name in names]):
-        raise DeployError(
-            f"This would delete queues that still have messages: {'; '.join(waiting)}. Nothing was changed. "
-            "Let them finish, move a dead queue's back with `inturn dead-letters redrive`, or purge the queue."
-        )
-    return [f"These resources are deleted or replaced: {', '.join(names)}."]
 
 
 def _about_policies(account: Account, stack: Stack, live: ExistingStack, plan: Plan) -> list[str]:

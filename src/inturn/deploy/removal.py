@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from botocore.exceptions import ClientError
 
 from inturn.deploy.account import Account, unless_denied
-from inturn.deploy.stack import Resource
+from inturn.deploy.options import DeployError
+from inturn.deploy.stack import ExistingStack, Plan, Resource, Stack
 from inturn.deploy.tables import set_recovery
 from inturn.engines.aws.moving.queues import is_timer
 
@@ -51,6 +52,17 @@ def waiting(account: Account, resources: Iterable[Resource]) -> list[str]:
                 if any(map(is_timer, pages.search("Schedules[]"))):
                     found.append("timers that are not yet due")
     return found
+
+
+def check_removals(account: Account, stack: Stack, live: ExistingStack, plan: Plan) -> list[str]:
+    """Refuse to delete a queue that holds messages. Return the resources that the plan deletes."""
+    names = [resource for action, resource, _ in plan.changes if action in ("remove", "replace")]
+    if names and (found := waiting(account, [one for one in stack.resources(live) if one.name in names])):
+        raise DeployError(
+            f"This would delete queues that still have messages: {'; '.join(found)}. Nothing was changed. "
+            "Let them finish, move a dead queue's back with `inturn dead-letters redrive`, or purge the queue."
+        )
+    return names
 
 
 def with_own_policy(account: Account, resources: Iterable[Resource]) -> Iterator[str]:

@@ -118,7 +118,7 @@ class Rollout:
         # Rule: the old format's code has stopped before any code of the new one runs.
         # Test: test_a_change_of_format_stops_updates_and_starts
         if self._live and self._changes_format:
-            self._change_format(self._live, undoable)
+            self._change_format(self._live, plan, undoable)
         else:
             self._update(undoable, creates=plan.creates)
         if undoable != wanted:
@@ -129,13 +129,16 @@ class Rollout:
         if plan := self._stack.plan(*update, creates=creates):
             show(self._stack.execute(plan), self._say)
 
-    def _change_format(self, live: ExistingStack, new: Update) -> None:
-        old = Update(self.old, live.parameters, live.tags)
+    def _change_format(self, live: ExistingStack, plan: Plan, new: Update) -> None:
+        old = Update(self.old, {name: live.parameters[name] for name in new.parameters}, live.tags)
         try:
             self._say("Switching the consumers off")
             self._update(old._replace(template=stopped(old.template)))
             try:
                 self._wait_for_old_code(live)
+                # Rule: no queue is deleted with messages that came while the stack was stopped.
+                # Test: test_no_queue_is_deleted_that_got_a_message_during_the_stop
+                removal.check_removals(self._account, self._stack, live, plan)
                 # The new code stays off too. So if this rolls back, nothing of the new format has been written.
                 self._say("Updating")
                 self._update(new._replace(template=stopped(new.template)))

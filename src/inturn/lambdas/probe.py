@@ -3,12 +3,14 @@
 They go by the engine's own count of attempts, and not by a clock, so that a slow start cannot spoil a check.
 """
 
+import asyncio
 import os
+import time
 from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from inturn import Actor, App, apps, handler
+from inturn import Actor, App, Throttle, apps, handler
 from inturn.engines.aws.sqs.sender import Sender
 
 
@@ -73,6 +75,18 @@ class Listed(Actor, index=[("colour", "size")], retain=timedelta(days=30)):
         self.colour, self.size = colour, size
 
 
+provider = Throttle("provider", at_once=2)
+
+
+class Throttled(Actor):
+    @handler(timeout=3, throttle=provider)
+    async def call(self) -> tuple[float, float]:
+        """Replies with when it began and ended."""
+        began = time.time()
+        await asyncio.sleep(0.5)
+        return began, time.time()
+
+
 async def echo(scope: Any, receive: Any, send: Any) -> None:
     """The app of the stack's HTTP function. It answers with the bytes that it got, in hexadecimal."""
     if scope["type"] == "http":
@@ -96,4 +110,4 @@ def _exit_at_the_send_to(key: str) -> None:
     Sender.send = send_or_exit  # type: ignore[method-assign, assignment]
 
 
-app = App(Probe, HaltingProbe, Listed, *apps.app.actors)
+app = App(Probe, HaltingProbe, Listed, Throttled, *apps.app.actors)

@@ -30,7 +30,7 @@ from inturn.engines.aws.errors import AwsError, error_code
 from inturn.engines.aws.settings import REPORTS_FOLDER, Settings
 from inturn.engines.aws.sqs.sender import LONGEST_DELAY_SECONDS
 from inturn.engines.aws.world import World, is_emulator
-from inturn.lambdas.probe import HaltingProbe, Listed, Probe, app
+from inturn.lambdas.probe import HaltingProbe, Listed, Probe, Throttled, app, provider
 from inturn.moving import check_store, export_store, import_store
 
 T = TypeVar("T")
@@ -241,6 +241,16 @@ def finding(target: Target) -> str:
     return "it gave 9 keys in order, and left out one that had changed"
 
 
+def throttle(target: Target) -> str:
+    tickets = [target.system.send(Throttled.call(f"call {number}")) for number in range(8)]
+    # The ends are cut, since the clocks of two Lambdas may differ a little.
+    calls = [(began + 0.1, ended - 0.1) for began, ended in (one.result(WAIT_SECONDS) for one in tickets)]
+    most = max(sum(began <= start < ended for began, ended in calls) for start, _ in calls)
+    if most > (allowed := provider.at_once or 0):
+        raise CheckFailed(f"{most} calls ran at once, and the throttle allows {allowed}")
+    return f"8 calls on 8 keys ran at most {most} at once, in {max(calls)[1] - min(calls)[0]:.1f} s"
+
+
 def http_bytes(target: Target) -> str:
     if "HttpUrl" not in target.outputs:
         raise NotRun("this region has no Lambda function URLs")
@@ -315,6 +325,7 @@ GROUPS: list[dict[str, Check]] = [
         "halt and retry": halt_and_retry,
         "the caller's policy": caller_policy,
         "find with an index": finding,
+        "a throttle": throttle,
         "bytes through HTTP": http_bytes,
     },
     {"a burst": burst, "the bucket": bucket},

@@ -5,6 +5,7 @@ from inturn.core.throttles import GATE
 from inturn.engines.aws.sqs import wire
 from inturn.engines.aws.sqs.sender import Sender
 from inturn.testing import Faults, Simulation
+from tests.simulation.campaign_repair import check as check_stack
 from tests.simulation.campaign_throttles import payouts
 from tests.simulation.stage import Stage
 
@@ -56,3 +57,25 @@ def test_a_deploy_removes_a_throttle_while_keys_wait():
         sim.run(lambda system: system.send_all([new.pay(key) for key in "abcdef" * 2]), check=check)
         has_throttled |= any(GATE in line for line in sim.trace)
     assert has_throttled
+
+
+def test_a_check_takes_no_key_that_waits_for_its_throttle_for_stalled():
+    cls = payout(Throttle("provider", per_second=1 / 3600))
+    sim = Simulation(App(cls), seed=1, faults=Faults(kinds=[]))
+
+    def caller(system):
+        system.send_all([(key, cls.pay(key)) for key in "abcd"])
+        sim.sleep(60)
+        first, second, _ = system.status().stuck
+        assert "the throttle 'provider'" in first.why_waiting
+        assert not check_stack(sim._cloud).problems
+        assert system.cancel(cls, first.key, first.key)
+        system.pause(cls, second.key)
+        sim.sleep(3600)
+        assert sum(system.state(cls, key).paid for key in "abcd") == 2
+        system.resume(cls, second.key)
+        sim.sleep(3600)
+        assert sum(system.state(cls, key).paid for key in "abcd") == 3
+        assert not check_stack(sim._cloud).problems
+
+    sim.run(caller)

@@ -127,6 +127,7 @@ class _Run:
         except BadFile as error:
             last |= {"error": str(error), "is_bad_file": not error.questions}
             last["questions"] = self._as_json(error.questions)
+            last["progress"] = self._progress if self._progress["done"] else None
         except InturnError as error:
             last |= {"error": str(error), "progress": self._progress}
         except Exception:

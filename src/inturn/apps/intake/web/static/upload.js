@@ -17,7 +17,8 @@ export async function upload(book, file, options, progress) {
   });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let [rest, last] = ["", null];
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  const stopped = () => Promise.reject(new Error("The server stopped answering."));
+  for (let chunk; !(chunk = await reader.read().catch(stopped)).done; ) {
     rest += chunk.value;
     for (let end; !last && (end = rest.indexOf("\n")) >= 0; rest = rest.slice(end + 1)) {
       const line = JSON.parse(rest.slice(0, end));
@@ -25,6 +26,6 @@ export async function upload(book, file, options, progress) {
       else last = line;
     }
   }
-  if (!last) throw new Error("The server stopped answering.");
+  if (!last) return stopped();
   return { ...last, report: new Blob([rest], { type: "text/csv" }) };
 }

@@ -26,7 +26,7 @@ export function keeperParts(app, actor, query) {
     h("div.columns.uneven", points.length > 1 && chartCard(words, points), holds.length > 0 && holdsCard(words, holds)),
     statement && statementCard(words, actor, query),
   ];
-  return { parts };
+  return { parts, isUnderWay: statement?.items.some((line) => line.is_on_its_way) };
 }
 
 /** The axis is time, in days. A day's movements share its width. */

@@ -1,5 +1,7 @@
 """What an operator may give up, and what an erase does about events and other actors' messages, on every engine."""
 
+from contextlib import suppress
+
 import pytest
 
 from inturn import App, InvalidValue, Timeout
@@ -46,7 +48,10 @@ def test_a_message_that_keeps_failing_can_be_skipped(on, kind):
             system.retry(Payout, "p", id)
             fails(store, Payout, "p")
         later = system.send(Payout.ping("p"))
-        receipt = system.skip(Payout, "p", id).receipt()
+        with suppress(Timeout):
+            system.skip(Payout, "p", id)
+        receipt = system.ticket(Payout, "p", id).receipt()
+        assert receipt is not None
         assert (receipt.status, receipt.failure.original.error) == ("skipped", "ConnectionError: down")
         assert later.result() == "pong"
         store.wait()

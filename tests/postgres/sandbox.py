@@ -31,6 +31,8 @@ class _StillClock(database.ServerClock):
 class _Engine(PostgresEngine):
     poll_seconds = (1.0, 3600.0)
 
+    watcher = None  # in the place of the engine's property, so that it can be set
+
     def __init__(self, url, catalog, start):
         clock = _StillClock()
         clock.time = round(start.timestamp() * SECOND)

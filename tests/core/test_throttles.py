@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from datetime import datetime, timedelta
 from decimal import Decimal
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 
@@ -219,8 +219,9 @@ class Stage:
         self.records, self.timers = {}, []
 
     def deliver(self, sends):
-        queue = deque(sends)
+        queue, turns = deque(sends), count()
         while queue:
+            assert next(turns) < 500, "the gate does not come to rest"
             if (sent := queue.popleft()).due > self.now:
                 self.timers.append(sent)
             else:
@@ -286,10 +287,23 @@ def test_a_start_that_is_slow_does_not_come_close_to_the_next():
         assert not stage.start("b")
         stage.wait(1)
     assert stage.run("a")
-    while not stage.start("b"):
-        stage.wait(1)
+    assert not stage.start("b")
+    stage.wait(2)
+    assert stage.start("b")
     assert stage.run("b")
     assert [b - a for a, b in pairwise(stage.provider.times)] == [2]
+
+
+def test_retry_after_takes_back_a_grant_that_has_not_started():
+    stage = Stage(Throttle("provider", per_second=1))
+    stage.provider.errors.append(RetryAfter(30))
+    assert stage.start("a")
+    assert not stage.start("b")
+    stage.run("a")  # its start lets the gate grant the next one
+    stage.wait(1)
+    assert not stage.start("b")
+    stage.wait(29)
+    assert stage.start("b")
 
 
 def test_the_places_of_a_type_that_no_process_runs_come_free():

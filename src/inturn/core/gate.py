@@ -78,7 +78,7 @@ class Gate(Actor, name=GATE, on_failure="continue", retain=timedelta(days=30)):
         self.held_until = max(self.held_until, until)
         for number, (type, key, _) in self.unheard.items():
             # Rule: a `RetryAfter` takes back the grants that have not started.
-            # Test: test_retry_after_holds_the_whole_throttle_back
+            # Test: test_retry_after_takes_back_a_grant_that_has_not_started
             self._signal(type, key, Grant(number))
         self._go_on()
 
@@ -163,7 +163,7 @@ class Gate(Actor, name=GATE, on_failure="continue", retain=timedelta(days=30)):
                 if len(self.unheard) >= lanes:
                     return min(start_by for *_, start_by in self.unheard.values()) + SLACK
                 slot = max(slot, self.last_slot + interval)
-                if len(self.starts) + len(self.unheard) >= lanes:
+                if 0 < lanes - len(self.unheard) <= len(self.starts):
                     slot = max(slot, self.starts[len(self.unheard) - lanes] + lanes * interval)
             if slot > now + LEAD or self.held_until > now:
                 return max(slot - LEAD, self.held_until)

@@ -30,15 +30,22 @@ class _StillClock(database.ServerClock):
 
 class _Engine(PostgresEngine):
     poll_seconds = (1.0, 3600.0)
+    _inline = None  # the engine opens and closes with its own watcher
 
-    watcher = None  # in the place of the engine's property, so that it can be set
+    @property
+    def watcher(self):
+        return self._inline or super().watcher
+
+    def close(self, *args, **named):
+        self._inline = None
+        super().close(*args, **named)
 
     def __init__(self, url, catalog, start):
         clock = _StillClock()
         clock.time = round(start.timestamp() * SECOND)
         with mock.patch.object(database, "ServerClock", lambda: clock):
             super().__init__(url, catalog, run=True, threads=32)
-        self.clock.move_towards, self.watcher = self.move_towards, InlineWatcher(self.receipts)
+        self.clock.move_towards, self._inline = self.move_towards, InlineWatcher(self.receipts)
 
     def settle(self):
         """Wait until nothing is ready, and return when something next is."""

@@ -136,6 +136,7 @@ def _serve(scratch: str) -> None:
     from ministack import app
     from ministack.core import iam_actions, iam_evaluator
     from ministack.services import lambda_svc
+    from ministack.services.cloudformation import provisioners
 
     # Left alone, it runs one FIFO batch at a time. Its queues lock groups, so batches can safely overlap.
     limit = lambda_svc._sqs_esm_concurrency
@@ -180,6 +181,17 @@ def _serve(scratch: str) -> None:
         return event
 
     lambda_svc._build_function_url_event = event_on_aws
+
+    # Its CloudFormation deletes a protected table. On AWS that fails, and so does the rollback.
+    of_tables = provisioners._RESOURCE_HANDLERS["AWS::DynamoDB::Table"]
+    delete_table = of_tables["delete"]
+
+    def delete_unless_protected(name: str, properties: dict[str, Any]) -> None:
+        if properties.get("DeletionProtectionEnabled"):
+            raise ValueError("Resource cannot be deleted as it is currently protected against deletion.")
+        delete_table(name, properties)
+
+    of_tables["delete"] = delete_unless_protected
 
     # It serves plain HTTP, and the stack's queues and buckets refuse that. On AWS every SDK call uses TLS.
     iam_evaluator._request_origin = ContextVar("origin", default=("127.0.0.1", True))

@@ -1,17 +1,15 @@
 """What AWS allows a new account, a function's variables and a table that has grown."""
 
 import json
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from cfnlint import api as cfnlint
 
-from inturn.deploy import rollout, stack, tables, variables
+from inturn.deploy import stack, tables, variables
 from inturn.deploy.options import BadOption, DeployOptions, Vpc, WarmThroughput
 from inturn.deploy.release import Release
 from inturn.deploy.template import build_template, concurrency_needed
-from tests.deploy.test_options import ALL, build, of_type, rights
+from tests.deploy.test_options import build, of_type, rights
 
 
 def test_the_default_stack_fits_a_new_account():
@@ -95,8 +93,3 @@ def test_warm_throughput_is_never_lowered_and_is_raised_in_an_update_of_its_own(
         == raised
         == tables.without_lasting_changes(raised, raised)
     )
-
-
-def test_cfn_lint_finds_nothing_in_a_stopped_stack_with_every_option_on():
-    template = build_template(replace(ALL, workers_only=False), ["ledger"], prunes=True)
-    assert cfnlint.lint(json.dumps(rollout.stopped(template)), regions=["us-east-1"]) == []

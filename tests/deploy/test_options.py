@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 import pytest
 from cfnlint import api as cfnlint
 
-from inturn.deploy import changes
+from inturn.deploy import changes, rollout
 from inturn.deploy.options import HOST_ARCH, BadOption, DeployOptions, Vpc, WarmThroughput
 from inturn.deploy.release import Release
 from inturn.deploy.template import build_template
@@ -74,7 +74,8 @@ def rights(template):
 
 
 def test_cfn_lint_finds_nothing_with_every_option_on():
-    for template in (build(), Release(replace(WITH_IAM, app="inturn.apps:app")).template):
+    whole = build_template(ALL, ["ledger", "stock"], estate.app.links, prunes=True)
+    for template in (rollout.stopped(whole), Release(replace(WITH_IAM, app="inturn.apps:app")).template):
         assert cfnlint.lint(json.dumps(template), regions=["us-east-1"]) == []
 
 

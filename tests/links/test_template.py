@@ -38,6 +38,12 @@ def test_a_function_adds_nothing():
 def test_a_link_adds_only_what_is_its_own(link):
     before, after = resources(), resources(link)
     assert all(name.startswith(f"{link.name}Link") for name in after.keys() - before.keys())
+    for function in ("ActorFunction", "RelayFunction"):  # each is told the names of the link's queues
+        _, told = (
+            one[function]["Properties"]["Environment"]["Variables"].pop("INTURN_QUEUES")
+            for one in (before, after)
+        )
+        assert (f"{link.name}LinkDeadQueue" in json.dumps(told)) == (f"{link.name}LinkQueue" in after)
     changed = {name for name in before if before[name] != after[name]}
     if isinstance(link, ToTopic | ToBus):
         assert changed == {"ActorRole", "WorkerPolicy"}

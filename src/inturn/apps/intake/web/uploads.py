@@ -100,40 +100,48 @@ class _Run:
         self._ending: Future[bytes] = Future()
 
     def work(self) -> None:
+        ending = b""
+        try:
+            with self._cleanup:
+                ending = self._apply()
+        except Exception:
+            logging.getLogger("inturn").exception("applying %r failed", self._name)
+        finally:  # whatever has failed, or `lines` would report progress for ever
+            failure = {"error": "The server failed; its log has the traceback.", "progress": self._progress}
+            self._ending.set_result(ending or _line(failure))
+
+    def _apply(self) -> bytes:
+        """The answer's last line, and the report."""
         last: dict[str, Any] = {}
         report = io.StringIO(newline="")
         try:
-            with self._cleanup:
-                if self._options.dry_run:
-                    with suppress(BadFile):  # the dry run says what is wrong
-                        last["preview"] = preview(self._vocabulary, self._file, self._options, _FIRST_ROWS)
-                    self._file.seek(0)
-                result = apply_file(
-                    self._system,
-                    self._vocabulary,
-                    self._file,
-                    self._options,
-                    name=self._name,
-                    progress=self._set_progress,
-                    should_stop=lambda: time.monotonic() > self._stop_at,
+            if self._options.dry_run:
+                with suppress(BadFile):  # the dry run says what is wrong
+                    last["preview"] = preview(self._vocabulary, self._file, self._options, _FIRST_ROWS)
+                self._file.seek(0)
+            result = apply_file(
+                self._system,
+                self._vocabulary,
+                self._file,
+                self._options,
+                name=self._name,
+                progress=self._set_progress,
+                should_stop=lambda: time.monotonic() > self._stop_at,
+            )
+            if result.stopped:
+                raise InturnError(
+                    f"The function ran out of time after {self._progress['done']:,} rows. {_ELSEWHERE} "
+                    "Under the same name, no row is applied twice."
                 )
-                if result.stopped:
-                    raise InturnError(
-                        f"The function ran out of time after {self._progress['done']:,} rows. {_ELSEWHERE} "
-                        "Under the same name, no row is applied twice."
-                    )
-                _write_report(result, report)
-                last |= {"result": _summary(result), "warnings": result.warnings}
+            _write_report(result, report)
+            last |= {"result": _summary(result), "warnings": result.warnings}
         except BadFile as error:
             last |= {"error": str(error), "is_bad_file": not error.questions}
             last["questions"] = self._as_json(error.questions)
             last["progress"] = self._progress if self._progress["done"] else None
         except InturnError as error:
             last |= {"error": str(error), "progress": self._progress}
-        except Exception:
-            logging.getLogger("inturn").exception("applying %r failed", self._name)
-            last |= {"error": "The server failed; its log has the traceback.", "progress": self._progress}
-        self._ending.set_result(_line(last) + report.getvalue().encode())
+        return _line(last) + report.getvalue().encode()
 
     def _as_json(self, questions: Iterable[Question]) -> list[dict[str, Any]]:
         """Each choice has all the options that follow from it, so the page need not know how they are merged."""

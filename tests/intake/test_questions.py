@@ -95,6 +95,27 @@ ASKED = {
         "03/16/2026,09:00:00,Invoice,Completed,USD,70.00,0.00,70.00,E,Memo\n",
         BANK, "date, amount, fee, status, status, columns", "a|USD=96.50",
     ),
+    "a pending row that has moved the balance": Case(
+        "Type,Amount,Status,Balance,Impact\nPay,9,Completed,9,Credit\nHold,-2,Pending,9,Memo\n"
+        "Out,-5,Pending,4,Debit\nPay,3,Completed,7,Credit\n",
+        "--set account=a", "kind, columns / status", "a=7",
+    ),
+    "a refund in two currencies": Case(
+        "Amount,Amount Refunded,Converted Amount Refunded\n50,20,20\n", BANK, "fee, columns", "a=30"
+    ),
+    "fees and their total": Case("Amount,Card fee,FX fee,Total fees\n50,1,2,3\n", BANK, "fee, columns", "a=47"),
+    "net sales and a net total": Case("Amount,Net Sales,Net Total\n50,45,47\n", BANK, "fee / columns", "a=47"),
+    "fees as rows of their own": Case(
+        "Amount,Fees,Net\n50,--,50\n--,-3,-3\n", BANK, "invalid rows, fee / columns", "a=47"
+    ),
+    "an amount after fees": Case(
+        "Source fee amount,Source amount (after fees),Target amount (after fees),Target currency\n"
+        "1,-20,17,GBP\n0,50,50,EUR\n",
+        BANK, "amount, fee, columns", "a=29",
+    ),
+    "a wallet that names its balance": Case(
+        "ID,Amount,To,Destination\n1,20,Me,Wallet balance\n2,-5,Bo,\n", BANK, "to, columns", "a=15"
+    ),
     "several fees": Case("amount,selling fees,other fees\n10,-1,-2\n20,-3,0\n", BANK, "fee", "a=24"),
     "a fee that is no amount": Case("Amount,Fee\n100,2%\n", BANK, "fee", "a=100"),
     "a refunded part": Case("Amount,Amount Refunded,Tax withheld\n100,40,0\n50,0,0\n", BANK, "fee", "a=110"),
@@ -160,7 +181,14 @@ ASKED = {
     "one that starts below zero": Case("Amount,Balance\n5,-45\n-20,-65\n", BANK, "balance, refusals", "a=-65"),
     "one without balances": Case("Amount\n5\n-20\n", BANK, "refusals", "a=485"),
     "one that goes below zero": Case("Amount\n-20\n", BANK, "refusals", "a=-15", (OWN + "deposit,a,5\n", "b", "")),
-    "one that shows what is owed": Case("Amount,Balance\n-5,5\n-20,25\n7,18\n", BANK, "balance, refusals", "a=18"),
+    "one that shows what is owed": Case("Amount,Balance\n-5,5\n-20,25\n7,18\n", BANK, "balance", "a=18"),
+    "one from the books, where a debit comes in": Case(
+        "Debit,Credit,Balance\n50,,60\n,20,40\n", "--set account=a", "balance / balance", "a=40"
+    ),
+    "one whose balances do not follow its dates": Case(
+        "Date,Amount,Balance\n2026-03-03,50,60\n2026-03-02,-5,55\n2026-03-04,-1,54\n",
+        BANK, "balance, refusals", "a=54",
+    ),
     "one with a gap": Case("Amount,Balance\n5,5\n20,26\n", BANK, "balance", "a=25"),
     "one with no balance to open": Case(
         "Amount,X\n5,105\n", BANK + " --opening-balance --ignore X", "opening", "a=105"

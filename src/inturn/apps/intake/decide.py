@@ -61,7 +61,8 @@ def decide(plan: Plan, statement: Statement, known: Known) -> Decision:
             questions += _unordered(plan, known)
             if not (sums or topics - {"columns"}):
                 questions += [*_opening(plan, statement, known), *statement.compare(known.starts, known.used)]
-                questions += _refusals(plan, statement, known)
+                if statement.is_consistent:  # or it would offer an overdraft for rows that are misread
+                    questions += _refusals(plan, statement, known)
         return Decision(questions, repeated_rows(plan, known), rest)
 
 

@@ -38,7 +38,9 @@ class UnreadColumn:
         self.has_header = bool(reading.header[index]) and not reading.is_numbered
         self.words = plain_words(reading.header[index]) if self.has_header else ""
         self.values: Counter[str] = Counter()
-        self.cells = PackedStrings() if any(fits(self.words) for fits in _COMPARED) else None
+        is_compared = any(fits(self.words) for fits in _COMPARED)
+        is_compared |= reading.has("balance") and hints.STATUS(self.words)
+        self.cells = PackedStrings() if is_compared else None
         self.first: list[str] = []
         self._mark = reading.decimal_mark
 

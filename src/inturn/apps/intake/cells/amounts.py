@@ -182,11 +182,9 @@ class AmountReader:
                     raise
                 amount = read_number(respell_number(cell, self._reading.words).text, self._mark)
         except ValueError as error:
-            raise (InvalidRow(role, cell, str(error)) if cell else NoAmount(role, "", "is empty")) from None
-        try:
-            self._vocabulary.check_amount(amount.copy_abs())
-        except ValueError as error:
-            raise InvalidRow(role, cell, f"cannot be applied: {error}") from None
+            invalid = InvalidRow if cell.strip("-–") else NoAmount
+            raise invalid(role, cell, str(error) if cell else "is empty") from None
+        self._check_size(role, cell, amount)
         return amount
 
     def _check_size(self, role: str, cell: str, number: Decimal) -> None:

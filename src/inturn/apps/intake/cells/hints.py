@@ -37,7 +37,7 @@ HEADERS = {
     "amount": _header(
         r"\b(amount|amt|gross|net|total|value|sum|umsatz|brutto|netto|importe?|importo|valor|belopp|bel[oø]b)\b"
         r"|betrag|montant|bedrag|castka|kwota|сумма|金额|金額|مبلغ",
-        _NO_SUM + r"|\b(fees?|tax|vat|balance)\b",
+        _NO_SUM + r"|(?<!after )(?<!before )(?<!net of )\bfees?\b|\b(tax|vat|balance)\b",
     ),
     "quantity": _header(
         r"\b(qty|quantity|quantite|qte|count|counted|units|on hand|stock|anzahl|aantal|cantidad|تعداد|مقدار)\b|menge"
@@ -85,7 +85,7 @@ PLAIN_TEXT = re.compile(
 ).fullmatch
 # An amount that is seldom the one to book.
 SUGGESTS_NO_AMOUNT = _header(
-    r"\b(original|orig|foreign|local|instructed|refunded|tip|discount|puvodni)\b|fremd|ursprung"
+    r"\b(original|orig|foreign|local|instructed|refunded|tip|discount|puvodni|target)\b|fremd|ursprung"
 )
 LEVEL = _header(r"\b(count|counted|on hand|stock|available|inventory|موجودی)\b|bestand")  # and no movement
 NET = _header(r"\b(net|nett|netto|neto|liquido|خالص)\b|nettobetrag", _NO_SUM)
@@ -104,6 +104,7 @@ SUCCESS_FLAG = _header(
     r"\A(is )?(success|successful|succeeded|captured|completed|booked|posted|erfolgreich)\Z"
 )
 FEE_CURRENCY = _header(rf"\A(?=.*({_FEE})).*({_CURRENCY}|\b(coin|asset|token)\b)")
+ALL_FEES = re.compile("total (fees?|charges)|(fees?|charges) total").fullmatch
 # Sums that are often taken from the amount, but may also be part of it, or have rows of their own.
 DEDUCTION = _header(r"\Acharge\Z|\b(refunded|withheld|withholding|mdr|interchange)\b", _NO_SUM)
 # The account that the statement is about, unlike that of the other party.
@@ -114,7 +115,7 @@ OWN_ACCOUNT = _header(
 )
 # A currency that describes some other amount than the one that is booked.
 OTHER_CURRENCY = _header(
-    r"\b(original|orig|foreign|local|exchange|fx|instructed|presentment|facing|fees?|origine|puvodni)\b"
+    r"\b(original|orig|foreign|local|exchange|fx|instructed|presentment|facing|fees?|origine|puvodni|target)\b"
     r"|fremd|ursprung|original"
 )
 # Dates that are not those of the movement.
@@ -139,8 +140,8 @@ NOT_BOOKED = re.compile(
     r"|ناموفق|نا موفق|در انتظار|معلق|لغو|رد شده|برگشت|برگشتی|باطل|ابطال)\b"
 )
 BOOKED = re.compile(
-    r"\b(completed?|success|successful|succeeded|paid|posted|settled|cleared|booked|done|ok|approved|executed|processed|reconciled|gebucht|abgeschlossen"
-    r"|terminee?|effectuee?|completad[oa]|موفق)\b"
+    r"\b(completed?|success|successful|succeeded|paid|posted|settled|cleared|booked|done|ok|approved"
+    r"|executed|processed|reconciled|issued|gebucht|abgeschlossen|terminee?|effectuee?|completad[oa]|موفق)\b"
 )
 
 

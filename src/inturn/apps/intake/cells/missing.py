@@ -21,7 +21,8 @@ def ask_which(role: str, names: list[str]) -> Question:
         choices.insert(
             0 if plain_words(names[1]) == "time" else 2, read_as(role, "+".join(names), "join them")
         )
-    choices.append(read_as(role, "", "use none"))
+    # Such columns mostly describe the other party, who must not get the money.
+    choices.insert(0 if role == "to" else len(choices), read_as(role, "", "use none"))
     return Question(role, f"Several columns could be the {role}: {listed(names)}.", names, choices)
 
 
@@ -66,7 +67,8 @@ def ask_for_missing(reading: Reading, vocabulary: Vocabulary, sample: Sequence[l
         has_sides = len(set(sides.values())) == 2
         both = Choice("read both", {"columns": {role: reading.name(index) for role, index in sides.items()}})
         found = [index for index in likely(amount) if not (has_sides and index in sides.values())]
-        found = found or ([] if has_sides else _with_numbers([*free], sample))
+        others = [index for index, words in free.items() if not HEADERS["fee"](words)]
+        found = found or ([] if has_sides else _with_numbers(others, sample))
         ask(amount, [both] if has_sides else [], found)
         if has_sides:
             columns |= {role: (index,) for role, index in sides.items()}

@@ -2,14 +2,15 @@
 
 A bank lists the rows of one day in any order, and may give a balance on every row or only on some. So the
 check goes day by day. It knows the balance at the start of a day, and asks whether the day's rows can lead
-from there through the balances that they state.
+from there through the balances that they state. If the balances follow the file's order and not its dates, as when
+a card payment is dated before it is booked, the whole file counts as one day.
 """
 
 from __future__ import annotations
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
 from functools import cached_property
 from hashlib import blake2b
@@ -50,15 +51,42 @@ class Statement:
         """With a `sign` of -1, every row goes the other way."""
         self._plan, self._rows, self._sign = plan, plan.rows, sign
         self.members: dict[str, array[int]] = {}
+        self._day_of: Callable[[int], int] = plan.rows.days.__getitem__
         if (rows := plan.rows).balances is None:
             return
         marks = [row for row in rows.labels if rows.statuses[row] == "skipped" and rows.keys[row]]
         in_file = sorted((*plan.order, *marks), reverse=rows.is_newest_first())
         self._stated = array("i", (row for row in in_file if rows.balances[row]))
+        by_day = sorted(in_file, key=rows.days.__getitem__)
+        self._fill(by_day)
+        for order in (in_file, in_file[::-1]) if by_day != in_file and not self._fits_days() else ():
+            if self._is_chain(order):
+                self._fill(order)
+                self._day_of = lambda row: 0
+                break
+
+    def _fill(self, order: Sequence[int]) -> None:
+        rows = self._rows
         self.members = {rows.keys[row]: array("i") for row in self._stated}
-        for row in sorted(in_file, key=rows.days.__getitem__):
+        for row in order:
             for key in {rows.keys[row], rows.targets[row]} & self.members.keys():
                 self.members[key].append(row)
+
+    def _fits_days(self) -> bool:
+        with localcontext(EXACT):
+            return not any(self._difference(key, self._opening(key) or _ZERO) for key in self.members)
+
+    def _is_chain(self, order: Sequence[int]) -> bool:
+        """Whether every row states a balance, which is that of its key's row before and its own change."""
+        rows, last = self._rows, dict[str, Decimal]()
+        for row in order:
+            key, balance = rows.keys[row], rows.balance(row)
+            if balance is None or rows.targets[row]:
+                return False
+            if key in last and EXACT.fma(self._sign, rows.change(row), last[key]) != balance:
+                return False
+            last[key] = balance
+        return True
 
     @cached_property
     def openings(self) -> dict[str, Decimal]:
@@ -104,7 +132,7 @@ class Statement:
 
     def compare(self, starts: Mapping[str, Decimal], used: Container[str]) -> Iterator[Question]:
         """Ask about the first balance that the ledger would not have. `used` has the keys with a history."""
-        plan, vocabulary = self._plan, self._plan.vocabulary
+        plan = self._plan
         found = ((self._difference(key, starts[key]), key) for key in self.members if key in starts)
         first = min(((difference, key) for difference, key in found if difference), default=None)
         if first is None:
@@ -112,7 +140,7 @@ class Statement:
         ((row, stated, total), key), names, choices = first, plan.reading.names("balance"), []
         where = f"column {quoted(names[0])} says" if names else "the file says"
         text = f"Row {row + 1}: {where} {stated:f}, but {quoted(key)} would have {total:f}."
-        opening, positive = self.openings.get(key, _ZERO), plan.reading.positive
+        opening = self.openings.get(key, _ZERO)
         if self._difference(key, opening) is None and key not in used and plan.answers.opening is None:
             text += f" The file starts from {opening:f}, and nothing is booked there yet."
             choices.append(Choice("book that opening balance", {"opening_balance": True}))
@@ -120,10 +148,12 @@ class Statement:
             text += (
                 f" The file starts from {opening:f}, so earlier movements are missing, or are booked twice."
             )
-        elif positive and Statement(plan, -1).is_consistent:
-            other = vocabulary.kind_of(Effect.DEBIT if positive is Effect.CREDIT else Effect.CREDIT)
-            text += " The balances fit if every row goes the other way, as when they show what is owed."
-            choices.append(Choice("turn every row around", {"positive": other}))
+        elif (turned := _turned_around(plan)) and Statement(plan, -1).is_consistent:
+            text += (
+                " The balances fit if every row goes the other way, as when they show what is owed, or when a "
+                "debit is money coming in."
+            )
+            choices.append(Choice("turn every row around", turned))
         else:
             text += " A row may be missing or skipped, a fee may not be read, or a sign may be wrong."
         if self._rows.statuses[row]:
@@ -148,7 +178,7 @@ class Statement:
     def _days(self, key: str, total: Decimal) -> Iterator[_Day]:
         """`total` is the balance at the start. What a count changes depends on it."""
         rows = self._rows
-        for _, group in groupby(self.members[key], key=rows.days.__getitem__):
+        for _, group in groupby(self.members[key], key=self._day_of):
             day = _Day([], [], [])
             for row in group:
                 balance = rows.balance(row) if rows.keys[row] == key else None
@@ -170,6 +200,17 @@ class Statement:
                 return difference
             start += sum(step.change for step in day.steps)
         return None
+
+
+def _turned_around(plan: Plan) -> dict[str, object]:
+    """The change of options that makes every row go the other way. Empty if there is none."""
+    reading, change = plan.reading, dict[str, object]()
+    if (debits := reading.names("debit")) and (credits := reading.names("credit")):
+        change["columns"] = {"debit": credits[0], "credit": debits[0]}
+    if reading.positive:
+        other = Effect.DEBIT if reading.positive is Effect.CREDIT else Effect.CREDIT
+        change["positive"] = plan.vocabulary.kind_of(other)
+    return change
 
 
 def _walk(steps: Sequence[_Step], balance: Decimal) -> _Difference | None:

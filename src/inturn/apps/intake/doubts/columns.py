@@ -112,8 +112,15 @@ def _fees(plan: Plan, columns: list[UnreadColumn]) -> Iterator[Question]:
     if "fee" not in plan.vocabulary.roles or is_net(plan):
         return
     fees = [each for each in columns if HEADERS["fee"](each.words) or hints.DEDUCTION(each.words)]
+    present = {each.words for each in columns} | set(map(plain_words, reading.names("fee")))
     fees = [each for each in fees if any(map(str.isdigit, "".join(each.filled())))]
-    nets = [each for each in columns if hints.NET(each.words) and _differs(plan, each)]
+    fees = [each for each in fees if not _is_in_another(plan, each.words, present)]
+    # While no row is valid, nothing shows whether the fees are in the amount already. The net is right either way.
+    is_unknown = bool(fees) and not plan.order
+    nets = [each for each in columns if hints.NET(each.words) and (is_unknown or _differs(plan, each))]
+    nets.sort(
+        key=lambda each: len(set(each.words.split()) - {"amount", "total"})
+    )  # "Net sales" is only a part
     if not (fees or nets):
         return
     choices = []
@@ -135,6 +142,15 @@ def _fees(plan: Plan, columns: list[UnreadColumn]) -> Iterator[Question]:
     )
 
 
+def _is_in_another(plan: Plan, words: str, present: set[str]) -> bool:
+    """Whether one of the `present` columns has this fee too: as a total, or in the currency of the amounts."""
+    if "converted" in _amount_words(plan):
+        has_twin = f"converted {words}" in present
+    else:
+        has_twin = words.startswith("converted ") and words.removeprefix("converted ") in present
+    return has_twin or (HEADERS["fee"](words) and any(map(hints.ALL_FEES, present - {words})))
+
+
 def is_net(plan: Plan) -> bool:
     """Whether what the rows would book is after fees, by its header or by an unread column of net amounts."""
     nets = [each for each in plan.unread if hints.NET(each.words) and not each.is_blank()]
@@ -145,7 +161,7 @@ def is_net(plan: Plan) -> bool:
 
 def _differs(plan: Plan, column: UnreadColumn) -> bool:
     """Whether some row has a number here that is neither zero nor the row's amount."""
-    figures = ((row, column.figure(column.cell(row))) for row in plan.order)
+    figures = ((row, column.figure(column.cell(row))) for row in chain(plan.order, plan.rows.without_amount))
     return any(net and abs(net) != Decimal(plan.rows.amounts[row]) for row, net in figures)
 
 
@@ -225,6 +241,11 @@ def _status(plan: Plan, column: UnreadColumn) -> Question | None:
         bad = [value for value, words in values.items() if hints.NOT_BOOKED.fullmatch(words)]
     else:
         return None
+    if bad and plan.reading.has("balance") and column.cells is not None:
+        if plan.questions:
+            return None  # once the rows can be read, the balance may settle this
+        moving = {column.cell(row) for row in _moving_rows(plan)}
+        bad = [value for value in bad if value not in moving]
     good = [value for value in values if value not in bad]
     if (
         not good
@@ -237,6 +258,16 @@ def _status(plan: Plan, column: UnreadColumn) -> Question | None:
         f"marks rows as {listed(bad[:_SHOWN_VALUES])}. They may not have happened, but would be applied."
     )
     return _ask(column, "status", finding, *only) if bad else None
+
+
+def _moving_rows(plan: Plan) -> Iterator[int]:
+    """The rows that have changed the stated balance by their amount. They have happened, whatever their status."""
+    rows, last = plan.rows, dict[str, Decimal]()
+    for row in sorted(plan.order, reverse=rows.is_newest_first()):
+        if (balance := rows.balance(row)) is not None:
+            if rows.change(row) and last.get(rows.keys[row]) == balance - rows.change(row):
+                yield row
+            last[rows.keys[row]] = balance
 
 
 def _direction(plan: Plan, column: UnreadColumn) -> Question | None:

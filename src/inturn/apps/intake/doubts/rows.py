@@ -52,7 +52,9 @@ def ask_about_sums(
     if plan.only_key and plan.vocabulary.qualifier == "currency" and not (plan.has_ids or is_plain):
         moves = [row for row in sorted(plan.order) if row not in rows.labels]
         sums |= {row: rows.ends.get(row, rows.amounts[row]) for row in _find_sums(plan, moves, starts)}
-    for row in (min(rows.ends), max(rows.ends)) if rows.ends and not plan.reading.is_own else ():
+    for row in (
+        (min(rows.ends), max(rows.ends)) if rows.ends and not (plan.reading.is_own or plan.has_ids) else ()
+    ):
         if (
             row not in rows.labels
             and rows.change(row)

@@ -9,7 +9,7 @@ A file goes one way: bytes, a table, a reading, rows, one decision, the booking.
 5. `decide.py` is a pure function of the rows and those facts. Each of the `doubts/` is a question that stops the run.
 6. `admit.py` records the file, `apply.py` sends its rows, and `result.py` reports on each.
 
-`reversal.py` sends the opposite of a file's rows in the same way.
+`undo.py` sends the opposite of a file's rows in the same way.
 
 Words used throughout:
 
@@ -20,11 +20,10 @@ Words used throughout:
 - A *wave* is a group of rows that can be sent concurrently.
 """
 
-from inturn.apps.intake.apply import apply_file
+from inturn.apps.intake.apply import apply_file, undo_file
 from inturn.apps.intake.errors import BadFile
 from inturn.apps.intake.memory import ACTORS
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result, Total
-from inturn.apps.intake.undo import undo_file
 
 __all__ = ["ACTORS", "BadFile", "Options", "Result", "Total", "apply_file", "undo_file"]

@@ -29,11 +29,9 @@ class Admitted(NamedTuple):
     plan: Plan
     memory: Memory
     rest: list[str]  # see `ask_about_columns`
-    foreseen: tuple[array[int], array[int]] | None = (
-        None  # a quicker `sequence` and `wave_ends` than the plan's
-    )
-    retry_to: int = 0
-    is_recorded: bool = False
+    foreseen: tuple[array[int], array[int]] | None  # a quicker `sequence` and `wave_ends` than the plan's
+    retry_to: int
+    is_recorded: bool
 
     def finish(self, is_stopped: bool) -> list[str]:
         """Record what the run has done. Returns its warnings."""

@@ -1,4 +1,4 @@
-"""Sends a planned file's rows to a store, or simulates that in a dry run."""
+"""`apply_file` and `undo_file`, and the run that sends a plan's rows to a store, or simulates that in a dry run."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ RECORD_SECONDS = 10.0
 _PROGRESS_ROWS = 250
 _LARGE_FILE_ROWS = 100_000
 _CACHED_KEYS = 50_000
+_NO_RECEIPT = "recorded as settled, but the store has no receipt"
 _NOT_SENT = "not sent: an earlier row failed"
 
 Progress = Callable[[int, int], object]
@@ -75,6 +76,44 @@ def apply_file(
     with opened(vocabulary, file, options or Options(), name) as source:
         admitted = admit(system, source)
     return book(system, admitted, progress, should_stop)
+
+
+def undo_file(
+    system: System,
+    vocabulary: Vocabulary,
+    file: InputFile,
+    options: Options | None = None,
+    *,
+    name: str | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Take back what a file has applied: the opposite of each such row, last first. History keeps both.
+
+    Running it again is safe. It takes no row back twice, and tries again those whose opposite was refused.
+    Afterward the file, or a corrected one, can be applied anew.
+
+    Args:
+        system: An open store whose app includes `ACTORS` and the vocabulary's actors.
+        vocabulary: `LEDGER` or `STOCK`.
+        file: The file as it was applied.
+        options: Those with which it was applied, and `dry_run`. Without any, the store's memory of them is used.
+        name: As for `apply_file`.
+        progress: Called as `progress(done, total)` while rows settle.
+
+    Returns:
+        For each row the outcome of its opposite. A row that this file has not applied is "skipped".
+
+    Raises:
+        BadFile: The store does not know this file with these options. Nothing has been changed.
+
+    Example:
+        undo_file(system, LEDGER, "march.csv")
+    """
+    from inturn.apps.intake.plan import opened
+    from inturn.apps.intake.undo import undo
+
+    with opened(vocabulary, file, options or Options(), name) as source:
+        return undo(system, source, progress)
 
 
 def book(
@@ -127,7 +166,6 @@ class Run:
         self._failed = False
         self._id = plan.id if plan.rows.attempts else plan.rows.ids.__getitem__
         self.sequence, self.wave_ends = plan.sequence, plan.wave_ends
-        self.replayed = 0
         self.replayed_rows = bytearray(len(plan.rows))  # 1 for each row that an earlier run has settled
         self.adjustments: dict[int, Decimal] = {}  # by row, for the counts that are applied
         self.stopped = False
@@ -161,9 +199,7 @@ class Run:
         # What earlier runs settled is read last, so that a run with little time spends it on new rows.
         for place, recalled in enumerate(self._system.recall(self._messages(0, start))):
             if recalled is None:
-                self._mark_failed(
-                    range(place, place + 1), "recorded as settled, but the store has no receipt"
-                )
+                self._mark_failed(range(place, place + 1), _NO_RECEIPT)
             else:
                 self._record_answer(place, recalled)
 
@@ -205,7 +241,7 @@ class Run:
         self._progress(self._total, self._total)
 
     def _why_blocked(self, key: str) -> str:
-        status = self._system.describe(self._plan.message(self.sequence[0]).type, key)
+        status = self._system.describe(self._plan.actor_type, key)
         if not (status.halted or status.paused):
             return ""
         return f"it would wait: {quoted(key)} is {'paused' if status.paused else 'halted by a dead letter'}"
@@ -213,22 +249,15 @@ class Run:
     def result(self, warnings: list[str]) -> Result:
         if not self.stopped:
             self._read_adjustments()
-        return Result(
-            self._plan,
-            self.replayed,
-            self.stopped,
-            replayed_rows=self.replayed_rows,
-            adjustments=self.adjustments,
-            warnings=warnings,
-        )
+        return Result(self._plan, self.stopped, self.replayed_rows, self.adjustments, warnings)
 
     def _read_adjustments(self) -> None:
         """Read what each applied count has changed. That is its reply."""
         rows = self._plan.rows
         for row, effect in enumerate(rows.effects):
             if effect is Effect.COUNT and rows.statuses[row] == "applied" and row not in self.adjustments:
-                message = self._plan.message(row)
-                if receipt := self._system.ticket(message.type, message.key, self._id(row)).receipt():
+                ticket = self._system.ticket(self._plan.actor_type, rows.keys[row], self._id(row))
+                if receipt := ticket.receipt():
                     self.adjustments[row] = receipt.reply
 
     def _waves(self, place: int) -> Iterator[Iterator[tuple[str, Message[Any]]]]:
@@ -261,7 +290,6 @@ class Run:
             rows.statuses[row], rows.reasons[row] = answer.status, sys.intern(answer.reason)
             self._failed |= answer.status == "failed"
         if answer.replayed and answer.status in ("done", "refused"):
-            self.replayed += 1
             self.replayed_rows[row] = 1
 
     def _mark_failed(self, places: range, reason: str) -> None:

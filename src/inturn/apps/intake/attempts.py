@@ -78,17 +78,10 @@ def follow(
                     targets[row] = plan.rows.targets[row] if other is None else other.get("to") or ""
             if not is_deep:
                 break
-            _follow_undos(
-                system,
-                plan,
-                {row: to for row, to in targets.items() if found[row].status == "done"},
-                id_of,
-                found,
-            )
-            chunk, attempt = (
-                [row for row in targets if found[row].status in ("refused", "undone")],
-                attempt + 1,
-            )
+            done = {row: to for row, to in targets.items() if found[row].status == "done"}
+            _follow_undos(system, plan, done, id_of, found)
+            chunk = [row for row in targets if found[row].status in ("refused", "undone")]
+            attempt += 1
         yield from found.items()
 
 
@@ -102,13 +95,9 @@ def _follow_undos(
     rows = plan.rows
 
     def message(row: int) -> tuple[str, Message[Any]]:
-        effect = (
-            Effect.TRANSFER
-            if targets[row]
-            else Effect.DEBIT
-            if rows.effects[row] is Effect.TRANSFER
-            else rows.effects[row]
-        )
+        effect = Effect.TRANSFER if targets[row] else rows.effects[row]
+        if effect is Effect.TRANSFER and not targets[row]:  # what had this id was no transfer
+            effect = Effect.DEBIT
         effect, key, target = opposite(effect, rows.keys[row], targets[row])
         undoing = plan.vocabulary.message(
             effect, key, Decimal(rows.amounts[row]), target, rows.day(row), UNDO_MEMO
@@ -138,14 +127,9 @@ def _look_up(
             # Test: test_a_row_that_an_operator_skipped_is_never_retried
             yield "closed" if answer.reason in _DECIDED_BY_AN_OPERATOR else answer.status, None
         elif receipt := system.ticket(message.type, message.key, id).receipt():
-            is_closed = receipt.status in _DECIDED_BY_AN_OPERATOR
-            status = (
-                receipt.status
-                if receipt.status in ("done", "refused")
-                else "closed"
-                if is_closed
-                else "failed"
-            )
+            status: str = receipt.status
+            if status not in ("done", "refused"):
+                status = "closed" if status in _DECIDED_BY_AN_OPERATOR else "failed"
             yield status, dict(receipt.args)
         else:
             yield "", None

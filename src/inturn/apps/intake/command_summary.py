@@ -35,14 +35,8 @@ def print_counts(result: Result, vocabulary: Vocabulary) -> None:
 def print_summary(result: Result, vocabulary: Vocabulary, report: Path | None, is_undo: bool) -> None:
     print_rows(Format.table, ("role", "read from"), result.mapping.items())
     if totals := new_totals(result) if result.dry_run else result.totals:
-        header = (
-            "kind",
-            vocabulary.qualifier,
-            "rows",
-            vocabulary.amount,
-            "applied",
-            f"applied {vocabulary.amount}",
-        )
+        amount = vocabulary.amount
+        header = ("kind", vocabulary.qualifier, "rows", amount, "applied", f"applied {amount}")
         shown = [n for n in range(len(header)) if n != 1 or any(total.qualifier for total in totals)]
         print()
         print_rows(Format.table, [header[n] for n in shown], ([total[n] for n in shown] for total in totals))

@@ -50,13 +50,8 @@ def decide(plan: Plan, statement: Statement, known: Known) -> Decision:
         topics = {question.topic for question in columns}
         settled = {"invalid rows"} if topics & _DECIDE_VALIDITY else set()
         questions = [each for each in plan.questions if each.topic not in settled | (topics & {"type"})]
-        questions += [
-            *columns,
-            *sums,
-            *ask_about_rows(plan, is_proved),
-            *overlaps,
-            *filter(None, [about_file]),
-        ]
+        questions += [*columns, *sums, *ask_about_rows(plan, is_proved), *overlaps]
+        questions += [about_file] if about_file else []
         if not (plan.questions or about_file):
             questions += _unordered(plan, known)
             if not (sums or topics - {"columns"}):
@@ -70,10 +65,8 @@ def _opening(plan: Plan, statement: Statement, known: Known) -> Iterator[Questio
     """An opening balance that is asked for, and would not be booked."""
     key, answers = plan.only_key, plan.answers
     if answers.opening is not None:
-        if (
-            key not in statement.members
-            and (start := known.starts.get(key, answers.opening)) != answers.opening
-        ):
+        start = known.starts.get(key, answers.opening)
+        if key not in statement.members and start != answers.opening:
             text = f"{quoted(key)} has a history, by which it starts from {start:f}, and not {answers.opening:f}."
             yield Question("opening", text, [], [Choice("go on from there", {"opening": f"{start:f}"})])
     elif answers.opening_balance and not statement.members and key and key not in known.used:
@@ -89,13 +82,8 @@ def _refusals(plan: Plan, statement: Statement, known: Known) -> Iterator[Questi
     key, more = rows.keys[row], len(known.refused) - 1
     what = f"Row {row + 1}" if row < rows.in_file else f"The opening balance of {rows.change(row):f}"
     text = f"{what} would be refused by {quoted(key)} ({reason})"
-    text += (
-        "."
-        if not more
-        else f", and so would {more:,} more."
-        if plan.is_statement
-        else ", as would all the first rows."
-    )
+    others = f", and so would {more:,} more." if plan.is_statement else ", as would all the first rows."
+    text += others if more else "."
     choices = []
     if known.lacking:
         text += f" It lacks {known.lacking[key]:f} at its lowest." if key in known.lacking else ""
@@ -116,12 +104,8 @@ def _refusals(plan: Plan, statement: Statement, known: Known) -> Iterator[Questi
             return {"overdraft": f"{most:f}"} if most and vocabulary.overdraft else {}
 
         if any(openings.values()):
-            choices.append(
-                Choice(
-                    "book the balance that the file starts from",
-                    {"opening_balance": True} | overdraft(openings),
-                )
-            )
+            opened = {"opening_balance": True} | overdraft(openings)
+            choices.append(Choice("book the balance that the file starts from", opened))
         elif plan.only_key and key not in known.used and not statement.members:
             choices.append(_OPENING)
         if change := overdraft({}):
@@ -144,9 +128,5 @@ def _unordered(plan: Plan, known: Known) -> Iterator[Question]:
                 f"{quoted(rows.keys[found[0]])} has {stored} on {rows.day(found[0])} already, and nothing says what "
                 f"came first. That concerns {rows_named(found)}."
             )
-            yield Question(
-                "counts",
-                text,
-                [],
-                [skip_rows(found, f"{first}: leave these rows out"), keep_rows(found, last)],
-            )
+            choices = [skip_rows(found, f"{first}: leave these rows out"), keep_rows(found, last)]
+            yield Question("counts", text, [], choices)

@@ -62,6 +62,7 @@ class Known:
     conflicts: list[int] = field(default_factory=list)
     moved: dict[int, str] = field(default_factory=dict)  # rows whose id that file had on another key
     overlaps: list[Overlap] = field(default_factory=list)
+    overlap_answer: str | None = None  # that of this run, or else the one that is remembered for the file
 
     # The rest is only for a file that is no replay.
     used: set[str] = field(default_factory=set)  # of the keys in `starts`, those that have a history
@@ -92,13 +93,15 @@ def look_up(system: System, file: File, plan: Plan, memory: Memory, statement: S
         known.same_bytes = memory.with_bytes()
     known.same_name = memory.with_name(*([_MOST_COMPARED] if plan.has_ids or known.own else []))
     # Then no key needs to be read. Where the list of keys may lag, it proves nothing.
-    is_unused = sees_waiting_mail(system) and not any(system.keys(plan.message(plan.order[0]).type))
+    is_unused = sees_waiting_mail(system) and not any(system.keys(plan.actor_type))
 
     if not is_unused:
         _follow_rows(system, plan, memory, known)
-    choice = answers.overlap or (known.own and known.own.application.given_options().overlap)
+    known.overlap_answer = answers.overlap or (
+        known.own.application.given_options().overlap if known.own else None
+    )
     neighbours = memory.neighbours()
-    if choice != "apply":
+    if known.overlap_answer != "apply":
         known.overlaps = [*_overlaps(system, plan, memory, neighbours)]
     if not known.is_replay:
         known.same_rows += [] if known.same_bytes else _read_otherwise(file, plan, memory)
@@ -151,7 +154,7 @@ def _follow_rows(system: System, plan: Plan, memory: Memory, known: Known) -> No
 
 def _with_receipts(system: System, plan: Plan) -> Iterator[int]:
     """The rows whose own id is in use. In a new file few are, and this builds no message for the others."""
-    rows, type = plan.rows, plan.message(plan.order[0]).type
+    rows, type = plan.rows, plan.actor_type
     for start in range(0, len(plan.order), _CHUNK_ROWS):
         refs = {
             Ref(type, rows.keys[row], rows.ids[row]): row for row in plan.order[start : start + _CHUNK_ROWS]
@@ -182,7 +185,7 @@ def _old_rows(system: System, plan: Plan, known: Known) -> Iterator[tuple[int, s
     """Each row, undated or dated up to the upgrade, for a key that had turns by then. With that key."""
     if not known.upgrade or plan.answers.batch is not None:
         return
-    rows, upgrade, type = plan.rows, datetime.fromisoformat(known.upgrade), plan.message(plan.order[0]).type
+    rows, upgrade, type = plan.rows, datetime.fromisoformat(known.upgrade), plan.actor_type
 
     @cache
     def had_turns(key: str) -> bool:
@@ -195,15 +198,12 @@ def _old_rows(system: System, plan: Plan, known: Known) -> Iterator[tuple[int, s
         if rows.days[row] <= upgrade.toordinal() and not known.done[row]:
             # Read without its currency or location, the row went to the key that lacks that part.
             plain = plan.vocabulary.key(plan.vocabulary.split_key(rows.keys[row])[0], "")
+            key, id = rows.keys[row], rows.ids[row]
             if not plan.has_ids:
                 yield from (
-                    (row, key) for key in (rows.keys[row], rows.targets[row], plain) if key and had_turns(key)
+                    (row, each) for each in (key, rows.targets[row], plain) if each and had_turns(each)
                 )
-            elif (
-                plain != rows.keys[row]
-                and had_turns(plain)
-                and system.ticket(type, plain, rows.ids[row]).receipt()
-            ):
+            elif plain != key and had_turns(plain) and system.ticket(type, plain, id).receipt():
                 yield row, plain
 
 
@@ -258,10 +258,8 @@ def _overlaps(system: System, plan: Plan, memory: Memory, neighbours: list[Earli
             if prefix == own_prefix or (prefix, True) in compared:
                 continue  # their ids decide
             compared.add((prefix, True))
-            ids = {row: prefix + rows.ids[row].removeprefix(own_prefix) for row in plan.order}
-            ids = {
-                row: id for row, id in ids.items() if len(id.encode()) <= 256 and not id.startswith("inturn:")
-            }
+            pairs = ((row, prefix + rows.ids[row].removeprefix(own_prefix)) for row in plan.order)
+            ids = {row: id for row, id in pairs if len(id.encode()) <= 256 and not id.startswith("inturn:")}
             equal, is_whole = in_effect(ids, by_value=False), True
         elif its.has_ids or (has_dates and not is_dated):
             equal = by_marks(other, are_dated)
@@ -284,10 +282,8 @@ def _overlaps(system: System, plan: Plan, memory: Memory, neighbours: list[Earli
                 if not in_effect(ids_under(rows, sample, its.name, undated=True), by_value=True):
                     continue
             compared.add((its.name, False))
-            equal, is_whole = (
-                in_effect(ids_under(rows, wanted, its.name, undated=not has_dates), by_value=True),
-                True,
-            )
+            ids = ids_under(rows, wanted, its.name, undated=not has_dates)
+            equal, is_whole = in_effect(ids, by_value=True), True
         # A row that has had its turn under its own id is a replay, whatever other files have.
         answers = system.recall((plan.id(row), plan.message(row)) for row in equal)
         if new := sorted(row for row, answer in zip(equal, answers, strict=True) if answer is None):
@@ -370,13 +366,7 @@ def _find_refusals(system: System, plan: Plan, known: Known) -> None:
     def refusals(rehearse: Callable[..., object]) -> Iterator[tuple[int, Refused | None]]:
         for row in order:
             try:
-                rehearse(
-                    rows.effects[row],
-                    rows.keys[row],
-                    Decimal(rows.amounts[row]),
-                    rows.targets[row],
-                    rows.day(row),
-                )
+                rehearse(*rows.movement(row))
                 yield row, None
             except Refused as refusal:
                 yield row, refusal
@@ -398,7 +388,7 @@ def _find_refusals(system: System, plan: Plan, known: Known) -> None:
             known.lacking[key] = known.lacking.get(key, 0) + Decimal(short)
             with suppress(Refused):
                 rehearse(Effect.CREDIT, key, Decimal(short), "", None)
-                rehearse(rows.effects[row], key, Decimal(rows.amounts[row]), rows.targets[row], rows.day(row))
+                rehearse(*rows.movement(row))
     if its_overdraft := vocabulary.overdraft:
         zero = Decimal(0)
         known.overdrafts = {

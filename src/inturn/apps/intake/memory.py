@@ -287,9 +287,8 @@ class Memory:
             # A file with ids left nothing but its progress.
             any(system.keys(FileProgress, prefix=prefix)) and not any(system.keys(FileRecord, prefix=prefix))
         )
-        noted = system.state(
-            FileIndex, key
-        ).listed  # another run may have noted it, and made a record, meanwhile
+        # Another run may have noted it, and made a record, meanwhile.
+        noted = system.state(FileIndex, key).listed
         return noted[0].id if noted else system.now.isoformat() if has_old else ""
 
     def has_attempts(self) -> bool:
@@ -424,10 +423,8 @@ class Memory:
     def finish(self, applied_rows: Iterable[int], *, is_undone: bool = False) -> None:
         """Record which rows this application has in effect."""
         applied, record = self._by_day(applied_rows), self._system.state(FileRecord, self._key)
-        if record.retry_to or (record.applied, record.status) != (
-            applied,
-            "undone" if is_undone else "finished",
-        ):
+        status = "undone" if is_undone else "finished"
+        if record.retry_to or (record.applied, record.status) != (applied, status):
             self._ask(FileRecord.finish(self._key, applied, is_undone))
 
     def _by_day(self, rows: Iterable[int]) -> dict[int, int]:

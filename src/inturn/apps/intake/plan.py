@@ -18,7 +18,7 @@ from inturn.apps.intake.cells.columns import ColumnMapper
 from inturn.apps.intake.cells.dates import check_format
 from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.survey import survey
-from inturn.apps.intake.errors import BadFile, listed, printable
+from inturn.apps.intake.errors import BadFile, listed, printable, quoted
 from inturn.apps.intake.options import Answers, Options, answers_in, changed
 from inturn.apps.intake.order import plan_waves
 from inturn.apps.intake.questions import Question
@@ -62,10 +62,12 @@ class Plan:
         return attempt_id(self.rows.ids[row], self.rows.attempt(row))
 
     def message(self, row: int) -> Message[Any]:
-        rows = self.rows
-        amount = Decimal(rows.amounts[row])
-        effect, key, target = rows.effects[row], rows.keys[row], rows.targets[row]
-        return self.vocabulary.message(effect, key, amount, target, rows.day(row), rows.memo(row))
+        return self.vocabulary.message(*self.rows.movement(row), self.rows.memo(row))
+
+    @cached_property
+    def actor_type(self) -> str:
+        """The type of the keys. Only a plan with a row to apply has one."""
+        return self.message(self.order[0]).type
 
     @cached_property
     def only_key(self) -> str:
@@ -86,7 +88,10 @@ class Plan:
     @property
     def mapping(self) -> dict[str, str]:
         reading = self.reading
-        mapping = reading.describe(self.vocabulary.roles)
+        mapping = {
+            role: reading.title(role) or f"always {quoted(reading.constants[role])}"
+            for role in filter(reading.has, self.vocabulary.roles)
+        }
         if reading.positive:
             mapping["positive"] = self.vocabulary.kind_of(reading.positive)
         if reading.wanted:
@@ -145,9 +150,8 @@ class File:
             with suppress(BadFile):
                 if not (plan := self._read(options, its_name)).questions:
                     totals = [row + 1 for row, label in plan.rows.labels.items() if label.kind == "total"]
-                    if (
-                        plan.rows_digest != its_digest and options.skip_invalid and totals
-                    ):  # invalid in format 2
+                    # In format 2 such rows were invalid.
+                    if plan.rows_digest != its_digest and options.skip_invalid and totals:
                         plan = self._read(changed(options, {"skip_rows": totals}), its_name)
                     return plan
         return None
@@ -162,14 +166,10 @@ class File:
             reading = survey(table, mapper.reading(table.header), vocabulary, options)
             reader, unread = RowReader(table, reading, vocabulary), unread_columns(reading)
             rows = reader.read(unread, "" if answers.batch is None else f"{answers.batch}:")
-        questions, stray_target = (
-            [*reading.questions.values(), *reader.questions()],
-            reader.parser.stray_target,
-        )
+        questions = [*reading.questions.values(), *reader.questions()]
+        stray_target = reader.parser.stray_target
         del reader  # frees the index of keys, which can be large
-        _check_numbers(
-            vocabulary, answers, max([*options.skip_rows, *options.keep_rows], default=0), len(rows)
-        )
+        _check_numbers(vocabulary, options, len(rows))
 
         batch = unicodedata.normalize("NFC", printable(answers.batch or name))
         day_digests: dict[int, int] = {}
@@ -213,19 +213,17 @@ def opened(vocabulary: Vocabulary, source: InputFile, options: Options, name: st
         yield File(vocabulary, file, options, name or "")
 
 
-def _check_numbers(vocabulary: Vocabulary, answers: Answers, last_named: int, rows: int) -> None:
-    if last_named > rows:
+def _check_numbers(vocabulary: Vocabulary, options: Options, rows: int) -> None:
+    if (last_named := max([*options.skip_rows, *options.keep_rows], default=0)) > rows:
         raise BadFile(
             f"There is no row {last_named:,} to skip or keep: the file has {rows:,} under its header."
         )
-    if answers.overdraft is not None and vocabulary.overdraft is None:
+    if options.overdraft is not None and vocabulary.overdraft is None:
         raise BadFile(f"--overdraft: the {vocabulary.name} has no overdrafts.")
-    for flag, amount in (
-        ("--opening", answers.opening and answers.opening.copy_abs()),
-        ("--overdraft", answers.overdraft),
-    ):
+    opening, overdraft = Decimal(options.opening or 0).copy_abs(), Decimal(options.overdraft or 0)
+    for flag, amount in (("--opening", opening), ("--overdraft", overdraft)):
         try:
-            vocabulary.check_amount(amount or Decimal(0))
+            vocabulary.check_amount(amount)
         except ValueError as error:
             raise BadFile(f"{flag}: {error}.") from None
 

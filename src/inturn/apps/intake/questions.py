@@ -82,6 +82,9 @@ class OpenQuestions(BadFile):
         return type(self), (self.questions,)
 
 
+NO_HEADER = Choice("the first row is data; name columns by number", {"no_header": True})
+
+
 def read_as(role: str, header: str, label: str = "", **more: Any) -> Choice:
     return Choice(label or f"read it as the {role}", {"columns": {role: header}, **more})
 

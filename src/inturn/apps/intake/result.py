@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal, localcontext
 from functools import cached_property
 from itertools import count, repeat
@@ -68,20 +68,18 @@ class Result:
     def __init__(
         self,
         plan: Plan,
-        replayed: int,
         stopped: bool,
-        *,
-        replayed_rows: Sequence[int] = (),
-        adjustments: Mapping[int, Decimal] | None = None,
-        warnings: Sequence[str] = (),
+        replayed_rows: bytearray,
+        adjustments: Mapping[int, Decimal],
+        warnings: list[str],
     ) -> None:
-        self._replayed_rows, self._adjustments = replayed_rows, adjustments or {}
+        self._replayed_rows, self._adjustments = replayed_rows, adjustments
         self._rows = plan.rows
         self._vocabulary = plan.vocabulary
         self._counts = Counter(plan.rows.statuses)
-        self._replayed = replayed
+        self._replayed = replayed_rows.count(1)
         self.mapping = plan.mapping
-        self.warnings = list(warnings)
+        self.warnings = warnings
         self.dry_run = plan.answers.dry_run
         self.stopped = stopped
 
@@ -133,9 +131,9 @@ class Result:
         return Difference(index + 1, self._rows.keys[index], EXACT.subtract(counted, change), counted, change)
 
     def _figures(self, index: int) -> list[str]:
-        return (
-            [f"{each:f}" for each in self._difference(index)[2:]] if index in self._adjustments else [""] * 3
-        )
+        if index not in self._adjustments:
+            return [""] * 3
+        return [f"{each:f}" for each in self._difference(index)[2:]]
 
     @cached_property
     def totals(self) -> list[Total]:
@@ -160,15 +158,8 @@ class Result:
                 for kind, effect in vocabulary.kinds.items():
                     parts = [sums.get((qualifier, effect, status), nothing) for status in _VALID]
                     if number := sum(number for number, _ in parts):
-                        totals.append(
-                            Total(
-                                kind,
-                                qualifier,
-                                number,
-                                sum((each for _, each in parts), Decimal(0)),
-                                *parts[0],
-                            )
-                        )
+                        whole = sum((each for _, each in parts), Decimal(0))
+                        totals.append(Total(kind, qualifier, number, whole, *parts[0]))
         return totals
 
 

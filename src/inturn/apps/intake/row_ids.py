@@ -63,7 +63,7 @@ def make_ids(rows: Rows, batch: str) -> tuple[PackedStrings, str]:
             if not values:
                 yield ""
                 continue
-            number = int.from_bytes(blake2b(values, digest_size=16).digest())
+            number = _number(values)
             digest += number
             before = seen[number] = seen.get(number, -1) + 1
             id = blake2b(salt + values, digest_size=16).hexdigest()
@@ -84,9 +84,9 @@ def digests_by_day(rows: Rows) -> tuple[dict[int, int], str]:
     with_ids = 0
     for values, day, id in zip(_values(rows), rows.days, rows.ids, strict=True):
         if values:
-            number = int.from_bytes(blake2b(values, digest_size=16).digest())
+            number = _number(values)
             days[day] = days.get(day, 0) + number
-            with_ids += number * int.from_bytes(blake2b(id.encode(), digest_size=16).digest())
+            with_ids += number * _number(id.encode())
     return days, f"{with_ids:x}"
 
 
@@ -127,9 +127,13 @@ def sample_rows(rows: Rows) -> list[int]:
 
 def is_extension(rows: Rows, digest: str) -> bool:
     """Whether the rows with this digest are the first rows of this file, or the last ones."""
-    numbers = [int.from_bytes(blake2b(values, digest_size=16).digest()) for values in _values(rows) if values]
+    numbers = [_number(values) for values in _values(rows) if values]
     sums = chain(accumulate(numbers), accumulate(reversed(numbers)))
     return int(digest, 16) in (each % 2**128 for each in sums)
+
+
+def _number(values: bytes) -> int:
+    return int.from_bytes(blake2b(values, digest_size=16).digest())
 
 
 def _salt(batch: str) -> bytes:

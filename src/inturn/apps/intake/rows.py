@@ -117,16 +117,16 @@ class Rows:
     def to_apply(self) -> Iterator[int]:
         return compress(count(), map(not_, self.statuses))
 
+    def movement(self, row: int) -> tuple[Effect, str, Decimal, str, date | None]:
+        """A row as a `Vocabulary` takes it."""
+        return self.effects[row], self.keys[row], Decimal(self.amounts[row]), self.targets[row], self.day(row)
+
     def change(self, row: int) -> Decimal:
         """What a row adds to its key, if it is not refused. Zero for a count."""
         effect, amount = self.effects[row], Decimal(self.amounts[row])
-        return (
-            amount
-            if effect is Effect.CREDIT
-            else Decimal(0)
-            if effect is Effect.COUNT
-            else amount.copy_negate()
-        )
+        if effect is Effect.COUNT:
+            return Decimal(0)
+        return amount if effect is Effect.CREDIT else amount.copy_negate()
 
     def change_of(self, row: int, key: str) -> Decimal:
         """The same for either key of a transfer."""

@@ -112,11 +112,7 @@ class AmountReader:
             figure = self._figure(self._vocabulary.amount, number)
             side = self._reading.words.get(fold_kind(word)) or self._reading.positive
             if figure and side is _DEBIT:
-                return (
-                    figure.copy_negate()
-                    if self._reading.positive is _DEBIT
-                    else figure.copy_abs().copy_negate()
-                )
+                return (figure if self._reading.positive is _DEBIT else figure.copy_abs()).copy_negate()
             return figure
         owed = self._figure("debit", debit)
         return owed.copy_abs().copy_negate() if owed else self._figure("credit", credit)

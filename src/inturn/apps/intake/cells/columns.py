@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from inturn.apps.intake.cells.hints import HEADERS
 from inturn.apps.intake.cells.missing import ask_for_kind, ask_for_missing, ask_which
@@ -83,7 +82,8 @@ class ColumnMapper:
         self._positive = None if options.positive is None else self._kind("--positive", options.positive)
 
         if self._positive in (Effect.TRANSFER, Effect.COUNT):
-            raise BadFile(f"--positive takes {self._name(Effect.CREDIT)} or {self._name(Effect.DEBIT)}.")
+            kinds = map(vocabulary.kind_of, (Effect.CREDIT, Effect.DEBIT))
+            raise BadFile(f"--positive takes {' or '.join(kinds)}.")
         for role in self._constants.keys() & {"id", "balance"}:
             raise BadFile(f"--set cannot give the {role}, which must differ from row to row.")
         for role in self._constants:
@@ -181,7 +181,7 @@ class ColumnMapper:
                 )
         if not sign_leads:
             taken.update(columns.get("type", ()))
-        reading = Reading(
+        return Reading(
             header=header,
             columns=columns,
             constants=self._constants,
@@ -198,7 +198,10 @@ class ColumnMapper:
                 for index, name in enumerate(header)
                 if options.ignore_rest or fold(name) in map(fold, options.rest)
             },
-            wanted={},
+            wanted={
+                _only_column(name, header, "--where"): set(map(fold_kind, values))
+                for name, values in options.where.items()
+            },
             questions=questions,
             left_out={index for index, name in enumerate(header) if self._is_left_out(name)},
             is_numbered=options.no_header,
@@ -210,11 +213,6 @@ class ColumnMapper:
             checks_labels=options.opening_balance,
             splits=SplitNumbers(header),
         )
-        wanted = {
-            _only_column(name, header, "--where"): set(map(fold_kind, values))
-            for name, values in options.where.items()
-        }
-        return replace(reading, wanted=wanted)
 
     def _is_left_out(self, name: str) -> bool:
         """Whether `--column ROLE=` has spoken of this column, since its header names or suggests that role."""
@@ -284,9 +282,6 @@ class ColumnMapper:
             kinds = [*self._vocabulary.kinds, *([SKIP, SIGNED] if flag == "--kind" else [])]
             raise BadFile(f"{flag}: {quoted(kind)} is no kind. The kinds are {', '.join(kinds)}.")
         return self._kinds[fold_kind(kind)]
-
-    def _name(self, effect: Effect) -> str:
-        return self._vocabulary.kind_of(effect)
 
 
 def _split_unit(name: str) -> tuple[str, str]:

@@ -232,19 +232,7 @@ MENTIONS_BALANCE = _header(
     r"new balance [a-z]|balance transfer",
 )
 LABEL_HINTS = (
-    *(
-        "total",
-        "totaal",
-        "sum",
-        "somme",
-        "gesamt",
-        "razem",
-        "celkem",
-        "итого",
-        "合",
-        "جمع",
-        "مجموع",
-        "turnover",
-    ),
+    *("total", "totaal", "sum", "somme", "gesamt", "razem", "celkem", "итого", "合"),
+    *("جمع", "مجموع", "turnover"),
     *("balance", "forward", "stock", "sald", "s a l d", "solde", "stand", "مانده", "موجود"),
 )

@@ -9,10 +9,8 @@ from inturn.apps.intake.cells.numbers import is_number
 from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.words import plain_words
 from inturn.apps.intake.errors import listed
-from inturn.apps.intake.questions import Choice, Question, read_as
+from inturn.apps.intake.questions import NO_HEADER, Choice, Question, read_as
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
-
-NO_HEADER = Choice("the first row is data; name columns by number", {"no_header": True})
 
 
 def ask_which(role: str, names: list[str]) -> Question:

@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable
 from decimal import Decimal
 
 from inturn.apps.intake.cells.respell import (
-    CREDIT_WORDS,
     CURRENCY_CODES,
     CURRENCY_NAMES,
     DEBIT_WORDS,
@@ -149,12 +148,8 @@ def read_number(cell: str, mark: str) -> Decimal:
         if not any(pattern.fullmatch(digits) for pattern in _DIGITS.values()):
             raise ValueError("is not a number")
         raise ValueError(f"is not a number with a decimal {'point' if mark == '.' else 'comma'}")
-    if (
-        exponent.startswith("E+")
-        and len(digits) > 2
-        and int(exponent[1:]) > 10
-        and type(cell) is not TypedCell
-    ):
+    is_huge = exponent.startswith("E+") and int(exponent[1:]) > 10
+    if is_huge and len(digits) > 2 and type(cell) is not TypedCell:
         raise ValueError("has been rounded by a spreadsheet. Export it with all its digits")
     number = Decimal(digits.translate(_CLEAN[mark]) + exponent)
     if exponent and number == number.to_integral_value():
@@ -169,8 +164,6 @@ def read_figure(cell: str, mark: str) -> Decimal:
     except ValueError:
         text, _, word = respell_number(cell)
         number = read_number(text, mark)
-    if not word or fold_kind(word) in CREDIT_WORDS:
-        return number
     return number.copy_abs().copy_negate() if number and fold_kind(word) in DEBIT_WORDS else number
 
 

@@ -142,12 +142,8 @@ class RowParser:
         if isinstance(cells, BrokenRow):
             raise InvalidRow("", "", cells.why)
         if "".join(cells[self._width :]).strip() or self._splits.made_row_longer(cells):
-            raise InvalidRow(
-                "",
-                "",
-                f"has {len(cells)} cells, and the header has {self._named_width}",
-                'A cell that holds the separator, such as "1,200.50", must stand in quotes.',
-            )
+            hint = 'A cell that holds the separator, such as "1,200.50", must stand in quotes.'
+            raise InvalidRow("", "", f"has {len(cells)} cells, and the header has {self._named_width}", hint)
         cells[self._width :] = []
         cells += [""] * (self._width - len(cells))
 
@@ -155,12 +151,9 @@ class RowParser:
         """Reject a row whose number at `index` may have been split by an unquoted comma."""
         if self._splits.may_be_split(cells, index):
             number, rest = cells[index : index + 2]
-            raise InvalidRow(
-                "",
-                "",
-                f"has {quoted(f'{number},{rest}')} without quotes, which may be one number or two cells",
-                'One number must stand in quotes, as in "1,200.50". For two cells, write the first as 1.0.',
-            )
+            why = f"has {quoted(f'{number},{rest}')} without quotes, which may be one number or two cells"
+            hint = 'One number must stand in quotes, as in "1,200.50". For two cells, write the first as 1.0.'
+            raise InvalidRow("", "", why, hint)
 
     def _check_overruled(self, cells: list[str], effect: Effect, amount: Decimal) -> None:
         """Reject a row with a cell that contradicts `--type`, `--positive` or `--set`."""
@@ -196,12 +189,8 @@ class RowParser:
     def _typed(self, picked: tuple[str, ...]) -> list[str]:
         """Strip the cells of a JSON or xlsx row, keeping the type of numbers and dates. Rejects unusable cells."""
         if UnusableCell in map(type, picked):
-            role, cell = next(
-                each
-                for each in zip(self._vocabulary.guessed_roles, picked, strict=True)
-                if type(each[1]) is UnusableCell
-            )
-            raise InvalidRow(role, "", str(cell))
+            place = [*map(type, picked)].index(UnusableCell)
+            raise InvalidRow(self._vocabulary.guessed_roles[place], "", str(picked[place]))
         id, word, holder, qualifier, to, *values = picked
         names = [id.strip(), word.strip(), holder.strip(), qualifier.strip(), to.strip()]
         return names + [cell if type(cell) is TypedCell else cell.strip() for cell in values]

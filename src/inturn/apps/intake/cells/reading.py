@@ -1,6 +1,6 @@
 """A reading: the one value that says how each column of a file is read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -78,13 +78,6 @@ class Reading:
     def title(self, role: str) -> str:
         """The column of a role, as it stands in a message."""
         return "+".join(map(quoted, self.names(role)))
-
-    def describe(self, roles: Sequence[str]) -> dict[str, str]:
-        return {
-            role: self.title(role) if role in self.columns else f"always {quoted(self.constants[role])}"
-            for role in roles
-            if self.has(role)
-        }
 
     def unwanted(self, cells: list[str]) -> str:
         """Why `--where` skips this row, or "" if it does not."""

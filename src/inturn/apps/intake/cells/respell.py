@@ -90,26 +90,8 @@ _MONTHS = {
     "dec": "dezember dez decembre diciembre dic dicembre dezembro",
 }
 _ENGLISH = {name: month for month, names in _MONTHS.items() for name in names.split()}
-_JALALI_MONTHS = {
-    fold(name): number
-    for number, name in enumerate(
-        (
-            "فروردین",
-            "اردیبهشت",
-            "خرداد",
-            "تیر",
-            "مرداد",
-            "شهریور",
-            "مهر",
-            "آبان",
-            "آذر",
-            "دی",
-            "بهمن",
-            "اسفند",
-        ),
-        1,
-    )
-}
+_JALALI_NAMES = "فروردین اردیبهشت خرداد تیر مرداد شهریور مهر آبان آذر دی بهمن اسفند"
+_JALALI_MONTHS = {fold(name): number for number, name in enumerate(_JALALI_NAMES.split(), 1)}
 _CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?[AP]M)?"
 _CLOCK_FIRST = re.compile(rf"({_CLOCK})[-_, ]+(.+)")
 _CLOCK_LAST = re.compile(rf"(.+?)(?:[-_, ]|ساعت)+({_CLOCK})")

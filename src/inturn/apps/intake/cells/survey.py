@@ -97,11 +97,8 @@ def survey(table: Table, reading: Reading, vocabulary: Vocabulary, options: Opti
             f"Column {amounts} has several currencies ({listed(mixed)}), which would be added up as one. "
             "Split the file, or give it a currency column."
         )
-        one = Choice(
-            "apply only the rows in this currency",
-            {"set": {"currency": "CODE"}, "skip_invalid": True},
-            "CODE",
-        )
+        change = {"set": {"currency": "CODE"}, "skip_invalid": True}
+        one = Choice("apply only the rows in this currency", change, "CODE")
         questions["currencies"] = Question("currency", text, names, [one])
     # Where no amount has a sign, the type column that the user names gives the direction alone.
     is_unsigned = (

@@ -225,16 +225,10 @@ def _check_day(day: _Day, start: Decimal) -> _Difference | None:
     steps = day.steps
     end = start + sum(step.change for step in steps)
     # Of several such rows, only the outer ones are the day's start and end. The others are page breaks.
+    has_break = day.openings and day.closings and day.closings[-1].balance == day.openings[-1].balance
     for marks, right in ((day.openings[:1], start), (day.closings[-1:], end)):
         for row, _, stated in marks:
-            is_page_break = (
-                day.openings and day.closings and day.closings[-1].balance == day.openings[-1].balance
-            )
-            if (
-                stated is not None
-                and stated != right
-                and not (is_page_break and _passes(steps, start, stated))
-            ):
+            if stated is not None and stated != right and not (has_break and _passes(steps, start, stated)):
                 return _Difference(row, stated, right)
     difference = _walk(steps, start)
     if difference is None or _walk(steps[::-1], start) is None:

@@ -76,11 +76,8 @@ def _ask(column: UnreadColumn, topic: str, finding: str, *choices: Choice) -> Qu
 def _is_open(plan: Plan, role: str) -> bool:
     """Whether the file has no column for a role, and neither a flag nor another question deals with it."""
     reading = plan.reading
-    return role in plan.vocabulary.roles and role not in {
-        *reading.columns,
-        *reading.named,
-        *reading.questions,
-    }
+    dealt_with = {*reading.columns, *reading.named, *reading.questions}
+    return role in plan.vocabulary.roles and role not in dealt_with
 
 
 def _amount_words(plan: Plan) -> str:
@@ -184,10 +181,8 @@ def _currencies(plan: Plan, column: UnreadColumn) -> Question | None:
     is_named = HEADERS["currency"](column.words) and not any(each[-1].isdigit() for each in values)
     if "currency" not in plan.vocabulary.roles or not (is_named or all(map(is_currency, values))):
         return None
-    codes, use = (
-        {value.upper() for value in values},
-        read_as("currency", column.name, "keep each currency apart"),
-    )
+    codes = {value.upper() for value in values}
+    use = read_as("currency", column.name, "keep each currency apart")
     # "Billing currency" belongs to "Billing amount". Otherwise it may only tell what was paid abroad.
     if not set(column.words.split()) & set(_amount_words(plan).split()):
         if not _is_open(plan, "currency") or hints.OTHER_CURRENCY(column.words):
@@ -247,12 +242,9 @@ def _status(plan: Plan, column: UnreadColumn) -> Question | None:
         moving = {column.cell(row) for row in _moving_rows(plan)}
         bad = [value for value in bad if value not in moving]
     good = [value for value in values if value not in bad]
-    if (
-        not good
-        and len(bad) > 1
-        and not hints.NOT_BOOKED.search(values[usual := column.values.most_common(1)[0][0].strip()])
-    ):
-        good = [usual]
+    if not good and len(bad) > 1:
+        usual = column.values.most_common(1)[0][0].strip()
+        good = [] if hints.NOT_BOOKED.search(values[usual]) else [usual]
     only = [Choice("apply only these rows", {"where": {column.name: good}})] if good else []
     finding = (
         f"marks rows as {listed(bad[:_SHOWN_VALUES])}. They may not have happened, but would be applied."
@@ -339,9 +331,8 @@ def _follows_amounts(plan: Plan, column: UnreadColumn) -> bool:
         for (one, a), (other, b) in pairwise(figures)
         if a is not None and b is not None and a != rows.change(one)
     ]
-    return sum(steps) > max(
-        len(steps) / 2, all(map(str.isdigit, column.filled()))
-    )  # whole numbers fit by chance
+    by_chance = all(map(str.isdigit, column.filled()))  # one step of whole numbers may fit so
+    return sum(steps) > max(len(steps) / 2, by_chance)
 
 
 def _balance(plan: Plan, column: UnreadColumn) -> Question | None:

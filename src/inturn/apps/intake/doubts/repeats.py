@@ -28,12 +28,10 @@ def ask_about_file(plan: Plan, known: Known) -> Iterator[Question]:
         earlier, opening = known.own.application, (answers.opening_balance, answers.opening)
         is_opened_anew = opening != earlier.opening() and (known.is_unfinished or any(opening))
         if is_opened_anew or known.conflicts:
-            choices = (
-                [read_as("memo", "", "leave the memos out")] if known.conflicts and plan.rows.memos else []
-            )
-            choices = (
-                [_AS_BEFORE, *choices] if earlier.options else choices or [_anew(plan, "its rows are new")]
-            )
+            choices = [_AS_BEFORE] if earlier.options else []
+            if known.conflicts and plan.rows.memos:
+                choices.append(read_as("memo", "", "leave the memos out"))
+            choices = choices or [_anew(plan, "its rows are new")]
             yield Question("known file", _read_otherwise(earlier), [], choices)
         return
     yield from _known_file(plan, known)
@@ -71,30 +69,21 @@ def ask_about_file(plan: Plan, known: Known) -> Iterator[Question]:
 def _known_file(plan: Plan, known: Known) -> Iterator[Question]:
     batch, ids = plan.answers.batch, "+".join(plan.reading.names("id")) if "id" in plan.reading.named else ""
     again = _anew(plan, "its rows have happened a second time")
+    done = len(known.done) - known.done.count(0)
     for earlier in (*known.same_bytes, *known.same_rows):
         its, is_same = earlier.application, earlier.application.rows_digest == plan.rows_digest
         if batch not in (None, its.name):
             continue  # the user says that these are new rows
+        its_ids = its.given_options().columns.get("id", "")
         if is_same and not its.has_ids:
             how = "without ids, " if plan.has_ids else ""
             same = Choice("it is that file: finish or report that run", {"batch": its.name})
             same.change.update({"columns": {"id": ""}} if plan.has_ids else {})
-            yield Question(
-                "known file",
-                f"These rows were applied before, {how}as {quoted(its.name)}.",
-                [],
-                [same, again],
-            )
-        elif (
-            is_same
-            and plan.has_ids
-            and earlier not in known.same_bytes
-            and fold(ids) == fold(its.given_options().columns.get("id", ""))
-        ):
+            text = f"These rows were applied before, {how}as {quoted(its.name)}."
+            yield Question("known file", text, [], [same, again])
+        elif is_same and plan.has_ids and earlier not in known.same_bytes and fold(ids) == fold(its_ids):
             continue  # equal values under other ids
-        elif (plan.has_ids or plan.answers.amend) and len(known.done) - known.done.count(0) >= sum(
-            earlier.applied.values()
-        ) > 0:
+        elif (plan.has_ids or plan.answers.amend) and done >= sum(earlier.applied.values()) > 0:
             continue  # it is read as before, and has more rows, such as those that were invalid
         else:
             yield Question("known file", _read_otherwise(its), [], [_AS_BEFORE, again])
@@ -137,17 +126,12 @@ def _known_name(plan: Plan, known: Known) -> Iterator[Question]:
 
 def ask_about_overlaps(plan: Plan, known: Known) -> Iterator[Question]:
     # Where only some rows of the other file are known, "skip" cannot find them all.
-    found = [
-        each
-        for each in known.overlaps
-        if is_repeat(plan, each) and not (_skips(plan, known) and each.is_whole)
-    ]
+    skips = known.overlap_answer == "skip"
+    found = [each for each in known.overlaps if is_repeat(plan, each) and not (skips and each.is_whole)]
     if not found:
         return
-    rows, names = (
-        sorted({row for each in found for row in each.rows}),
-        dict.fromkeys(each.name for each in found),
-    )
+    rows = sorted({row for each in found for row in each.rows})
+    names = dict.fromkeys(each.name for each in found)
     days = [day for row in rows if (day := plan.rows.day(row))]
     when = f", from {min(days)} to {max(days)}," if days else ""
     text = f"{len(rows):,} of this file's rows{when} equal rows that were applied as {listed(names)}"
@@ -162,12 +146,8 @@ def ask_about_overlaps(plan: Plan, known: Known) -> Iterator[Question]:
 
 
 def repeated_rows(plan: Plan, known: Known) -> dict[int, str]:
-    return {row: each.name for each in known.overlaps for row in each.rows} if _skips(plan, known) else {}
-
-
-def _skips(plan: Plan, known: Known) -> bool:
-    """The answer is remembered for the file."""
-    return (plan.answers.overlap or (known.own and known.own.application.given_options().overlap)) == "skip"
+    overlaps = known.overlaps if known.overlap_answer == "skip" else []
+    return {row: each.name for each in overlaps for row in each.rows}
 
 
 def _read_otherwise(earlier: Application) -> str:

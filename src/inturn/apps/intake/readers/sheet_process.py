@@ -178,12 +178,9 @@ def _inspect_ods(path: str, request: dict[str, Any]) -> dict[str, list[_Mark]]:
 
 def _rows(book: Any, name: str, marks: list[_Mark], request: dict[str, Any]) -> Iterator[_Row]:
     """The rows that are not empty. Errors and merged cells are marked: empty is valid for a currency."""
-    is_ods = request["book"].endswith(
-        ".ods"
-    )  # the library knows no merged cells there, and may raise if asked
-    must_ask = (
-        "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
-    )  # in newer versions
+    # The library knows no merged cells in ods, and may raise if asked. Its newer versions must be asked for them.
+    is_ods = request["book"].endswith(".ods")
+    must_ask = "load_merged_cells" in inspect.signature(book.get_sheet_by_name).parameters
     sheet = book.get_sheet_by_name(name, **({"load_merged_cells": not is_ods} if must_ask else {}))
     if sheet.start is None:
         return

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import BinaryIO, TextIO
 
 from inturn.apps.intake.errors import BadFile, quoted
-from inturn.apps.intake.questions import Choice, OpenQuestions, Question
+from inturn.apps.intake.questions import NO_HEADER, Choice, OpenQuestions, Question
 
 MAX_ROW_CHARACTERS = 131_072  # the csv module's own limit on a cell, which is global and so left alone
 MAX_TITLE_ROWS = 100
@@ -104,8 +104,7 @@ def lacks_header(first: list[str]) -> BadFile:
     text = (
         f"No row is a header: one has no amount or date in it. The first row is {quoted(', '.join(first))}."
     )
-    choice = Choice("the first row is data; name columns by number", {"no_header": True})
-    return OpenQuestions([Question("header", text, [], [choice])])
+    return OpenQuestions([Question("header", text, [], [NO_HEADER])])
 
 
 def wrong_encoding(problem: str, sample: bytes) -> BadFile:

@@ -45,6 +45,12 @@ ASKED = {
     "no account and no kind": Case("Amount\n5\n-2\n", "", "account, type", "a=3"),
     "a channel is no account": Case("Source,Amount\nweb,1\n", "--type deposit", "account, columns", "a=1"),
     "a payee is no target": Case("Recipient,Amount\nme,9\nshop,-2\n", BANK, "to, columns", "a=7"),
+    "a payee's account is not the statement's": Case(
+        "Payee,Account number,Amount\nAcme,DE11,9\nShop,DE22,-2\n", "--positive deposit", "account", "a=7"
+    ),
+    "a card with negative credits": Case(
+        "Debit,Credit\n,-9\n2,\n", "--set account=a", "invalid rows", "a=7"
+    ),
     "a wallet with two parties": Case(
         "From,To,Amount\nBob,Me,+ $50\nMe,Cy,- $20\n", "--positive deposit", "to, columns / account", "a=30"
     ),
@@ -303,6 +309,7 @@ HARMLESS = {
     "a sum that the balance proves": "Text,Amount,Balance\nx,1,1\nTotal,2,3\nz,3,6\n",
     "two equal payments": "Text,Amount\nPay,5\nPay,5\n",
     "a payment that empties the account": "Text,Amount\nPay,10\nPay,5\nOut,-15\n",
+    "interest": "Text,Amount\nPay,10\nInterest on credit balance,1\n",
     "a name with such a word": "Text,Amount\nTotal Energies,5\nBalance board,3\nTea,1\n",
 }  # fmt: skip
 

@@ -252,6 +252,7 @@ class AmountReader:
         if word and "type" in self._reading.columns and effect is _CREDIT:
             fix = Choice(f"{quoted(word)} goes by its sign", {"kinds": {word: "signed"}})
         elif effect is not Effect.COUNT and not (effect is _TRANSFER and "type" in self._reading.constants):
-            kind = self._reading.constants.get("type") or vocabulary.kind_of(_CREDIT)
+            positive = _DEBIT if role == "credit" else _CREDIT  # a card may write what is repaid as negative
+            kind = self._reading.constants.get("type") or vocabulary.kind_of(positive)
             fix = Choice("go by the sign", {"positive": kind})
         return InvalidRow(role, cell, "is negative", fix=fix)

@@ -113,6 +113,7 @@ OWN_ACCOUNT = _header(
     r"|numero de compte|compte|cuenta|cislo uctu"
     r"|wallet|wallet name|bank account|own account|شماره حساب|شماره سپرده)\Z"
 )
+OTHER_PARTY = _header(r"\b(payee|payer|counter ?party|partner|beneficiary|merchant)\b")
 # A currency that describes some other amount than the one that is booked.
 OTHER_CURRENCY = _header(
     r"\b(original|orig|foreign|local|exchange|fx|instructed|presentment|facing|fees?|origine|puvodni|target)\b"
@@ -226,10 +227,10 @@ TOTAL_ROW = re.compile(
     r"|(sub)?totaal|suma?|(zwischen|gesamt|end)?summe|somme|gesamt(ergebnis|betrag)?|razem|celkem|итого|合計|合计"
     r"|(جمع|مجموع)( کل)?|((debit|credit) )?turnover|balance|saldo|solde|مانده"
 ).fullmatch
-# At an end of a file, a word for a balance is a doubt in any phrase, but for a brand and a card's offer.
+# At an end of a file, a word for a balance is a doubt in any phrase, but for a brand and the names of movements.
 MENTIONS_BALANCE = _header(
     r"\b(balance|saldo|solde|kontostand|zustatek|остаток|مانده)\b|余额|残高",
-    r"new balance [a-z]|balance transfer",
+    r"new balance [a-z]|balance (transfer|fee|charge)|interest on (\w+ )?balance",
 )
 LABEL_HINTS = (
     *("total", "totaal", "sum", "somme", "gesamt", "razem", "celkem", "итого", "合"),

@@ -107,6 +107,7 @@ def _find_sums(plan: Plan, moves: Sequence[int], starts: set[Decimal]) -> Iterat
 
 def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
     reading, rows, vocabulary = plan.reading, plan.rows, plan.vocabulary
+    yield from _other_party(plan)
     if not plan.answers.keep_keys:
         yield from _similar_keys(plan)
     if twice := not_kept(plan, _counted_twice(plan)):
@@ -146,6 +147,29 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
             )
             choices = [keep_rows(back, "these fees are paid back"), ignore(*fees, label="every such fee is")]
             yield Question("fee", text, fees, choices)
+
+
+def _other_party(plan: Plan) -> Iterator[Question]:
+    """A column of accounts that follows the payee's name is mostly the payee's, and not the statement's."""
+    reading = plan.reading
+    if (
+        "account" not in reading.columns
+        or "account" in reading.named
+        or (plan.only_key and not plan.questions)
+    ):
+        return
+    index, is_read = reading.columns["account"][0], not plan.questions
+    if (
+        index
+        and hints.OTHER_PARTY(plain_words(reading.header[index - 1]))
+        and not (reading.is_own and is_read)
+    ):
+        name, party = reading.name(index), reading.name(index - 1)
+        text = f"Column {quoted(name)} may be the account of the {quoted(party)}. Each row would be booked there."
+        one = Choice(
+            "every row has this account", {"columns": {"account": ""}, "set": {"account": "NAME"}}, "NAME"
+        )
+        yield Question("account", text, [name], [one, read_as("account", name, "book each row there")])
 
 
 def _counted_twice(plan: Plan) -> Iterator[int]:

@@ -76,7 +76,7 @@ class WarmThroughput(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class DeployOptions:
-    """Everything that shapes a stack. docs/deploy.md describes each option, under its name with hyphens."""
+    """Everything that shapes a stack. `inturn deploy --help` and docs/deploy.md describe the options."""
 
     app: str = BUILT_IN_APP
     python: str = HOST_PYTHON

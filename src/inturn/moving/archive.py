@@ -1,6 +1,6 @@
 """The archive: JSON Lines, with a header, the lines of each actor, and an end with counts and a digest.
 
-docs/moving.md describes the format. The names of the records' fields are part of it.
+docs/contributing/archive.md describes the format. The names of the records' fields are part of it.
 """
 
 import hashlib

@@ -62,4 +62,5 @@ export function guardAgainstDoubleClicks() {
     last = pressed && event;
   };
   addEventListener("click", guard, { capture: true });
+  addEventListener("input", () => (last = null)); // two clicks with typing between them are no double click
 }

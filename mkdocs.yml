@@ -37,7 +37,7 @@ nav:
   - Keep money and stock: [ledger.md, stock.md, reports.md, files.md]
   - Run in production: [operating.md, moving.md, changing-code.md, data-lifetime.md, inspector.md, postgres.md]
   - Run on AWS: [deploy.md, pipelines.md, links.md]
-  - Reference: [api.md, commands.md, values.md, http.md, http-on-lambda.md, performance.md, aws-cost.md]
+  - Reference: [api.md, commands.md, values.md, http.md, performance.md, aws-cost.md]
   - For contributors:
       - contributing/development.md
       - contributing/architecture.md

@@ -149,9 +149,9 @@ def test_a_key_that_is_paused_or_cancelled_holds_no_place(provider):
     cls = payout(Throttle("provider", at_once=1, per_second=1))
     with sandbox(provider, cls) as system:
         system.send_all([("1", cls.pay(key)) for key in "abcdef"])
-        system.pause(cls, "b")  # it has its grant, and the next two have none yet
         system.pause(cls, "c")
         assert system.cancel(cls, "d", "1")
+        system.pause(cls, "b")  # unlike those two, it has its grant
         system.advance(1.5)
         assert system.cancel(cls, "f", "1")  # and so has this one
         system.resume(cls, "b")

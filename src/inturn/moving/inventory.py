@@ -1,6 +1,6 @@
 """All the facts of a store in a temporary database, where they can be sorted and compared in little memory.
 
-An export and a check both start from it. So both engines share one answer to what a store still owes: each send
+An export and a check both start from it. So all engines share one answer to what a store still owes: each send
 of a committed turn that has not reached its actor.
 """
 

@@ -86,7 +86,7 @@ def fill_long_ago(system):
 
 def fill(system):
     system.ask(Desk.note("pruned", "new"), id="new")
-    assert system.prune() == {"Desk": 1}
+    assert system.prune(Desk) == {"Desk": 1}
 
     system.ask(Account.open("ann", scale=2, overdraft=Decimal(50)))
     system.ask(Account.deposit("ann", Decimal(100), memo="salary"))
@@ -131,7 +131,8 @@ def leave_waiting(system):
     system.send(Desk.note("added", "queued", label="blue"), id="queued")
 
 
-def check(system):
+def check(system, other_balances=()):
+    """`other_balances` are those of the accounts that a later sample adds."""
     assert (system.describe(Desk, "pruned").pruned, system.state(Desk, "pruned").notes) == (1, ["old", "new"])
     assert [each.id for each in system.history(Desk, "pruned")] == ["new"]
 
@@ -168,10 +169,10 @@ def check(system):
 
     system.send(Purchase.approval("p1", True))
     assert system.ticket(Purchase, "p1", "purchase").result() == "approved"
-    check_the_books(system)
+    check_the_books(system, other_balances)
 
 
-def check_the_books(system):
+def check_the_books(system, other_balances):
     with pytest.raises(Refused, match="timed_out"):
         system.ticket(Transaction, "t2", "t2").result()
     assert system.resume(Account, "cat")
@@ -181,7 +182,7 @@ def check_the_books(system):
     # This needs all of the money, so the reservations must have been released.
     system.ask(Transaction.post("t3", [Leg("ann", "fees", Decimal(77)), Leg("cat", "fees", Decimal(8))]))
     balances = {each.key: each.balance for each in ledger.balances(system)}
-    assert balances == {"ann": -50, "ben": 50, "cat": 0, "fees": 105}
+    assert balances == {"ann": -50, "ben": 50, "cat": 0, "fees": 105} | dict(other_balances)
     ann = system.state(Account, "ann")
     assert (ann.scale, ann.overdraft, system.state(Transaction, "t1").reversed) == (2, 50, [40, 0])
     with pytest.raises(Refused, match="account_frozen"):

@@ -11,36 +11,51 @@ from pathlib import Path
 
 import pytest
 
+from inturn import InvalidValue
+from inturn.core import adoption
 from inturn.core.formats import FORMAT
-from inturn.engines.aws.relay import Relay
-from inturn.engines.aws.sqs import batch
-from inturn.moving import import_store
+from inturn.engines.aws.dynamodb import app_record
+from inturn.engines.aws.dynamodb.table import Table
+from inturn.moving import import_store, unseal_store
 from tests.aws.conftest import real_world, stage  # noqa: F401
-from tests.compatibility import sample, sample2
-from tests.compatibility.freeze import system_on
+from tests.compatibility import sample, sample2, sample3
+from tests.compatibility.freeze import SCHEMA, deliver_delayed, system_on
 
 HERE = Path(__file__).parent
 FOLDERS = sorted(HERE.glob("format[0-9]"))
-SAMPLES = {"format1": sample, "format2": sample2}
+SAMPLES = {"format1": sample, "format2": sample2, "format3": sample3}
+
+
+def check_whole(its, url):
+    if hasattr(its, "lesser_app"):
+        with pytest.raises(InvalidValue, match=its.LACKS):
+            its.lesser_app.open(url)
+    with its.app.open(url) as system:
+        its.check(system)
 
 
 def test_every_released_format_has_a_folder():
-    assert [folder.name for folder in FOLDERS] == [f"format{number}" for number in range(1, FORMAT)]
+    assert [folder.name for folder in FOLDERS] == [f"format{number}" for number in range(1, FORMAT + 1)]
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_sqlite_file_opens_whole(folder, tmp_path):
-    its = SAMPLES[folder.name]
-    with its.app.open(shutil.copy(folder / "store.sqlite", tmp_path)) as system:
-        its.check(system)
+    check_whole(SAMPLES[folder.name], shutil.copy(folder / "store.sqlite", tmp_path))
 
 
 @pytest.mark.parametrize("folder", FOLDERS[1:], ids=lambda folder: folder.name)  # format 1 had no archives
 def test_an_archive_imports_whole(folder, tmp_path):
-    its = SAMPLES[folder.name]
     import_store(tmp_path / "store.db", folder / "store.archive", unseal=True)
-    with its.app.open(tmp_path / "store.db") as system:
-        its.check(system)
+    check_whole(SAMPLES[folder.name], tmp_path / "store.db")
+
+
+@pytest.mark.parametrize("folder", FOLDERS[2:], ids=lambda folder: folder.name)  # the first with PostgreSQL
+def test_a_postgres_schema_opens_whole(folder, postgres_server):
+    postgres_server.sql(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
+    postgres_server.sql((folder / "postgres.sql").read_text(encoding="utf-8"))
+    url = postgres_server.url(SCHEMA)
+    assert unseal_store(url)  # as every restored dump needs
+    check_whole(SAMPLES[folder.name], url)
 
 
 @pytest.mark.parametrize("name", ["store.sqlite", "store.archive"])
@@ -72,11 +87,9 @@ def test_table_items_and_queued_messages_open_whole(folder, stage):  # noqa: F81
         stage.dynamodb.put_item(TableName=settings.table, Item=item | binary)
     for number, message in enumerate(lines("mailbox.jsonl")):
         stage.sqs.send_message(QueueUrl=settings.mailbox_url, MessageDeduplicationId=str(number), **message)
-    for message in lines("delayed.jsonl"):
-        stage.sqs.send_message(QueueUrl=settings.delay_url, **message)
-    stage.world.advance(3600)
-    assert Relay(stage.world, settings).handle(batch.receive(stage.caller, settings.delay_url, 0)) == {
-        "batchItemFailures": []
-    }
+    deliver_delayed(stage, lines("delayed.jsonl"))
     its = SAMPLES[folder.name]
+    if hasattr(its, "lesser_app"):
+        record = app_record.read(Table(stage.world, settings.table))
+        assert its.LACKS in str(adoption.barred(record, its.lesser_app._catalog, lambda type: True))
     its.check(system_on(stage, its.app))

@@ -20,8 +20,8 @@ Words used throughout:
 - A *wave* is a group of rows that can be sent concurrently.
 """
 
-from inturn.apps.intake.apply import apply_file, undo_file
 from inturn.apps.intake.errors import BadFile
+from inturn.apps.intake.files import apply_file, undo_file
 from inturn.apps.intake.memory import ACTORS
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.result import Result, Total

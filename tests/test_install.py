@@ -49,7 +49,8 @@ class Venv:
         self.pip(*shlex.split(re.search(r"pip (install .*)", error)[1]))
 
     def applies_a_file_to(self, store):
-        assert json.loads(self(f"inturn ledger apply ledger.csv --json --store {store}"))["applied"] == 5
+        printed, *_notes = self(f"inturn ledger apply ledger.csv --json --store {store}").splitlines()
+        assert json.loads(printed)["applied"] == 5
         assert self(f"inturn ledger balances --format csv --store {store}") == BALANCES
 
 

@@ -382,7 +382,7 @@ class Turns:
             return self._not_understood(record, message, now, error)
         # Rule: `RetryAfter` uses no attempt.
         # Test: test_retry_after_uses_no_attempt_and_ends_after_a_day
-        if retry_after := throttles.retry_after_in(error):
+        if retry_after := harmlessly(throttles.retry_after_in, error):  # looking at an error can run its code
             return self._put_off(record, message, now, retry_after)
         self._on_error(message, error)
         # Rule: a handler's next attempt does not meet the same broken connection of Django's.

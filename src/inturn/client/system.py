@@ -226,7 +226,7 @@ class System:
         return Ticket(self._engine, self._catalog, checked_ref(type, key, id))
 
     def drain(self, timeout: float | None = DEFAULT_TIMEOUT) -> None:
-        """Wait until only future timers and halted actors' messages are left. Best effort on AWS.
+        """Wait until only future timers and halted or paused keys' messages are left. Best effort on AWS.
 
         Args:
             timeout: Seconds to wait, or None for no limit.
@@ -477,7 +477,7 @@ class System:
         return spans.actors(self._engine, type_name(type), spans.checked_prefix(prefix), after)
 
     def mail(self, type: ActorType, key: str, limit: int = 100) -> list[Sent]:
-        """List the messages that wait for an actor. On AWS, only a halted actor's can be seen.
+        """List the messages that wait for an actor. On AWS, only the parked ones can be seen.
 
         Args:
             type: The actor's class, or its stored name.
@@ -674,7 +674,8 @@ class System:
     def prune(self, type: ActorType | None = None) -> dict[str, int]:
         """Delete the finished receipts that are older than their type's `retain=`, and their ids with them.
 
-        Each key loses its oldest turns, up to the first dead letter, pending reply or undelivered send.
+        Each key loses its oldest turns, up to the first dead letter or undelivered send. A pending reply
+        keeps only its own receipt. A receipt's age counts from its turn, also if its reply was deferred.
 
         Args:
             type: Prune only this type. By default, every type that has `retain=`.

@@ -296,7 +296,8 @@ class Context(Struct, eq=False):
         """Deliver an event to the app's outbound links, if this turn commits. With no such link, do nothing.
 
         Args:
-            event: A dataclass or a Struct, named after its class, or a dict, named after the handler.
+            event: A dataclass, a Pydantic model or a Struct, named after its class, or a dict, named after
+                the handler.
             name: Another name for the event.
 
         Raises:

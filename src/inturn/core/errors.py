@@ -26,6 +26,7 @@ class Refused(InturnError):
 
     A refusal is an outcome, not a failure: the turn's changes are dropped and it is never retried. A subclass is
     raised as itself wherever that class has been imported, and otherwise as its nearest base that has.
+    Its own attributes come back like details, if they can be stored.
 
     Args:
         code: A short name for the reason, which callers can compare.
@@ -84,6 +85,8 @@ class DeadLettered(InturnError):
 
 class Timeout(InturnError, TimeoutError):
     """A wait ran out. The message may still run.
+
+    A wait follows the monotonic clock. Timers and back-offs are stored, and follow the time of day.
 
     Args:
         text: What the error prints.

@@ -29,7 +29,8 @@ class Incoming(Struct, frozen=True, kw_only=True):
     """What a link's `map` function gets: one event, without the wrappers of SQS, SNS and EventBridge.
 
     Attributes:
-        id: The same each time the event is delivered.
+        id: The same each time the event is delivered: `bus:ID`, `sns:ID` or `sqs:ID`, whichever is
+            innermost, or `event:ID` for an event that an inturn app published.
         body: Its text.
         attributes: Its message attributes, with `subject` and `topic` from SNS, and `source`, `detail-type` and
             `time` from EventBridge.

@@ -1,5 +1,7 @@
 """Export, import, copy, seal and check a whole store, on any engine. No handler runs, so none needs an App.
 
+Each function has an `_async` form, which runs it in a thread. Cancelling that task does not stop the work.
+
 Example:
     from inturn.moving import copy_store
 

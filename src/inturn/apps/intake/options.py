@@ -20,7 +20,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
             "skip" passes such rows over, and "signed" lets the amount's sign decide.
         type: The kind of every row.
         positive: For signed amounts, the kind that a positive amount has.
-        set: For a role, the value that every row has: `{"currency": "EUR"}`.
+        set: For a role, the value that every row has: `{"currency": "EUR"}`. If `columns` names the role
+            too, it fills the empty cells.
         skip_invalid: Apply the valid rows even if others are invalid.
         batch: The name under which the file is applied, in place of the file's name. If the rows have
             their own ids, it is put in front of each.

@@ -48,7 +48,8 @@ class Entry(Struct, frozen=True, gc=False):
         counterparty: The key at the other end of a transfer or a leg.
         name: Of the hold, the order or the transaction. For a credit, the id of the payer's message.
         status: `applied`, `refused`, `failed` or `skipped`.
-        reason: The refusal's code, the failure, or `forced`.
+        reason: The refusal's code, the failure, or `forced`. A payer has `transaction_refused` if another
+            account refused its transaction.
         id: The message's id.
         at: When it had its turn.
         memo: The caller's text.

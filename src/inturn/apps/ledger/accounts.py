@@ -176,7 +176,7 @@ class Account(Keeper):
             The balance.
 
         Raises:
-            Refused: `unknown_hold` or `exceeds_hold`, or the hold has ended.
+            Refused: `unknown_hold`, or the hold has ended. Or `exceeds_hold`, with `over_by`: it stays open.
         """
         return self._capture(name, amount, to, keep_rest, date, memo)
 

@@ -103,7 +103,8 @@ class Transaction(Reserver):
         The same post again, under any message id, gives the first outcome.
 
         Args:
-            legs: 1 to 100 of them. An account needs funds only for its net debit.
+            legs: 1 to 100 of them. An account needs funds only for its net debit, but every leg's source is
+                checked for a freeze and for its scale.
             memo: Your text for the statements.
             date: Its day in the statements. By default, the day of this turn in UTC.
             only_open: Whether to refuse a payee that was never opened, or has another scale.

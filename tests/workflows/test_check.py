@@ -73,6 +73,20 @@ def test_an_app_that_lacks_a_type_stops_its_runs_and_messages(path):
     assert report.notes == ["This App lacks Checkout, Tally, whose states were not loaded."]
 
 
+def test_a_renamed_class_is_a_problem_until_it_is_adopted(tmp_path):
+    class Count(Actor):
+        pass
+
+    with App(Purse).open(path := tmp_path / "store.db") as system:
+        system.ask(Purse.add("fees", Decimal(1)))
+    assert check_store(path, app=App(Purse, Count)).ok
+    (problem,) = check_store(path, app=App(Count)).problems
+    assert (problem.kind, problem.type, problem.key) == ("would_stop", "Count", "")
+    assert "lacks the stored type Purse" in problem.text
+    App(Count).adopt(path)
+    assert check_store(path, app=App(Count)).ok
+
+
 def test_the_command_tries_only_an_app_that_it_is_given(path):
     inturn = Commands(str(path))
     assert "no problems" in inturn("check", app=None).stdout

@@ -167,7 +167,8 @@ def _report(
 
 def _say_problems(problems: Iterable[Problem]) -> None:
     for problem in problems:
-        say(f"{problem.kind}: {problem.type} {problem.key!r}: {problem.text}")
+        key = f" {problem.key!r}" if problem.key else ""
+        say(f"{problem.kind}: {problem.type}{key}: {problem.text}")
 
 
 @contextmanager

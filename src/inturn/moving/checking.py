@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
+from inturn.core import adoption
 from inturn.core.catalog import Catalog
 from inturn.core.clock import Clock
 from inturn.core.errors import StoreError
@@ -36,7 +37,7 @@ class Problem(Struct, frozen=True):
         kind: `lost`, `overtaken` and `stalled` can be repaired. The others need a person. `would_stop` is
             about the App that was given, and not about the store.
         type: The type of the actor that it is about.
-        key: That actor's key.
+        key: That actor's key. It is empty if the store would refuse the App for the whole type.
         id: The message's id, if it is about one.
         text: What is wrong, as a sentence.
     """
@@ -221,9 +222,10 @@ def check(mover: Mover, repair: bool, progress: Progress, catalog: Catalog | Non
 
 
 def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> None:
-    """Name each state, run and message that this code could not go on with."""
+    """Name each state, run and message that this code could not go on with, and what the store would refuse."""
     store_id, now, record = inventory.survey.info.identity, Clock().now(), lru_cache(64)(inventory.record)
     lacking: dict[str, None] = {}
+    stored: set[str] = set()
 
     def report(ref: Ref, what: str, why: str) -> None:
         if why:
@@ -231,6 +233,7 @@ def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> 
 
     for actor in inventory.actors():
         type, key, pending = actor.type, actor.key, actor.record.pending or {}
+        stored.add(type)
         if type in catalog.types or pending:
             why = why_key_stops(catalog, store_id, type, key, actor.record, now)
             report(Ref(type, key, ""), "this App cannot go on with it", why)
@@ -244,6 +247,7 @@ def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> 
                     why_call_stops(catalog, reply.then),
                 )
     for message in inventory.messages():
+        stored.add(message.type)
         if not is_cancelled(record(message.type, message.key), message):
             report(message.ref, f"{_describe(message)} would wait", why_call_stops(catalog, message))
             if then := message.then:
@@ -252,6 +256,9 @@ def _try_app(inventory: Inventory, comparison: Comparison, catalog: Catalog) -> 
                     f"the `then` of {_describe(message)} would wait",
                     why_call_stops(catalog, then),
                 )
+    for type, why in adoption.barred(inventory.survey.info.record, catalog, stored.__contains__).items():
+        advice = f"{adoption.about_renaming([why])}If the change is meant, accept it with `inturn adopt`"
+        report(Ref(type, "", ""), "the store would refuse this App", f"{why}. {advice}")
     if lacking:
         comparison.report.notes.append(f"This App lacks {', '.join(lacking)}, whose states were not loaded.")
 

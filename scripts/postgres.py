@@ -7,6 +7,7 @@
 PgBouncer runs as root, so root starts them as `nobody`.
 """
 
+import argparse
 import contextlib
 import glob
 import os
@@ -181,6 +182,9 @@ class Bouncer(_Process):
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(
+        description="Print the URL of a new server, and run it until Ctrl-C."
+    ).parse_args()
     with Server() as running, contextlib.suppress(KeyboardInterrupt):
         print(running.url(), flush=True)
         running.process.wait()

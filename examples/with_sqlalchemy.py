@@ -2,6 +2,7 @@
 
 import sys
 from decimal import Decimal
+from uuid import UUID, uuid4
 
 from sqlalchemy import create_engine
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
@@ -15,14 +16,14 @@ class Base(DeclarativeBase):
 
 class Sale(Base):
     __tablename__ = "sales"
-    id: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[UUID] = mapped_column(primary_key=True, default=uuid4)
     price: Mapped[Decimal]
 
 
 def sell(engine, system, price):
     with Session(engine) as session, session.begin():
         session.add(sale := Sale(price=price))
-        session.flush()  # which gives it its id
+        session.flush()  # which gives it its UUID. A row's number would be given again after a restore
         ticket = system.send(Account.deposit("shop", price), id=f"sale-{sale.id}", within=session)
     return ticket.result()  # only after the commit
 

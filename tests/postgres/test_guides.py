@@ -10,6 +10,7 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import pytest
@@ -51,12 +52,17 @@ def test_the_django_shop(server, database, in_the_shop, eventually, command):
     def is_up():
         assert web.poll() is None
         with contextlib.suppress(httpx.TransportError):
-            return client.get("/orders/0").status_code == 404
+            return client.get(f"/orders/{uuid4()}").status_code == 404
 
     def buy():
-        number = client.post("/orders", data={"buyer": "ann", "total": "4"}).json()["order"]
-        eventually(lambda: client.get(f"/orders/{number}").json()["status"] != "placed")
-        return client.get(f"/orders/{number}").json()["status"]
+        def place(total):
+            return client.post(f"{order}/place", data={"buyer": "ann", "total": total}).status_code
+
+        order = f"/orders/{uuid4()}"
+        assert [place("4"), place("4")] == [202, 202]  # a second click
+        eventually(lambda: client.get(order).json()["status"] != "placed")
+        assert [place("4"), place("5")] == [202, 409]
+        return client.get(order).json()["status"]
 
     subprocess.run([sys.executable, "manage.py", "migrate", "--run-syncdb"], check=True, **in_the_shop)
     assert sql("SELECT to_regnamespace('inturn')") == [(None,)]  # a command does not open the store

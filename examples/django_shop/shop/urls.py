@@ -4,6 +4,7 @@ from django.http import JsonResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 
+from inturn import IdConflict
 from shop.actors import Checkout
 from shop.models import Order
 from shop.store import store
@@ -11,17 +12,20 @@ from shop.store import store
 OrderForm = modelform_factory(Order, fields=["buyer", "total"])
 
 
-def place(request):
+def place(request, uuid):  # the buyer's page chooses the UUID, and repeats it in a retry
     if not (form := OrderForm(request.POST)).is_valid():
         return JsonResponse(form.errors, status=400)
-    with transaction.atomic():
-        order = form.save()
-        store().send(Checkout.run(str(order.pk), order.buyer, order.total), within=connection)
-    return JsonResponse({"order": order.pk}, status=202)
+    try:
+        with transaction.atomic():
+            Order.objects.get_or_create(pk=uuid, defaults=form.cleaned_data)
+            store().send(Checkout.run(str(uuid), **form.cleaned_data), id="place", within=connection)
+    except IdConflict:
+        return JsonResponse({"error": "another order has this UUID"}, status=409)
+    return JsonResponse({"order": uuid}, status=202)
 
 
-def show(request, number):
-    return JsonResponse({"status": get_object_or_404(Order, pk=number).status})
+def show(request, uuid):
+    return JsonResponse({"status": get_object_or_404(Order, pk=uuid).status})
 
 
-urlpatterns = [path("orders", place), path("orders/<int:number>", show)]
+urlpatterns = [path("orders/<uuid:uuid>/place", place), path("orders/<uuid:uuid>", show)]

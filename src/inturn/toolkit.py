@@ -44,6 +44,7 @@ from inturn.core.values.schemas import Schemas
 if TYPE_CHECKING:
     from inturn.client.asynchronous import AsyncSystem
     from inturn.client.system import System
+    from inturn.client.ticket import Ticket
     from inturn.client.views import ActorStatus, Found
 
 __all__ = [
@@ -62,6 +63,7 @@ __all__ = [
     "as_one_shot",
     "ask",
     "back_up",
+    "begin_ask",
     "check_alive",
     "check_runs_here",
     "checked_timeout",
@@ -186,6 +188,23 @@ async def ask(system: AsyncSystem, message: Message[Any], id: str, timeout: floa
         error.ticket.replayed = ticket.replayed
     with async_tickets(system):
         raise error
+
+
+def begin_ask(system: System, message: Message[Any], id: str, timeout: float) -> Ticket[Any]:
+    """`System.send` for a caller that then waits for the ticket. As with `ask`, a conflict leaves no dead letter.
+
+    Args:
+        system: The open store.
+        message: What to send.
+        id: The message's id.
+        timeout: Seconds to wait for the store to accept it.
+    """
+    from inturn.client.waiting import Deadline
+
+    ticket, envelope = system._prepare(message, id, None)
+    envelope.is_asked = True
+    ticket._ending(system._submit(ticket, envelope, Deadline(system._engine, timeout), eager=False))
+    return ticket
 
 
 def new_id(system: System) -> str:

@@ -14,6 +14,7 @@ from inturn.cli.declaring import Argument, Call, Commands, Key, Option, Type
 from inturn.cli.output import fail, note, print_json
 from inturn.toolkit import (
     HandlerSpec,
+    begin_ask,
     checked_timeout,
     close_in_a_hurry,
     handler_spec,
@@ -86,7 +87,7 @@ def ask(
     id = new_id(system) if id is None else id
     answer: dict[str, Any] = {"type": type, "key": key, "id": id}
     try:
-        ticket = system.send(message, id, timeout=max(left(), LEAST_SECONDS))
+        ticket = begin_ask(system, message, id, max(left(), LEAST_SECONDS))
         reply = ticket.settled(left()) if settled else ticket.result(left())
     except Refused as refused:
         answer |= {"status": "refused", "refusal": {"code": refused.code, "details": refused.details}}

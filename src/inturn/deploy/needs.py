@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from inturn.deploy.options import DeployOptions
 
-_TOOLING_PARTS = ("cli", "testing", "deploy")
+_TOOLING_PARTS = ("cli", "testing", "deploy", "engines/postgres")
 _HTTP_PARTS = ("web", "apps/intake/web", "apps/keeping/web", "apps/ledger/web", "apps/stock/web")
 _TOOLING_LIBRARIES = {"typer", "rich", "uv", "uvicorn", "greenlet", "filelock", "inturn"}
 _FOR_FILES = {"python-calamine", "jdatetime"}

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from inturn import InvalidValue
-from inturn.apps import Account, Order
+from inturn.apps import Account, Transaction
 from inturn.links.incoming import to_messages, unwrap
 from tests.links.estate import Pad, app
 
@@ -115,7 +115,7 @@ def test_a_published_event_is_known_by_its_own_id():
         (lambda _: NOTE, "expected a message"),
         (lambda _: (7, ERASE), "an id must be a str"),
         (lambda _: itertools.repeat(ERASE), "is 500 messages"),
-        (lambda _: Order.place("1", {}), "no actor type 'Order'"),
+        (lambda _: Transaction.reverse("1"), "no actor type 'Transaction'"),
     ],
 )
 def test_a_map_that_goes_wrong_gives_no_message(map, text):

@@ -105,7 +105,7 @@ def test_pause_cancel_and_erase_on_a_file_and_on_the_emulator(system, a):
         waiting.result()
 
 
-def test_a_paused_key_keeps_its_messages_and_timers_in_order(on):
+def test_a_paused_key_keeps_its_messages_and_timers_in_order(on, eventually):
     @on
     def _(store):
         system = store.system
@@ -115,6 +115,7 @@ def test_a_paused_key_keeps_its_messages_and_timers_in_order(on):
         store.wait(90)
         assert system.ask(Person.note("b", "other")) == "other"
         assert system.state(Person, "a").notes == []
+        eventually(lambda: len(system.mail(Person, "a")) == 4)  # `drain` waits for nothing of a paused key
         assert [sent.args["text"] for sent in system.mail(Person, "a")] == ["1", "2", "3", "timer"]
         assert system.describe(Person, "a").paused
         assert [(actor.key, actor.paused, actor.halted) for actor in system.status().stuck] == [

@@ -128,8 +128,9 @@ class Stage:
     def revive(self, letter, *, skip=False):
         """Send an operator's retry or skip, and do not wait for it."""
         revive = System.skip if skip else System.retry
+        reads = [None] * (2 if skip else 1)  # a skip first looks whether the message has attempts left
         self.call(
-            lambda system: revive(system, letter.type, letter.key, letter.id), read=[None, "crash_before"]
+            lambda system: revive(system, letter.type, letter.key, letter.id), read=[*reads, "crash_before"]
         )
 
     def handed_back(self, invocation):

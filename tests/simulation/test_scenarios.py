@@ -287,7 +287,8 @@ def test_an_accounts_state_does_not_grow_with_its_deposits(tmp_path):
             bank.send_all(Account.deposit("a", Decimal(1)) for _ in range(count))
             bank.drain(None)
             sizes.append(len(bank._engine.actor("Account", "a").state))
-        assert (bank.state(Account, "a").balance, sizes[1]) == (50_000, sizes[0])
+        assert bank.state(Account, "a").balance == 50_000
+        assert sizes[1] - sizes[0] < 20  # the numbers in its few bookmarks gain a digit
 
 
 class Hoard(Actor, max_attempts=1, on_failure="continue"):

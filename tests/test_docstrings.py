@@ -46,3 +46,8 @@ def test_the_reference_has_every_module_and_the_commands():
     assert "**Arguments**\n\n- `" in api
     assert not re.search(r"^(Args|Raises|Returns):", api, re.MULTILINE)
     assert "Usage: inturn ledger apply" in reference.commands()
+
+
+def test_the_short_references_are_up_to_date():
+    stale = [page.name for page, text in reference.short_pages() if page.read_text(encoding="utf-8") != text]
+    assert stale == [], "run: python -m scripts.site.reference"

@@ -28,6 +28,7 @@ from inturn.app import (
 )
 from inturn.core import limits, tracing
 from inturn.core.actor import Actor, ActorSpec
+from inturn.core.cached import cached
 from inturn.core.clock import DEFAULT_TIMEOUT, checked_timeout
 from inturn.core.codec import encode, masked, shown_fields
 from inturn.core.errors import DeadLettered, InvalidValue, Refused
@@ -64,6 +65,7 @@ __all__ = [
     "ask",
     "back_up",
     "begin_ask",
+    "cached",
     "check_alive",
     "check_runs_here",
     "checked_timeout",

@@ -15,7 +15,6 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
 from hashlib import blake2b
 from itertools import islice, starmap
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -28,6 +27,7 @@ from inturn.apps.intake.former_records import FileName, FileProgress, FileRows
 from inturn.apps.intake.options import Options
 from inturn.apps.intake.questions import Choice
 from inturn.apps.intake.row_ids import MARK, marks, record_id, short_hash
+from inturn.toolkit import cached
 
 if TYPE_CHECKING:
     from inturn import System
@@ -225,7 +225,7 @@ class Memory:
 
     # Reading
 
-    @cached_property
+    @cached
     def own(self) -> Earlier | None:
         """This very application, if a run has begun it."""
         plan, record = self._plan, self.record
@@ -269,7 +269,7 @@ class Memory:
             key = self._index_key("marks", f"{other.listed.id}:{page}")
             yield from MARK.iter_unpack(self._system.state(FileIndex, key).marks)
 
-    @cached_property
+    @cached
     def upgrade(self) -> str:
         """The time of the upgrade, or "" if the store has no old files. That is found out once, and noted."""
         system, prefix, key = self._system, f"{self._book}:", self._index_key("upgrade")
@@ -316,7 +316,7 @@ class Memory:
     def is_undone(self) -> bool:
         return self._system.state(FileRecord, self._key).status == "undone"
 
-    @cached_property
+    @cached
     def _old_files(self) -> list[Earlier]:
         """The files with this plan's name or rows that have no record."""
         plan, prefix, state = self._plan, f"{self._book}:", self._system.state
@@ -347,7 +347,7 @@ class Memory:
             self._indexes[key] = self._system.state(FileIndex, key)
         return self._indexes[key]
 
-    @cached_property
+    @cached
     def _months(self) -> list[str]:
         return sorted({date.fromordinal(day).isoformat()[:7] for day in self._days if day}) or ["none"]
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cached_property
 from hashlib import blake2b
 from typing import Any, BinaryIO
 
@@ -28,6 +27,7 @@ from inturn.apps.intake.row_ids import attempt_id, digests_by_day, make_ids, rec
 from inturn.apps.intake.rows import Rows
 from inturn.apps.intake.unread import UnreadColumn, unread_columns
 from inturn.apps.intake.vocabulary import Vocabulary
+from inturn.toolkit import cached
 
 _DIGEST_ROWS = 10_000
 
@@ -64,19 +64,19 @@ class Plan:
     def message(self, row: int) -> Message[Any]:
         return self.vocabulary.message(*self.rows.movement(row), self.rows.memo(row))
 
-    @cached_property
+    @cached
     def actor_type(self) -> str:
         """The type of the keys. Only a plan with a row to apply has one."""
         return self.message(self.order[0]).type
 
-    @cached_property
+    @cached
     def only_key(self) -> str:
         """The key of all the rows, or "" if they have several."""
         keys = self.rows.keys
         first = keys[self.order[0]] if self.order else ""
         return first if all(keys[row] == first for row in self.order) else ""
 
-    @cached_property
+    @cached
     def is_statement(self) -> bool:
         """Whether the rows have happened elsewhere, so that a refusal means that the store lacks something."""
         if self.reading.has("balance") or self.reading.is_own or self.vocabulary.holder != "account":
@@ -135,7 +135,7 @@ class File:
         self.vocabulary, self.options, self.name, self._file = vocabulary, options, name, file
         self.content = content_digest(file)
 
-    @cached_property
+    @cached
     def plan(self) -> Plan:
         """Raises `BadFile` only if the file, or an option, makes no sense at all."""
         return self._read(self.options, self.name)

@@ -12,7 +12,6 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from decimal import Decimal, localcontext
-from functools import cached_property
 from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.plan import Plan
 from inturn.apps.intake.questions import Choice, Question, read_as, skip_rows
 from inturn.apps.intake.vocabulary import Effect
+from inturn.toolkit import cached
 
 _ZERO = Decimal(0)
 
@@ -88,7 +88,7 @@ class Statement:
             last[key] = balance
         return True
 
-    @cached_property
+    @cached
     def openings(self) -> dict[str, Decimal]:
         """The balance before each key's first row, by the first day on which the file states one."""
         with localcontext(EXACT):
@@ -112,7 +112,7 @@ class Statement:
         id = "opening-" + blake2b(key.encode(), digest_size=12).hexdigest()
         return None if first is None else rows.add_opening(id, first, amount)
 
-    @cached_property
+    @cached
     def is_consistent(self) -> bool:
         return not any(self._difference(key, self.openings.get(key, _ZERO)) for key in self.members)
 

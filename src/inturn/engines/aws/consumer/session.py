@@ -11,13 +11,14 @@ Starts that never end add up, until `core.turns` makes the message a dead letter
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from inturn.core import ids, operations, throttles, turns
+from inturn.core.cached import cached
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InturnError, StoreError
 from inturn.core.records import SECOND, ActorRecord, Envelope, ReceiptRecord, Trouble, TurnResult, Wait
@@ -71,7 +72,7 @@ class ActorSession:
         self.give_ups: dict[str, operations.Operation] = {}
         self._error_class = ""  # of what the current turn raised
 
-    @cached_property
+    @cached
     def _turns(self) -> turns.Turns:
         """Made at first use, since the store's identity is known only after the first read."""
         context = self.context

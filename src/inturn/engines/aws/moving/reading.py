@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from itertools import islice
 
 from msgspec.structs import replace
 
 from inturn.core import moving
+from inturn.core.cached import cached
 from inturn.core.moving import Fact
 from inturn.core.records import ActorRecord, Envelope
 from inturn.core.throttles import place_of
@@ -37,7 +37,7 @@ class TableReader:
         place = place_of(actor.record)
         return place is not None and place.grant is None and not self._needs_repair
 
-    @cached_property
+    @cached
     def _needs_repair(self) -> bool:
         return move_mark.read(self._table).needs_repair
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from inturn.apps import STOCK, Account, Product
+from inturn.apps import LEDGER, STOCK, Account, Product
 from inturn.apps.intake import BadFile
 from tests.intake.helpers import apply, statuses, undo
 
@@ -79,6 +79,7 @@ def test_rows_that_are_undone_are_no_history(store):
     with pytest.raises(BadFile, match="undo"):
         statement(store, JANUARY, opening_balance=True)
     undo(store, JANUARY)
+    assert LEDGER.total(store, "a") is None
     statement(store, JANUARY, opening_balance=True, retry_refused=True)
     assert balance(store) == 30
 

@@ -5,6 +5,8 @@
     python -m scripts.mutate --check    only list the rules that cannot be removed, and run no test
 
 A removal is caught only if an assertion fails. A time-out or a crash proves nothing about the rule.
+Without its rule, threaded code can go wrong in more than one way. So a removal that is not caught is tried up to
+twice more, alone and at the end of the output.
 The exit status is 1 if a removal is missed, or if a test fails with every rule in place.
 """
 
@@ -109,20 +111,29 @@ def run_jobs(jobs: list[Job], compiled: Path, processes: int) -> Iterator[tuple[
             yield job, result
 
 
+def report(job: Job, result: Result) -> None:
+    verdict = {"assertion": "caught", "passed": "MISSED", "error": "BROKEN"}[result.kind]
+    rule = job.removal.rule
+    print(f"{verdict}  {rule.file}:{rule.line}: {rule.text[:70]}")
+    print(f"        {result.detail or job.tests[0] + ' passes'}", flush=True)
+
+
 def count_missed(removals: list[Removal], compiled: Path, processes: int) -> int:
     tests = sorted({test for removal in removals for test in removal.tests})
     unchanged = [Job(tests[start::processes]) for start in range(min(processes, len(tests)))]
     for _, result in list(run_jobs(unchanged, compiled, processes)):
         if result.kind != "passed":
             raise SystemExit(f"A test fails with every rule in place. {result.detail}")
-    missed = 0
-    for job, result in run_jobs([Job(removal.tests, removal) for removal in removals], compiled, processes):
-        verdict = {"assertion": "caught", "passed": "MISSED", "error": "BROKEN"}[result.kind]
-        rule = job.removal.rule
-        missed += result.kind != "assertion"
-        print(f"{verdict}  {rule.file}:{rule.line}: {rule.text[:70]}")
-        print(f"        {result.detail or job.tests[0] + ' passes'}", flush=True)
-    return missed
+    jobs = [Job(removal.tests, removal) for removal in removals]
+    for at_once in (processes, 1, 1):
+        missed = []
+        for job, result in run_jobs(jobs, compiled, at_once):
+            report(job, result)
+            if result.kind != "assertion":
+                missed.append(job)
+        if jobs := missed:
+            print(f"{len(missed)} not caught so far", flush=True)
+    return len(jobs)
 
 
 def main() -> None:

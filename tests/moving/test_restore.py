@@ -297,6 +297,34 @@ def test_a_tick_that_is_new_after_a_restore_has_a_new_key(tmp_path):
     assert list(outside.paid.values()) == [1] * 5
 
 
+def test_a_handler_that_was_renamed_since_the_backup_is_paid_once(tmp_path):
+    def deployed(*names):
+        class Payer(Actor):
+            @handler(blocking=True, name=names[-1], aliases=names[:-1])
+            def pay(self) -> None:
+                outside.pay(self.ctx.idempotency_key, "the order")
+
+            @handler
+            def order(self) -> None:
+                self.send(Payer.pay("provider"))
+
+        return App(Payer), Payer.order("ann")
+
+    outside.reset()
+    live, kept = str(tmp_path / "live.db"), [str(tmp_path / name) for name in ("one.db", "two.db")]
+    deployed("pay")[0].open(live).close()
+    for path in kept:
+        back_up(live, path)
+        unseal_store(path)
+    for path, names in zip(
+        [live, *kept], (["pay"], ["pay", "charge"], ["pay", "charge", "bill"]), strict=True
+    ):
+        code, order = deployed(*names)
+        with code.open(path) as system:
+            system.send(order, id="order-1").settled()
+    assert outside.paid == {"the order": 1}
+
+
 def test_a_table_that_was_restored_to_the_middle_of_a_commit_stays_sealed():
     with ExitStack() as closing:
         store = OnStack(closing)

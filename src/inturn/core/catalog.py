@@ -40,6 +40,8 @@ class Catalog:
         self.types: dict[str, ActorSpec] = {}
         self.outlets: list[Outlet] = []
         self.throttles: dict[str, Throttle] = {}
+        #: For each type and handler that has aliases, the first of them.
+        self.first_names: dict[tuple[str, str], str] = {}
         #: Whether each turn keeps its events for a sandbox, also those that no outlet takes.
         self.keeps_events = False
         #: True in a command that ends by itself. It takes only the turns that no other process wants.
@@ -71,6 +73,8 @@ class Catalog:
         if self.types.setdefault(spec.name, spec) is not spec:
             raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
         for handler in spec.handlers.values():
+            if aliases := handler.options.aliases:
+                self.first_names[spec.name, handler.name] = aliases[0]
             if throttle := handler.options.throttle:
                 if (other := self.throttles.setdefault(throttle.name, throttle)) != throttle:
                     raise DefinitionError(

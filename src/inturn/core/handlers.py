@@ -189,7 +189,8 @@ def handler(
     Args:
         function: The method, when `@handler` is used with no keywords.
         name: The name that is stored. By default, the method's.
-        aliases: Names that it had before, which queued messages may still have.
+        aliases: Names that it had before, the oldest first. Waiting messages may have them, and idempotency keys
+            derive from the oldest, so keep them.
         blocking: Marks slow I/O in a plain `def`, which then runs on a thread while other keys go on.
         public: Opens it to HTTP and to other services.
         skippable: If false, an operator can only retry its dead letters.

@@ -18,11 +18,11 @@ OURS, THEIRS = sys.executable, str(PEERS / "bin" / "python")
 # In this order, so that the two sides of a ratio run close together in time.
 EACH_ROUND = {
     "eventsourcing": (THEIRS, "peers.with_eventsourcing 40000"),
-    "ledger": (OURS, "embedded 200000 --measure ledger"),
+    "ledger": (OURS, "on_a_file 200000 --measure ledger"),
     "sqlite": (OURS, "peers.with_sqlite 200000"),
-    "apply": (OURS, "embedded 200000 --measure apply"),
+    "apply": (OURS, "on_a_file 200000 --measure apply"),
     "dbos": (THEIRS, "peers.with_dbos 100"),
-    "workflows": (OURS, "embedded 500 --measure workflows"),
+    "workflows": (OURS, "on_a_file 500 --measure workflows"),
     "gather": (OURS, "gather 1000"),
     "empty": (OURS, "served 30000 --measure empty"),
     "http": (OURS, "served 15000 --measure ledger"),
@@ -35,19 +35,19 @@ EACH_ROUND = {
     "busy handler": (OURS, "waiting 10000 --measure busy_handler"),
 }
 ONCE = {
-    "idle": (OURS, "embedded 5 --measure idle"),
+    "idle": (OURS, "on_a_file 5 --measure idle"),
     "postgres": (OURS, "postgres 3"),  # it makes its own rounds, on one server
 }
 LONG = {
-    "keys": (OURS, "embedded 1000000 --measure keys"),
+    "keys": (OURS, "on_a_file 1000000 --measure keys"),
     "find on a file": (OURS, "finding 1000000 --measure file"),
     "find on PostgreSQL": (OURS, "finding 1000000 --measure postgres"),
     "a throttle on a file": (OURS, "throttles 2000 --measure file"),
     "a throttle on PostgreSQL": (OURS, "throttles 2000 --measure postgres"),
     "statements": (OURS, "statements 100000"),
-    "file 100K": (OURS, "embedded 100000 --measure wide_file"),
-    "file 1M": (OURS, "embedded 1000000 --measure wide_file"),
-    "scaling": (OURS, "scaling embedded"),
+    "file 100K": (OURS, "on_a_file 100000 --measure wide_file"),
+    "file 1M": (OURS, "on_a_file 1000000 --measure wide_file"),
+    "scaling": (OURS, "scaling file"),
     "scaling on the emulator": (OURS, "scaling emulator"),
     "scaling, simulated": (OURS, "simulated_scaling"),
 }

@@ -8,7 +8,7 @@ from matplotlib.ticker import NullLocator
 from benchmarks.workload import BUILD
 
 PANELS = {
-    "scaling": ("Embedded engine, measured", "threads"),
+    "scaling": ("A SQLite file, measured", "threads"),
     "scaling on the emulator": ("AWS engine on the emulator, measured", "Lambdas"),
     "scaling, simulated": ("AWS engine, simulated in virtual time", "Lambdas"),
 }

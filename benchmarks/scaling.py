@@ -1,4 +1,4 @@
-"""Turns per second with a 20 ms handler, as concurrency grows: `python -m benchmarks.scaling embedded|emulator`.
+"""Turns per second with a 20 ms handler, as concurrency grows: `python -m benchmarks.scaling file|emulator`.
 
 Prints one JSON object: for each spread of the messages over keys, the rate at each concurrency.
 """
@@ -39,7 +39,7 @@ def curve(system, concurrency, per_worker):
     }
 
 
-def embedded():
+def on_a_file():
     for concurrency in CONCURRENCIES:
         with w.scratch() as folder, app.open(f"{folder}/bank.db", threads=concurrency) as system:
             yield concurrency, curve(system, concurrency, 100)
@@ -60,5 +60,5 @@ def emulator():
 
 
 if __name__ == "__main__":
-    points = dict({"embedded": embedded, "emulator": emulator}[sys.argv[1]]())
+    points = dict({"file": on_a_file, "emulator": emulator}[sys.argv[1]]())
     print(json.dumps({spread: {at: rates[spread] for at, rates in points.items()} for spread in SPREADS}))

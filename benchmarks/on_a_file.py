@@ -1,4 +1,4 @@
-"""One measurement of the embedded engine, as a line of JSON: `python -m benchmarks.embedded N --measure NAME`."""
+"""One measurement on a SQLite file, as a line of JSON: `python -m benchmarks.on_a_file N --measure NAME`."""
 
 import csv
 import os

@@ -1,6 +1,8 @@
 """Throttles on a virtual clock: in the Sandbox, and turn by turn where a process must die or be slow."""
 
 import asyncio
+import queue
+import threading
 from collections import deque
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -20,6 +22,7 @@ from inturn import (
     handler,
 )
 from inturn.app import catalog_of
+from inturn.core import throttles
 from inturn.core.gate import Gate
 from inturn.core.records import NEW_ACTOR, SECOND, Envelope, Wait
 from inturn.core.throttles import GATE, SIGNAL
@@ -211,9 +214,9 @@ def test_a_wrong_delay_fails_where_it_is_written(delay):
 class Stage:
     """A store whose test says when each key looks at its message. Messages to the gate run at once."""
 
-    def __init__(self, throttle):
+    def __init__(self, throttle, cls=None):
         self.provider, self.now = Provider(), round(START.timestamp() * SECOND)
-        app = App(payout(throttle), payout(throttle, "Refund"), resources=lambda: self.provider)
+        app = App(cls or payout(throttle), payout(throttle, "Refund"), resources=lambda: self.provider)
         self.turns = Turns(catalog_of(app), "store", print)
         self.turns.tell = lambda note: self.deliver([note])
         self.records, self.timers = {}, []
@@ -314,3 +317,38 @@ def test_the_places_of_a_type_that_no_process_runs_come_free():
     assert stage.start("a")
     assert stage.run("a")
     assert stage.start("r1", "Refund")
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_handler_with_no_timeout_keeps_its_place_while_it_runs(monkeypatch, is_async):
+    throttle, notes, others = Throttle("provider", at_once=1), queue.SimpleQueue(), []
+
+    def take_an_hour():
+        for _ in range(6):
+            stage.deliver([notes.get(timeout=30)])
+            stage.wait(600)
+            others.append(stage.start("b", "Refund"))
+
+    class Payout(Actor):
+        if is_async:
+
+            @handler(throttle=throttle)
+            async def pay(self) -> None:
+                take_an_hour()
+        else:
+
+            @handler(blocking=True, throttle=throttle)
+            def pay(self) -> None:
+                take_an_hour()
+
+    monkeypatch.setattr(throttles, "RENEW_SECONDS", 0.001)
+    stage, before = Stage(throttle, Payout), set(threading.enumerate())
+    stage.turns.tell, stage.turns.clock = notes.put, lambda: stage.now
+    assert stage.start("a")
+    assert stage.run("a")
+    assert others == [False] * 6
+    for thread in set(threading.enumerate()) - before:
+        if thread.name == "inturn-throttle":
+            thread.join(30)
+            assert not thread.is_alive()
+    assert stage.start("b", "Refund")

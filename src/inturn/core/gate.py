@@ -1,7 +1,7 @@
 """The gate of a throttle: a built-in actor that keeps the line of waiting keys, and grants them places in its order.
 
 No limit depends on how soon a message arrives. A grant names the times between which its handler may start, and a
-place is taken until the gate hears that it was left, or until that handler must have ended. The next start is
+place is taken until the gate hears that it was left, or until its lease ends. The next start is
 counted from the time at which the last one really happened, or else from the latest at which it could have.
 
 The line has any length. The gate holds its head and its tail, and the pages between are other keys of this type.
@@ -14,7 +14,7 @@ from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue
 from inturn.core.handlers import handler
 from inturn.core.records import SECOND, ActorRecord, Envelope, Grant, as_datetime
-from inturn.core.throttles import GATE, LEAD, SIGNAL, SLACK, Signal, limit_of
+from inturn.core.throttles import GATE, LEAD, LONGEST_RUN, SIGNAL, SLACK, Signal, limit_of
 
 # A key's type and key, how long its handler may run, and how long it may take to start.
 Waiter = tuple[str, str, int, int]
@@ -58,6 +58,13 @@ class Gate(Actor, name=GATE, on_failure="continue", retain=timedelta(days=30)):
         if self.unheard.pop(number, None):
             self.starts.append(at)
         self._go_on()
+
+    @handler
+    def renew(self, number: int) -> None:
+        # Rule: a handler with no `timeout` keeps its place however long it runs.
+        # Test: test_a_handler_with_no_timeout_keeps_its_place_while_it_runs[False]
+        if type := self.places.get(number, ("", 0))[0]:
+            self.places[number] = type, self.ctx._now + LONGEST_RUN
 
     @handler
     def leave(self, number: int, was_used: bool, free_at: int) -> None:

@@ -6,6 +6,7 @@
     asked for                 the gate sends a *signal* with a `Grant`
     granted                   its start is committed, which uses the grant. If that is too late, it asks again
     used                      it sends `started` just before its handler, and `leave` however that ends
+    used, with no `timeout`   it also sends `renew` while its handler runs
     used, and found again     its process died: it sends `leave`, and asks again
 
 An engine does three things for this. It delivers the `sends` of a `Wait`, and what `Turns.tell` is given. And it
@@ -14,6 +15,9 @@ lets a signal pass the messages that wait for its key, and then looks at the fir
 
 import math
 import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime, timedelta
 
@@ -24,6 +28,7 @@ from inturn.core import limits
 from inturn.core.codec import encode
 from inturn.core.errors import DefinitionError, InturnError, InvalidValue
 from inturn.core.events import PUBLISHERS
+from inturn.core.harmless import harmlessly
 from inturn.core.records import (
     SECOND,
     ActorRecord,
@@ -46,8 +51,8 @@ MOST_AT_ONCE, MOST_PER_SECOND = 500, 1000
 FIRST_WINDOW, LONGEST_WINDOW = 10 * SECOND, 900 * SECOND
 # A grant is given at most this long before its start, so that a `RetryAfter` holds back nearly all that follows.
 LEAD = SECOND
-# How long a handler with no `timeout` keeps its place. No Lambda runs longer.
-LONGEST_RUN = 900 * SECOND
+# The lease of a handler with no `timeout`. No Lambda runs longer, and any other process renews it this often.
+LONGEST_RUN, RENEW_SECONDS = 900 * SECOND, 60.0
 # How long such a handler's call is taken to go on at the service, after its process has died.
 RUN_AFTER_DEATH = 30 * SECOND
 # For the clean-up after a time-out, and for the clocks of two machines.
@@ -262,6 +267,27 @@ def started(record: ActorRecord, throttle: Throttle, now: int) -> list[Envelope]
     if not (place and place.grant and throttle.per_second):
         return []
     return [_note(place.throttle, "started", now, number=place.grant.number, at=now)]
+
+
+@contextmanager
+def renewing(
+    record: ActorRecord, tell: Callable[[Envelope], object] | None, clock: Callable[[], int] | None
+) -> Iterator[None]:
+    """Keep the place of a handler with no `timeout` while it runs. A thread does it, so a busy loop cannot delay it."""
+    place, ended = place_of(record), None
+    if tell and clock and place and place.grant and place.run == LONGEST_RUN:
+        number, ended = place.grant.number, threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(RENEW_SECONDS):
+                harmlessly(lambda: tell(_note(place.throttle, "renew", clock(), number=number)))
+
+        harmlessly(threading.Thread(target=renew, name="inturn-throttle", daemon=True).start)
+    try:
+        yield
+    finally:
+        if ended:
+            ended.set()
 
 
 def hold(throttle: Throttle, until: int, now: int) -> Envelope:

@@ -122,8 +122,8 @@ class Turns:
         self._may_await = catalog.has_async_handlers
         #: The store's time, for an engine in which it passes during a turn.
         self.clock: Callable[[], int] | None = None
-        #: Is given a message to send as a throttled handler starts, on any thread. It must not block.
-        self.tell: Callable[[Envelope], object] = bool
+        #: Is given a message to send as a throttled handler starts or runs, on any thread. It must not block.
+        self.tell: Callable[[Envelope], object] | None = None
 
     def take(
         self, record: ActorRecord, message: Envelope, now: int, make_durable: Callable[[], None] | None = None
@@ -149,7 +149,8 @@ class Turns:
         self.prepare()
         if late := self._use_place(record, message, now):
             return late
-        result = _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
+        with throttles.renewing(record, self.tell, self.clock):
+            result = _TURN_VARIABLES.copy().run(self._run, record, message, now, make_durable)
         return throttles.leaving(record, result, now)
 
     def prepare(self) -> None:
@@ -164,8 +165,9 @@ class Turns:
         now = self.clock() if self.clock else now
         if late := self.without_running(record, message, now, is_started=True):
             return late
-        for note in throttles.started(record, throttle, now):
-            self.tell(note)
+        if self.tell:
+            for note in throttles.started(record, throttle, now):
+                self.tell(note)
         return None
 
     def start(self, record: ActorRecord, message: Envelope, now: int) -> Future[TurnResult]:
@@ -322,7 +324,8 @@ class Turns:
             return late
         step = self._handle(record, message, now, None) if problem is None else problem
         if type(step) is AwaitedTurn:
-            step = await step.run(self.catalog.event_loop())
+            with throttles.renewing(record, self.tell, self.clock):
+                step = await step.run(self.catalog.event_loop())
         if isinstance(step, BaseException):
             if is_ctrl_c(step):  # in a simulation, whose event loop is on the main thread
                 raise step

@@ -102,6 +102,17 @@ def test_every_command_and_flag_that_is_named_exists():
     assert unknown == []
 
 
+def test_the_command_reference_shows_optional_arguments_and_second_spellings():
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for shown in (
+        "`ledger capture ACCOUNT NAME [AMOUNT]`",
+        "`erase TYPE KEY...`",
+        "--decimal-point",
+        "--from",
+    ):
+        assert shown in page
+
+
 def anchors(page):
     prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)

@@ -17,6 +17,7 @@ from scripts.site.names import ITEM, MODULES, SECTION, public_names
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MARK = "<!-- generated -->"
 _COMMON_FLAGS = ("--store", "--app", "--stage", "--json")
+_MANY_FLAGS = 10  # so many are listed only for the first command that has them
 
 
 def api():
@@ -102,7 +103,9 @@ def short_api():
         rows = []
         for name in public_names(module):
             title = f"`{name.path.rpartition('.')[2]}`"
-            if not name.is_member:
+            if rows and not name.is_member and title == f"{rows[-1][0][:-1]}_async`":
+                rows[-1] = (f"{rows[-1][0]}, {title}", *rows[-1][1:])
+            elif not name.is_member:
                 rows.append((title, _first_sentence(name.doc), []))
             elif not name.same_as:
                 rows[-1][2].append(title)
@@ -126,15 +129,27 @@ def short_commands():
         "| Command | What it does, and its flags |",
         "|---|---|",
     ]
+    long_lists = {}
     for path, command in _leaves(get_command(cli), ()):
-        flags = [each.opts[0] for each in command.params if each.opts[0].startswith("--") and not each.hidden]
-        words = [
-            (each.metavar or each.name).upper() for each in command.params if not each.opts[0].startswith("-")
-        ]
-        own = " ".join(flag for flag in flags if flag not in _COMMON_FLAGS)
-        text = _first_sentence(command.help) + (f" `{own}`" if own else "")
+        shown = [each for each in command.params if not getattr(each, "hidden", False)]
+        flags = [flag for each in shown for flag in each.opts + each.secondary_opts if flag.startswith("--")]
+        flags = [flag for flag in flags if flag not in _COMMON_FLAGS]
+        words = [_argument(each) for each in shown if not each.opts[0].startswith("-")]
+        text = _first_sentence(command.help)
+        if like := next((name for name, theirs in long_lists.items() if theirs <= set(flags)), None):
+            flags = [flag for flag in flags if flag not in long_lists[like]]
+            text += f" The flags of `{like}`" + (", and" if flags else ".")
+        elif len(flags) >= _MANY_FLAGS:
+            long_lists[" ".join(path)] = set(flags)
+        text += f" `{' '.join(flags)}`" if flags else ""
         lines.append(f"| `{' '.join([*path, *words])}` | {text} |")
     return "\n".join(lines)
+
+
+def _argument(parameter):
+    word = (parameter.metavar or parameter.name).upper()
+    word += "..." if parameter.nargs == -1 and not word.endswith("...") else ""
+    return word if parameter.required or word.startswith("[") else f"[{word}]"
 
 
 def _leaves(command, path):

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -11,7 +12,7 @@ import sqlalchemy
 from sqlalchemy import orm
 from sqlalchemy.ext import asyncio as sqlalchemy_async
 
-from inturn import IdConflict, InvalidValue, StoreError
+from inturn import IdConflict, InturnError, InvalidValue, StoreError, Timeout
 from inturn.moving import export_store, unseal_store
 from inturn.testing import Sandbox
 from tests.postgres.actors import Book, app
@@ -21,6 +22,11 @@ ODD = "100% :name %s 'é\x00\\"
 
 class Undo(Exception):
     pass
+
+
+def as_another_caller(function, *arguments, **keywords):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments, **keywords).result()
 
 
 def for_sqlalchemy(server):
@@ -68,9 +74,18 @@ def test_a_message_runs_only_if_the_transaction_commits(server, system, kind):
     with transaction_of(kind, server) as transaction:
         ticket = system.send(Book.add("a", ODD), within=transaction)
         assert system.send_all([Book.add("a", "2"), ("last", Book.add("a", "3"))], within=transaction) == 2
-        assert (system.ask(Book.add("a", "first")), ticket.receipt()) == (1, None)
+        assert (as_another_caller(system.ask, Book.add("a", "first")), ticket.receipt()) == (1, None)
+        for wait in (ticket.result, ticket.settled, system.ticket(Book, "a", "last").result):
+            with pytest.raises(InturnError, match="before your transaction commits"):
+                wait(5)
+        with pytest.raises(InturnError, match="would run before that message"):
+            system.ask(Book.add("a", "too early"))
+        assert system.ask(Book.add("b", "another key")) == 1
+    with pytest.raises(InturnError, match="was rolled back"):
+        undone.result(5)
     assert (system.ticket(Book, "a", "last").result(), undone.receipt()) == (4, None)
     assert system.state(Book, "a").notes == ["first", ODD, "2", "3"]
+    assert (ticket.result(), system.ask(Book.add("a", "after the commit"))) == (2, 5)
 
 
 @pytest.mark.parametrize("kind", ["psycopg", "session", "connection", "blocking"])
@@ -82,17 +97,26 @@ def test_so_it_does_with_asyncio(server, url, kind):
         async with app.open_async(url) as system:
             with pytest.raises(Undo):
                 async with async_transaction_of(kind, server) as transaction:
-                    await system.send(Book.add("a", "undone"), within=transaction)
+                    undone = await system.send(Book.add("a", "undone"), within=transaction)
                     await system.send_all([Book.add("a", "undone")], within=transaction)
                     raise Undo
             async with async_transaction_of(kind, server) as transaction:
-                await system.send(Book.add("a", ODD), within=transaction)
+                ticket = await system.send(Book.add("a", ODD), within=transaction)
+                another_task = asyncio.create_task(ticket.result())
+                with pytest.raises(InturnError, match="before your transaction commits"):
+                    await ticket.result(5)
+                with pytest.raises(InturnError, match="was rolled back"):
+                    await undone.result(5)
+                await system.send_all([Book.add("b", "x")], within=transaction)
+                with pytest.raises(InturnError, match="would run before that message"):
+                    await system.ask(Book.add("b", "too early"))
                 await system.send_all([Book.add("a", "2")], within=transaction)
                 await system.send_all(later(), within=transaction)
                 if kind != "blocking":
                     with pytest.raises(InvalidValue, match="open_async"):
                         system.sync.send(Book.add("a", "never"), within=transaction)
             await system.ticket(Book, "a", "last").result()
+            assert (await another_task, await system.ask(Book.add("b", "after the commit"))) == (1, 2)
             return (await system.state(Book, "a")).notes
 
     assert asyncio.run(main()) == [ODD, "2", "3"]
@@ -103,7 +127,7 @@ import asyncio, contextlib, sys
 from asgiref.sync import async_to_sync
 from django.conf import settings
 from django.db import connection, connections, transaction
-from inturn import InvalidValue
+from inturn import InturnError, InvalidValue
 from scripts.postgres import PASSWORD, USER
 from tests.postgres.actors import Book, app
 
@@ -116,7 +140,16 @@ settings.configure(DATABASES={
 
 async def from_async_code(note):
     async with app.open_async(url, run=False) as system:
-        await system.send(Book.add("a", note), within=connection)
+        ticket = await system.send(Book.add("a", note), within=connection)
+        with told("before your transaction commits"):
+            await ticket.result(5)
+
+@contextlib.contextmanager
+def told(text):
+    try:
+        yield
+    except InturnError as error:
+        print(text in str(error))
 
 with app.open(url) as system:
     with contextlib.suppress(KeyError), transaction.atomic():
@@ -124,11 +157,14 @@ with app.open(url) as system:
         async_to_sync(from_async_code)("undone")
         raise KeyError
     with transaction.atomic():
-        system.send(Book.add("a", "100% kept"), within=connections["default"])
+        with told("before your transaction commits"):
+            system.send(Book.add("a", "100% kept"), within=connections["default"]).result(5)
         with contextlib.suppress(KeyError), transaction.atomic():
-            system.send(Book.add("a", "undone with its savepoint"), within=connection)
+            undone = system.send(Book.add("a", "undone with its savepoint"), within=connection)
             raise KeyError
         async_to_sync(from_async_code)("async")
+    with told("was rolled back"):
+        undone.result(5)
     for wrong in (connections["file"], transaction.atomic(), transaction):
         try:
             system.send(Book.add("a", "never"), within=wrong)
@@ -143,7 +179,18 @@ def test_so_it_does_with_django(server, url):
     done = subprocess.run(
         [sys.executable, "-c", DJANGO, url, str(server.port)], capture_output=True, text=True
     )
-    assert done.stdout.splitlines() == ["True"] * 3 + ["['100% kept', 'async']"], done.stderr
+    assert done.stdout.splitlines() == ["True"] * 7 + ["['100% kept', 'async']"], done.stderr
+
+
+def test_another_thread_waits_for_the_end_of_the_transaction(server, system):
+    with ThreadPoolExecutor(1) as pool, server.connect() as db:
+        with db.transaction(force_rollback=True):
+            ticket = system.send(Book.add("a", "x"), id="x", within=db)
+            with pytest.raises(Timeout, match="the transaction that sent it is still open"):
+                as_another_caller(ticket.result, 0)
+            waiting = pool.submit(ticket.result)
+        assert "was rolled back" in str(waiting.exception())
+    assert (system.ask(Book.add("a", "x"), id="x"), ticket.result()) == (1, 1)
 
 
 def test_a_message_that_is_committed_late_is_not_passed_over(server, system):
@@ -166,7 +213,7 @@ def test_open_transactions_with_one_id_block_nobody_and_count_once(server, syste
         tickets = [system.send(Book.add("a", "x"), id="same", within=db) for db in (one, other)]
         system.send(Book.add("b", "x"), id="twice", within=one)
         system.send(Book.add("b", "x"), id="twice", within=one)
-        assert system.ask(Book.add("a", "x"), id="same", timeout=10) == 1
+        assert as_another_caller(system.ask, Book.add("a", "x"), id="same", timeout=10) == 1
         assert system.pause(Book, "a", timeout=10) and system.resume(Book, "a", timeout=10)
     with contextlib.suppress(TimeoutError):
         system.drain(5)
@@ -181,7 +228,7 @@ def test_an_id_of_another_message_is_refused_or_else_kept_as_a_dead_letter(serve
         with pytest.raises(IdConflict):
             system.send(Book.add("a", "other"), id="known", within=db)
         system.send(Book.add("a", "loser"), id="raced", within=db)  # the transaction goes on
-        system.ask(Book.add("a", "winner"), id="raced")
+        as_another_caller(system.ask, Book.add("a", "winner"), id="raced")
     system.drain()
     assert [letter.args for letter in system.dead_letters()] == [{"note": "loser"}]
     assert system.ask(Book.add("a", "goes on")) == 3

@@ -13,6 +13,7 @@ from contextlib import closing, suppress
 from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
+from inturn.client import uncommitted
 from inturn.client.faces import PAGE, async_tickets, awaited, documented_as, iterated
 from inturn.client.finding import StateWatch
 from inturn.client.gathering import Gatherer
@@ -170,7 +171,9 @@ class AsyncSystem:
         if within is None:
             ticket._ending(await self._submit(ticket, envelope, deadline, eager=False))
         else:
-            ticket._ending((await deadline.engine.submit_within_async([envelope], within))[0])
+            stored = await deadline.engine.submit_within_async([envelope], within)
+            ticket._sent_in = uncommitted.note(deadline.engine, [envelope], stored)
+            ticket._ending(stored[0])
         return AsyncTicket(ticket)
 
     @documented_as(System.ask)
@@ -190,6 +193,8 @@ class AsyncSystem:
         deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, None)
         envelope.is_asked = True
+        if transaction := uncommitted.own_transaction(deadline.engine, ticket._ref):
+            await wait_async(deadline.engine, uncommitted.check_ask(transaction, ticket._ref, deadline))
         record = await self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket, record, ending
@@ -232,7 +237,9 @@ class AsyncSystem:
                 envelopes.append(envelope)
         finally:  # what came before an invalid one is sent too
             if envelopes:
-                conflicts.look(envelopes, await self.sync._engine.submit_within_async(envelopes, within))
+                stored = await self.sync._engine.submit_within_async(envelopes, within)
+                uncommitted.note(self.sync._engine, envelopes, stored)
+                conflicts.look(envelopes, stored)
         return len(envelopes)
 
     @documented_as(System.ticket)

@@ -8,7 +8,7 @@ from itertools import islice
 from types import TracebackType
 from typing import Any, Self, TypeVar, cast
 
-from inturn.client import finding
+from inturn.client import finding, uncommitted
 from inturn.client import waves as waves_
 from inturn.client.following import SILENT_STORE
 from inturn.client.operations import LONG_WAIT_SECONDS, cancel, erase, give_up, operate
@@ -115,7 +115,9 @@ class System:
         if within is None:
             ticket._ending(self._submit(ticket, envelope, deadline, eager=False))
         else:
-            ticket._ending(self._engine.submit_within([envelope], within)[0])
+            stored = self._engine.submit_within([envelope], within)
+            ticket._sent_in = uncommitted.note(self._engine, [envelope], stored)
+            ticket._ending(stored[0])
         return ticket
 
     def ask(self, message: Message[R], id: str | None = None, timeout: float | None = DEFAULT_TIMEOUT) -> R:
@@ -134,6 +136,7 @@ class System:
             IdConflict: The actor already has another message with this id.
             DeadLettered: The message used up its attempts.
             Timeout: The wait ran out. The message may still run, and the error's `ticket` waits again.
+            InturnError: You have sent to this key `within` a transaction that is still open. Nothing was sent.
 
         Example:
             balance = system.ask(Account.deposit("alice", Decimal(5)), id="deposit-17")
@@ -141,6 +144,8 @@ class System:
         deadline = Deadline(self._engine, timeout)
         ticket, envelope = self._prepare(message, id, None)
         envelope.is_asked = True
+        if transaction := uncommitted.own_transaction(self._engine, ticket._ref):
+            wait(self._engine, uncommitted.check_ask(transaction, ticket._ref, deadline))
         record = self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket._reply(record, ending)
@@ -175,7 +180,8 @@ class System:
                 waves_.take_chunk(envelopes, chunk)
             finally:
                 if chunk and within is not None:
-                    conflicts.look(chunk, self._engine.submit_within(chunk, within))
+                    uncommitted.note(self._engine, chunk, stored := self._engine.submit_within(chunk, within))
+                    conflicts.look(chunk, stored)
                 elif chunk:
                     conflicts.look(chunk, self._engine.submit(chunk, eager=True).result())
             if not chunk:

@@ -26,6 +26,19 @@ _ACCEPTED = (
 )
 
 
+class Stored(list[ReceiptRecord | None]):
+    """The receipts of the ids that were known, and the transaction. `client/uncommitted.py` asks about that."""
+
+    def __init__(self, receipts: Receipts, database: Database, transaction_id: str) -> None:
+        super().__init__(receipts)
+        # A transaction locks its own id until it has ended, and that lock goes with a crash of the server too.
+        sql = (
+            "SELECT 1 FROM CAST(%s AS xid8) id WHERE NOT pg_visible_in_snapshot(id, pg_current_snapshot()) "
+            "AND EXISTS (SELECT FROM pg_locks WHERE transactionid = id::xid)"
+        )
+        self.is_open = lambda: bool(database.query(sql, transaction_id))
+
+
 class Sending:
     """One statement, and what its answer means. An error in it would end the caller's transaction, so it has none."""
 
@@ -40,11 +53,11 @@ class Sending:
         )
 
     def sql(self, placeholder: str) -> str:
-        return (
-            f'SELECT CAST("{self._database.schema}".send(CAST(CAST({placeholder} AS text) AS jsonb)) AS text)'
-        )
+        send = f'"{self._database.schema}".send(CAST(CAST({placeholder} AS text) AS jsonb))'
+        return f"SELECT concat_ws(' ', pg_current_xact_id(), {send})"
 
     def receipts(self, text: str) -> Receipts:
+        transaction_id, _, text = text.partition(" ")
         answer = rows.load_answer(text)
         # Rule: a transaction on another database, which has a store of the same name, is refused.
         # Test: test_a_transaction_on_another_database_is_refused
@@ -52,7 +65,7 @@ class Sending:
             raise self.elsewhere()
         self._database.check_open(answer.facts)
         self._on_sent()
-        return rows.receipts(answer.found) or [None] * self._count
+        return Stored(rows.receipts(answer.found) or [None] * self._count, self._database, transaction_id)
 
     def elsewhere(self) -> InvalidValue:
         return InvalidValue(

@@ -32,7 +32,7 @@ from typing import TYPE_CHECKING, Any, cast
 from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
-from inturn.core import cron, django_connections, limits, origins, throttles, tracing
+from inturn.core import cron, limits, origins, throttles, tracing
 from inturn.core.actor import DEFAULT_ATTEMPTS, ActorSpec
 from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
@@ -388,9 +388,6 @@ class Turns:
         if retry_after := harmlessly(throttles.retry_after_in, error):  # looking at an error can run its code
             return self._put_off(record, message, now, retry_after)
         self._on_error(message, error)
-        # Rule: a handler's next attempt does not meet the same broken connection of Django's.
-        # Test: test_a_handler_gets_over_a_broken_connection_of_django[None-kept]
-        django_connections.close_broken()
         most, retry = self._attempts(message.type, message.handler, ATTEMPTS_OUTSIDE)
         failure = describe_failure(error, _trouble(record, message).failures + 1)
         if failure.attempts >= most:

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from inturn.core import django_connections
 from inturn.core.records import SECOND, ActorRecord, TurnResult, Wait
 from inturn.core.turns import Turns
+from inturn.engines.local import django_connections
 from inturn.engines.local.logs import log
 
 # A message is a suspect once this many of its starts have never ended.

@@ -7,6 +7,7 @@ from inturn.core.errors import NotUnderstood
 from inturn.core.harmless import harmlessly
 from inturn.core.outcomes import describe_failure
 from inturn.core.records import Envelope
+from inturn.engines.local import django_connections
 
 _logger = logging.getLogger("inturn")
 
@@ -30,6 +31,9 @@ def log(level: int, text: str, *values: object, error: BaseException | None = No
 
 def log_failure(message: Envelope, error: BaseException) -> None:
     """The `on_error` of an engine."""
+    # Rule: a handler's next attempt does not meet the same broken connection of Django's.
+    # Test: test_a_handler_gets_over_a_broken_connection_of_django[None-kept]
+    django_connections.close_broken()
     if issubclass(type(error), NotUnderstood):
         log(logging.WARNING, "%s waits: %s", message.ref, error)
     else:

@@ -34,6 +34,7 @@ from inturn.engines.aws.sqs.sender import Sender
 from inturn.engines.aws.sqs.wire import group_id
 from inturn.engines.aws.telemetry import Telemetry
 from inturn.engines.aws.world import World
+from inturn.engines.local import django_connections
 
 OnError = Callable[[Envelope, BaseException], None]
 
@@ -314,5 +315,6 @@ class ActorSession:
 
     def _on_error(self, message: Envelope, error: BaseException) -> None:
         self._error_class = type(error).__name__
+        django_connections.close_broken()
         if self.context.on_error:
             self.context.on_error(message, error)

@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import threading
+import time
 from decimal import Decimal
 from typing import Annotated
 
@@ -11,13 +13,17 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, field_validato
 from inturn import Actor, App, InvalidValue, handler
 from inturn.apps import Account
 from inturn.apps import app as books
+from inturn.engines.postgres.loop import Loop
 from inturn.links import ToFunction, ToTopic
 from inturn.links.incoming import Incoming, to_messages
+from inturn.moving import unseal_store
 from inturn.toolkit import as_one_shot
 from inturn.web import create_app
 from tests.faults.test_adoption import quote, shop
+from tests.postgres import actors
 from tests.postgres.actors import Book, Purse, app
-from tests.postgres.test_tables import inturn
+from tests.postgres.test_tables import inturn, psql
+from tests.postgres.test_workers import has
 from tests.web.serving import serving
 
 
@@ -39,18 +45,65 @@ def test_an_app_with_less_is_refused_until_it_is_adopted_on_postgres(url):
         assert system.ask(Account.deposit("a", Decimal(1))) == 3
 
 
-def test_a_worker_yields_to_a_fuller_app_and_to_newer_code(server, url, new_schema):
-    heard = []
-    with App(Account).open(url) as less, App(Account, links=[ToFunction("Feed", heard.append)]).open(url):
+def test_a_worker_yields_to_a_fuller_app_and_to_newer_code(server, url, new_schema, monkeypatch):
+    def never_looks(loop, db):
+        """A look for work would tell it too. Here only its cycles can."""
+        if loop not in blind:
+            return looks(loop, db)
+        loop._has_news, loop._look_at = False, time.monotonic() + 60
+        blind[loop].set()
+        return False
+
+    def without_looks(system):
+        blind[loop := system._engine._loop] = threading.Event()
+        assert blind[loop].wait(60)
+        return system
+
+    heard, blind, looks = [], {}, Loop._is_time_to_sweep
+    monkeypatch.setattr(Loop, "_is_time_to_sweep", never_looks)
+    fuller = App(Account, links=[ToFunction("Feed", heard.append)])
+    with without_looks(App(Account).open(url)) as less, fuller.open(url):
         for _ in range(5):
             less.ask(Account.deposit("a", Decimal(1)))
         less.drain()
     assert len(heard) == 5
     old, new, url = shop(1), shop(2), server.url(new_schema())
-    with old.open(url) as first:
+    with without_looks(old.open(url)) as first:
         with new.open(url):
             assert [quote(first, old) for _ in range(5)] == [2] * 5
         assert quote(first, old) == 1
+
+
+def test_a_worker_that_loses_a_type_during_a_job_goes_on_with_the_others(url, system, gate, eventually):
+    class Fuller(Book, name="Book"):
+        pass
+
+    system.send(Book.slow("a", "gate"))
+    eventually(lambda: actors.entered)
+    second = system.send(Book.add("a", "second"))
+    eventually(lambda: not system._engine._query("SELECT 1 FROM inbox"))
+    with App(Fuller).open(url):
+        eventually(lambda: "Book" not in system._engine._loop._runner.types)
+        gate.set()
+        assert has(second)
+    assert system.ask(Purse.credit("p", 1)) is None
+
+
+def test_a_restored_dump_is_not_taken_for_its_source(server, url, schema):
+    old, new, restored = shop(1), shop(2), server.url(schema, database=schema)
+    with old.open(url) as source:
+        server.sql(f"CREATE DATABASE {schema}")
+        psql(server.url(database=schema), server.run("pg_dump", "-d", server.url(), "-n", schema))
+        with new.open(restored):
+            assert source.send(source.actor_types["Price"].quote("a")).result(5) == 1
+            unseal_store(restored)
+            with (
+                server.connect(dbname=schema) as db,
+                pytest.raises(InvalidValue, match="not on the database"),
+            ):
+                source.send(source.actor_types["Price"].quote("a"), within=db)
+        with new.open(restored, run=False) as copy:
+            assert copy.status().backlog == 0
 
 
 def test_a_file_is_applied_once_and_audited(url, tmp_path):

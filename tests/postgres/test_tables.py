@@ -56,6 +56,7 @@ def psql(url, text):
         ("postgresql://inturn:a@{pw}@{at}/postgres", "write @ as %40"),
         ("postgresql://inturn:{pw}/a@{at}/postgres", "write @ as %40"),
         ("postgresql://inturn:{pw}?a@{at}/postgres", "write @ as %40"),
+        ("postgresql://127.0.0.1:a/b?{pw}@{at}/postgres", "is not a URL"),
         ("postgresql://inturn:{pw}%zz@{at}/postgres", "% written as %25"),
         ("postgresql://inturn:{pw}@[::1/postgres", "is not a URL"),
         ("postgresql:/inturn:{pw}@{at}/postgres", "postgresql://"),
@@ -148,7 +149,22 @@ def test_a_role_that_may_not_make_tables_works_after_the_printed_sql(server, sch
     assert json.loads(inturn("schema", "--json"))["format"] == FORMAT
 
 
-def test_many_open_a_new_store_at_once(url):
+def test_a_schema_that_was_renamed_is_refused(server, url, schema, new_schema):
+    app.open(url).close()
+    server.sql(f"ALTER SCHEMA {schema} RENAME TO {(aside := new_schema())}")
+    app.open(url).close()  # the old functions would now use these tables
+    with pytest.raises(StoreError, match=f"was made as the schema {schema},"):
+        app.open(server.url(aside), run=False).close()
+
+
+def test_many_open_a_new_store_at_once(server, url, monkeypatch, eventually):
+    def once_another_has_come(*arguments):
+        making.append(1)
+        eventually(lambda: len(making) > 1 or server.sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        return steps(*arguments)
+
+    making, steps = [], tables.steps
+    monkeypatch.setattr(tables, "steps", once_another_has_come)
     with ThreadPoolExecutor(6) as pool:
         opened = [pool.submit(lambda: app.open(url).close()) for _ in range(6)]
     assert [each.exception() for each in opened] == [None] * 6

@@ -49,14 +49,16 @@ def test_crossing_transfers_of_several_workers_neither_deadlock_nor_get_lost(ser
     assert "deadlock detected" not in server.log
 
 
-def test_a_long_line_is_run_in_order_while_more_arrives(url, limit):
+def test_a_long_line_is_run_in_order_while_more_arrives(server, url, schema, sender, limit, eventually):
     limit(FIRST_MESSAGES=4, MOST_MESSAGES=4)
     with app.open(url) as system:
         system.pause(Book, "a")
         system.send_all(Book.add("a", str(n)) for n in range(60))
-        system.drain()
-        system.resume(Book, "a")
-        for n in range(60, 65):
+        eventually(lambda: not server.sql(f"SELECT 1 FROM {schema}.inbox"))
+    sender.resume(Book, "a")
+    sender.send(Book.add("a", "60"))  # the next worker's first cycle meets it, and the start of the line
+    with app.open(url) as system:
+        for n in range(61, 65):
             system.ask(Book.add("a", str(n)))
         assert notes(system) == [str(n) for n in range(65)]
 
@@ -97,6 +99,7 @@ def test_no_transaction_is_open_during_a_slow_handler_and_no_other_worker_takes_
             finally:
                 gate.set()
             assert (first.result(), second.result()) == (1, 2)
+    assert actors.entered == ["gate"]  # every job that was launched has ended by now
 
 
 def test_a_message_is_durable_before_its_handler_sees_its_idempotency_key(
@@ -118,7 +121,8 @@ def test_keys_past_the_threads_wait_for_a_place(url):
         assert [len(book.notes) for book in system.states(Book)] == [2] * 20
 
 
-def test_a_key_whose_jobs_never_stop_can_be_paused(system, eventually):
+def test_a_key_whose_jobs_never_stop_can_be_paused(system, limit):
+    limit(LONGEST_CYCLE=60)  # a cycle that ran out of time would leave a gap between two jobs
     system.ask(Book.for_ever("a"))
     assert outcome(system.pause, Book, "a", timeout=5) is True
     (waiting,) = system.mail(Book, "a")
@@ -140,6 +144,14 @@ def test_a_frozen_worker_loses_its_keys_and_cannot_commit_late(
     frozen.send_signal(signal.SIGCONT)
     assert has(sender.send(Book.slow("a", str(gate))), 15)  # it goes on working
     assert notes(sender) == [f"by {os.getpid()}", "later", f"by {frozen.pid}"]
+
+
+def test_a_handler_that_stops_all_threads_for_longer_than_a_lease_ends(url, sender, limit, monkeypatch):
+    limit(LEASE=0.2, SLOW_TURN=60)  # as if it held the GIL, so that the pulse cannot end its transaction
+    monkeypatch.setattr(actors, "wait_at", lambda gate: time.sleep(0.4))
+    ticket = sender.send(Book.plain("a", ""))
+    with app.open(url):
+        assert has(ticket)
 
 
 def test_the_default_lease_ends_within_15_seconds():

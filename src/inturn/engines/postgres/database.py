@@ -66,7 +66,8 @@ class Database:
         self.url = shown_url(url)
         self.schema, self._options = _parse(url)
         self.clock = ServerClock()
-        self.token = ""
+        #: Both tell this store from others. A dump that is restored keeps the token, but has another place.
+        self.token = self.place = ""
         #: What the store last said of itself. While it is open here, that is at most a few seconds old.
         self.last_facts: rows.Facts | None = None
         #: Once it is set, nothing waits for a connection to come back.
@@ -160,7 +161,7 @@ class Database:
     def _learn(self, facts: rows.Facts, asked_at: int) -> None:
         self.last_facts = facts
         self.check_format(facts.format)
-        self.token = facts.token
+        self.token, self.place = facts.token, facts.place if facts.is_here else ""
         self.clock.learn(facts.now, asked_at)
 
     def check_format(self, format: int) -> None:
@@ -241,11 +242,8 @@ def _parse(url: str) -> tuple[str, dict[str, Any]]:
         given = conninfo_to_dict(f"postgresql://{where}?{others}")
     except (psycopg.Error, UnicodeError) as error:
         # libpq quotes what it cannot read. Only the name of an unknown parameter is safe to show.
-        why = (
-            str(error).strip()
-            if "parameter:" in str(error) and "password=" not in query
-            else "it cannot be read"
-        )
+        is_safe = "parameter:" in str(error) and "password=" not in query and "@" not in query
+        why = str(error).strip() if is_safe else "it cannot be read"
         raise InvalidValue(
             f"{shown_url(url)} is not a URL of PostgreSQL: {why}. The form is {_FORM}, with % written as %25"
         ) from None

@@ -8,6 +8,7 @@ from contextlib import suppress
 from inturn.core import adoption
 from inturn.core.adoption import HasData, Record
 from inturn.core.catalog import Catalog
+from inturn.core.ids import digest
 from inturn.engines.local.logs import log
 from inturn.engines.local.succession import Succession
 from inturn.engines.postgres.database import Connection, Database, run
@@ -39,7 +40,9 @@ class Permit:
         self._barred: dict[str, str] = {}
         self._is_superseded = False
         self._enter(db)
-        self._folder = os.path.join(tempfile.gettempdir(), f"inturn-{database.token}")
+        # New code on a restored dump, which has the same token, must not stop the workers of its source.
+        ((place,),) = run(db, f"{database.settings} SELECT place()")
+        self._folder = os.path.join(tempfile.gettempdir(), f"inturn-{digest(database.token, place)}")
         self._succession: Succession | None = None
         with suppress(OSError):  # a container may have nowhere to write, and then has no reloader either
             self._succession = Succession(self._folder, catalog)

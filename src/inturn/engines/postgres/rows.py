@@ -186,7 +186,8 @@ class Facts(Struct):
     format: int
     mark: str
     is_open: bool
-    is_here: bool
+    place: str
+    is_here: bool  # whether `place` is where its tables are
     app: str  # the record of the Apps that run it
     now: int
 

@@ -109,6 +109,9 @@ class Cycle:
             runner.finished += [(job, _not_started(job)) for job in (*self._jobs, self._as_job) if job]
             for job in self._jobs:
                 runner.running.remove(job)
+            # A handler that stops the pulse too outlasts its transaction. It would do so again at every try.
+            if self._seconds_in_turns >= limits.LEASE:
+                runner.careful_turns = limits.CAREFUL_TURNS
             raise
         if self._turns_taken:
             fitting = limits.SLICE * self._turns_taken / max(self._seconds_in_turns, 1e-6)
@@ -211,6 +214,9 @@ class Cycle:
         while types and time.monotonic() < ends_at:
             while queue and (began := time.monotonic()) < ends_at and transaction.size < limits.CYCLE_BYTES:
                 entry = queue.popleft()
+                if entry.message.type not in types:  # a job has ended, of a type that was lost meanwhile
+                    transaction.leave(entry)
+                    continue
                 if entry.message.handler == SIGNAL:
                     self._take_signal(entry)
                     continue

@@ -65,7 +65,19 @@ def present_format(database: Database, db: Connection) -> int:
             f"{database.url} has inturn's tables, but not their rows. Drop the schema, or restore it whole"
         )
     database.check_format(format := int(found[0][0]))
+    _check_name(database, db)
     return format
+
+
+def _check_name(database: Database, db: Connection) -> None:
+    """The functions find their tables by the schema's first name, which another store may have by now."""
+    sql = "SELECT array_to_string(proconfig, ' ') FROM pg_proc WHERE oid = to_regprocedure(%s)"
+    for (settings,) in run(db, sql, f'"{database.schema}".take(jsonb)'):
+        if (first := re.search(r'search_path="?(\w+)', settings or "")) and first[1] != database.schema:
+            raise StoreError(
+                f"{database.url} was made as the schema {first[1]}, and works only under that name. Rename it "
+                "back. To move it to another schema, then use `inturn copy`"
+            )
 
 
 def prepare(database: Database, db: Connection) -> None:

@@ -44,9 +44,10 @@ class Sending:
 
     def __init__(self, database: Database, messages: Sequence[Envelope], on_sent: Callable[[], None]) -> None:
         self._database, self._count, self._on_sent = database, len(messages), on_sent
+        self._store = database.token, database.place
         self.request = rows.as_json(
             {
-                "facts": {"token": database.token, "format": FORMAT},
+                "facts": {"token": database.token, "place": database.place, "format": FORMAT},
                 "refs": [rows.stored_name(rows.name_of(message)) for message in messages],
                 "inbox": [rows.message_row(message, message.due) for message in messages],
             }
@@ -58,12 +59,12 @@ class Sending:
 
     def receipts(self, text: str) -> Receipts:
         transaction_id, _, text = text.partition(" ")
-        answer = rows.load_answer(text)
+        facts = (answer := rows.load_answer(text)).facts
         # Rule: a transaction on another database, which has a store of the same name, is refused.
         # Test: test_a_transaction_on_another_database_is_refused
-        if answer.facts.token != self._database.token:
+        if (facts.token, facts.place if facts.is_here else "") != self._store:
             raise self.elsewhere()
-        self._database.check_open(answer.facts)
+        self._database.check_open(facts)
         self._on_sent()
         return Stored(rows.receipts(answer.found) or [None] * self._count, self._database, transaction_id)
 

@@ -301,14 +301,20 @@ def test_a_handler_that_was_renamed_since_the_backup_is_paid_once(tmp_path):
     def deployed(*names):
         class Payer(Actor):
             @handler(blocking=True, name=names[-1], aliases=names[:-1])
-            def pay(self) -> None:
-                outside.pay(self.ctx.idempotency_key, "the order")
+            def pay(self, call: str) -> None:
+                outside.pay(self.ctx.idempotency_key, call)
 
             @handler
             def order(self) -> None:
-                self.send(Payer.pay("provider"))
+                self.send(Payer.pay("provider", "a send"))
 
-        return App(Payer), Payer.order("ann")
+        class Flow(Workflow):
+            @workflow
+            async def run(self) -> None:
+                await self.ask(Payer.order("ann"))
+                await self.ask(Payer.pay("provider", "a step"))
+
+        return App(Payer, Flow), Flow.run("one")
 
     outside.reset()
     live, kept = str(tmp_path / "live.db"), [str(tmp_path / name) for name in ("one.db", "two.db")]
@@ -322,7 +328,7 @@ def test_a_handler_that_was_renamed_since_the_backup_is_paid_once(tmp_path):
         code, order = deployed(*names)
         with code.open(path) as system:
             system.send(order, id="order-1").settled()
-    assert outside.paid == {"the order": 1}
+    assert outside.paid == {"a send": 1, "a step": 1}
 
 
 def test_a_table_that_was_restored_to_the_middle_of_a_commit_stays_sealed():

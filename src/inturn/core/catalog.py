@@ -40,8 +40,7 @@ class Catalog:
         self.types: dict[str, ActorSpec] = {}
         self.outlets: list[Outlet] = []
         self.throttles: dict[str, Throttle] = {}
-        #: For each type and handler that has aliases, the first of them.
-        self.first_names: dict[tuple[str, str], str] = {}
+        self._first_names: dict[tuple[str, str], str] = {}
         #: Whether each turn keeps its events for a sandbox, also those that no outlet takes.
         self.keeps_events = False
         #: True in a command that ends by itself. It takes only the turns that no other process wants.
@@ -74,7 +73,7 @@ class Catalog:
             raise DefinitionError(f"two actor types are named {spec.name!r}; give one of them name=")
         for handler in spec.handlers.values():
             if aliases := handler.options.aliases:
-                self.first_names[spec.name, handler.name] = aliases[0]
+                self._first_names[spec.name, handler.name] = aliases[0]
             if throttle := handler.options.throttle:
                 if (other := self.throttles.setdefault(throttle.name, throttle)) != throttle:
                     raise DefinitionError(
@@ -93,6 +92,14 @@ class Catalog:
         spec = self.types.get(message.type) if self.throttles else None
         handler = spec.handlers.get(message.handler) if spec else None
         return handler.options.throttle if handler else None
+
+    def first_name(self, message: Envelope) -> str:
+        """The oldest name of a message's handler, from which its origin derives."""
+        # Rule: a handler that was renamed counts under its first name, or a restore would give its calls new keys.
+        # Test: test_a_handler_that_was_renamed_since_the_backup_is_paid_once
+        if name := self._first_names.get((message.type, message.handler)):
+            return name
+        return message.handler
 
     def outlets_of(self, type: str) -> list[Outlet]:
         return [outlet for outlet in self.outlets if type in outlet.types]

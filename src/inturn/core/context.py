@@ -76,6 +76,7 @@ class AppServices(Protocol):
     throttles: dict[str, Throttle]
 
     def outlets_of(self, type: str) -> list[Outlet]: ...
+    def first_name(self, message: Envelope) -> str: ...
     def resources(self) -> Any: ...
     def handler(self, type: str, name: str, /) -> HandlerSpec: ...
     def outcome(self, record: OutcomeRecord) -> Outcome: ...
@@ -348,7 +349,7 @@ class Context(Struct, eq=False):
         if then is not None and then_on == "final":
             sent.then_on = "final"
         if step:  # after a restore, the run may take another path, on which this step is another call
-            sent.origin = ids.digest(step, sent.type, sent.handler)
+            sent.origin = ids.digest(step, sent.type, self._app.first_name(sent))
 
     def _add_send(self, message: Message[Any], then: Message[Any] | None, due: int) -> Envelope:
         if type(message) is not Message:

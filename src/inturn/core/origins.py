@@ -17,7 +17,7 @@ No engine drops a message because of its origin. Only ids make a message a dupli
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 from inturn.core.ids import INTERNAL, digest
 from inturn.core.records import Envelope
@@ -54,8 +54,8 @@ def of_step(start: str, restarts: int, number: int) -> str:
     return digest(start, "step", restarts, number)
 
 
-def give_to(sends: Iterable[Envelope], sender: Envelope, first_names: Mapping[tuple[str, str], str]) -> None:
-    """Give an origin to those of a turn's sends that have none yet. `first_names` is that of the `Catalog`."""
+def give_to(sends: Iterable[Envelope], sender: Envelope, first_name: Callable[[Envelope], str]) -> None:
+    """Give an origin to those of a turn's sends that have none yet. `first_name` is that of the `Catalog`."""
     start = _parts(sender)
     numbers: dict[tuple[str, str, str], int] = {}
     for sent in sends:
@@ -71,10 +71,6 @@ def give_to(sends: Iterable[Envelope], sender: Envelope, first_names: Mapping[tu
         # Test: test_after_a_restore_each_call_is_paid_once
         if INTERNAL in key:
             key = _INTERNAL_ID.sub(INTERNAL, key)
-        handler = sent.handler
-        # Rule: a handler that was renamed counts under its first name, or a restore would give its calls new keys.
-        # Test: test_a_handler_that_was_renamed_since_the_backup_is_paid_once
-        handler = first_names.get((sent.type, handler), handler)
-        target = sent.type, handler, key
+        target = sent.type, first_name(sent), key
         number = numbers[target] = numbers.get(target, 0) + 1
         sent.origin = digest(start, target, number)

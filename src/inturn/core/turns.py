@@ -368,7 +368,7 @@ class Turns:
         if receipt.sends or receipt.resolved:
             _encode_quickly((receipt.sends, receipt.resolved))
         if receipt.sends:
-            origins.give_to(receipt.sends, message, self.catalog.first_names)
+            origins.give_to(receipt.sends, message, self.catalog.first_name)
         changed_at = (state == record.state and record.changed_at) or now
         # fmt: off
         after = ActorRecord(
@@ -464,7 +464,7 @@ class Turns:
         tick = cron.next_tick_or_later(message, receipt.turn, now) if message.cron else None
         receipt.sends += [tick] if tick else follow_up(receipt)  # a timer has no `then`
         if receipt.sends:
-            origins.give_to(receipt.sends, message, self.catalog.first_names)
+            origins.give_to(receipt.sends, message, self.catalog.first_name)
         halted = message.id if status == "dead" and halts(self.catalog, message) else ""
         timers = timers_after(record, message, tick)
         record = replace(record, changed_at=record.changed_at or now)

@@ -15,11 +15,15 @@ from typer.testing import CliRunner
 from inturn.__main__ import cli
 from inturn.apps import app
 from inturn.core.moving import Mark
-from inturn.deploy import release
+from inturn.core.records import SECOND
+from inturn.deploy import release, removal
+from inturn.deploy.options import DeployError
+from inturn.deploy.stack import ExistingStack, Stack
 from inturn.engines.aws import lookup
 from inturn.engines.aws.dynamodb import identity, move_mark
 from inturn.engines.aws.dynamodb.table import DEFINITION, Table
 from inturn.engines.aws.errors import AwsError
+from inturn.engines.aws.moving import queues
 from inturn.engines.aws.world import World
 from inturn.moving import check_store, copy_store, export_store, unseal_store
 from scripts.stacks import Deployed
@@ -142,6 +146,53 @@ def test_destroy_does_not_drop_waiting_messages_unasked(run, name):
     )
     assert "about 1 in the delay queue" in run("destroy", "--yes", code=1)
     run("destroy", "--yes", "--drop-waiting")
+
+
+def send(url):
+    fifo = {"MessageGroupId": "g", "MessageDeduplicationId": uuid4().hex} if url.endswith(".fifo") else {}
+    boto3.client("sqs").send_message(QueueUrl=url, MessageBody="a message", **fifo)
+
+
+def test_no_queue_is_deleted_with_a_message_that_the_counts_show_late(run, name, monkeypatch):
+    """It is sent just before the policy holds, and counted a minute later."""
+    run("deploy", "--yes")
+    empty_uploads(name)
+    url, slept, count = Deployed.named(name).outputs["FilesUrl"], [], removal.count
+    monkeypatch.setattr(queues, "lag_seconds", lambda sqs: 60)
+    monkeypatch.setattr(World, "sleep", lambda world, seconds: slept.append(max(seconds, 30)))
+    monkeypatch.setattr(World, "now", lambda world: sum(slept) * SECOND)
+    monkeypatch.setattr(removal, "count", lambda *asked: count(*asked) if sum(slept) >= 120 else 0)
+    for command in (["destroy"], ["deploy", "--app", "tests.deploy.shop.actors:app", "--adopt"]):
+        slept.clear()
+        send(url)
+        assert "in the queue of uploaded files" in run(*command, "--yes", code=1)
+    send(url)  # it is open again
+
+
+def test_destroy_accepts_no_message_that_it_then_deletes(run, name, monkeypatch):
+    run("deploy", "--yes")
+    empty_uploads(name)
+    outputs = Deployed.named(name).outputs
+    urls = [outputs[f"{queue}Url"] for queue in ("Mailbox", "Delay", "Files")]
+    with monkeypatch.context() as patch:
+        patch.setattr(Stack, "delete", Mock(side_effect=DeployError("killed")))
+        assert "killed" in run("destroy", "--yes", code=1)
+    for url in urls:
+        with pytest.raises(ClientError, match="AccessDenied"):
+            send(url)
+    resources = boto3.client("cloudformation").get_template(StackName=name)["TemplateBody"]["Resources"]
+    assert resources["MailboxQueuePolicy"]["DeletionPolicy"].startswith("Retain")  # or it would go first
+
+    assert "Nothing to change" in run("deploy")
+    for url in urls:
+        send(url)
+
+
+def test_a_stack_whose_rollback_failed_is_not_deployed_to(run, name, monkeypatch):
+    failed = ExistingStack("id", "ROLLBACK_FAILED", {}, {"CodeKey": "", "ExistingTable": ""}, {}, None, False)
+    monkeypatch.setattr(Stack, "describe", lambda stack: failed)
+    monkeypatch.setattr(Stack, "template", lambda stack, found: {})
+    assert "is ROLLBACK_FAILED. Fix the cause, then run: inturn destroy" in run("deploy", "--yes", code=1)
 
 
 def add_a_queue_that_fails(resources):

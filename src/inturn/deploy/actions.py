@@ -57,6 +57,8 @@ def deploy(
         stack = Stack(account, name, options.role_arn)
         found = stack.find()
         live = found if found and found.is_live else None
+        if live and "Table" not in live.outputs:  # its creation or its deletion has failed
+            raise DeployError(f"The stack {name} is {live.status}. Fix the cause, then run: inturn destroy")
         warnings: list[str] = []
         deployed = stack.template(live) if live else {}
         rollout = Rollout(account, stack, live, deployed, say)
@@ -95,7 +97,9 @@ def deploy(
         stack.clear_failed(found)
         plan = stack.plan(*wanted, creates=live is None)
         protect = _new_protection(live, old, options)
+        guard = removal.guard_of(account, stack, live, plan)
         if not (plan or steps or adoption.needed or protect is not None):
+            guard.reopen()
             _warn(warnings + on_emulator, say)
             say("Nothing to change.")
             return live.outputs if live else {}
@@ -106,7 +110,8 @@ def deploy(
                 _show_resources(plan, deployed, release.template, say)
             if plan and live:
                 warnings += _show_settings(live, old, release, key, say)
-                if removed := removal.check_removals(account, stack, live, plan):
+                guard.check()
+                if removed := removal.removed_by(plan):
                     warnings.append(f"These resources are deleted or replaced: {', '.join(removed)}.")
                 warnings += _about_policies(account, stack, live, plan)
             if table_name and not live:
@@ -123,16 +128,21 @@ def deploy(
             adoption.check(adopt)
             if not agree("Deploy?"):
                 raise DeployError("Nothing was deployed. To deploy without being asked, give --yes.")
+            guard.close(say)
             if live:  # it may have been sealed while the question was open
                 seals.check_is_open(name, live.outputs)
             for step in steps:
                 step.run()
         except BaseException:
+            guard.reopen()
             if plan:
                 stack.discard(plan)
             raise
-        if plan:
-            rollout.run(plan, wanted)
+        try:
+            if plan:
+                rollout.run(plan, wanted)
+        finally:
+            guard.reopen()  # after a rollback they are still there
         if adoption.needed:
             adoption.accept(name)
         if protect is not None:
@@ -181,22 +191,29 @@ def destroy(
                 f"aws dynamodb update-table --table-name {table} --no-deletion-protection-enabled"
             )
         resources = stack.resources(found)
-        if not (delete_data or drop_waiting) and (waiting := removal.waiting(account, resources)):
-            raise DeployError(
-                f"{name} still has messages that would be lost: {'; '.join(waiting)}. "
-                "Let them finish, or give --drop-waiting."
-            )
-        attachments = list(removal.attachments(account, resources))
-        kinds = [kind for kind in ("Table", "Bucket") if kind in found.outputs]
-        say(f"This deletes the stack {name}, in account {account.id}, {account.region}.")
-        if data := " and ".join(f"the {kind.lower()} {found.outputs[kind]}" for kind in kinds):
-            say(f"It also deletes {data}, for ever." if delete_data else f"It keeps {data}.")
-        for attachment in attachments:
-            say(f"It detaches {attachment}.")
-        if not agree("Destroy?"):
-            raise DeployError("Nothing was deleted. To destroy without being asked, give --yes.")
-        for attachment in attachments:
-            removal.detach(account, attachment)
+        guard = removal.Guard(
+            account,
+            found.outputs,
+            [] if delete_data or drop_waiting else resources,
+            f"{name} still has messages that would be lost: {{}}. Let them finish, or give --drop-waiting.",
+        )
+        try:
+            guard.check()
+            attachments = list(removal.attachments(account, resources))
+            kinds = [kind for kind in ("Table", "Bucket") if kind in found.outputs]
+            say(f"This deletes the stack {name}, in account {account.id}, {account.region}.")
+            if data := " and ".join(f"the {kind.lower()} {found.outputs[kind]}" for kind in kinds):
+                say(f"It also deletes {data}, for ever." if delete_data else f"It keeps {data}.")
+            for attachment in attachments:
+                say(f"It detaches {attachment}.")
+            if not agree("Destroy?"):
+                raise DeployError("Nothing was deleted. To destroy without being asked, give --yes.")
+            guard.close(say)
+            for attachment in attachments:
+                removal.detach(account, attachment)
+        except BaseException:
+            guard.reopen()
+            raise
         show(stack.delete(found), say)
         if delete_data:
             removal.delete_data(account, found.outputs)

@@ -177,7 +177,8 @@ class Template:
         self.outputs |= {f"{name}Url": ref(queue), f"{name}DeadUrl": ref(dead)}
         for each in (queue, dead):
             policy = {"Queues": [ref(each)], "PolicyDocument": document(tls_only("sqs", arn(each)))}
-            self.add(f"{each}Policy", "SQS::QueuePolicy", policy)
+            # Retained, so that it ends with its queue. A queue that was closed would take messages in between.
+            self.add(f"{each}Policy", "SQS::QueuePolicy", policy, **RETAINED)
         self.feed(name, arn(queue), reader=reader, batch_size=batch_size, concurrency=concurrency)
         if longest_wait:
             self.age_alarm(f"{name}Age", name, get(queue, "QueueName"), longest_wait)

@@ -1,7 +1,8 @@
 """What stands in the way of deleting a stack's resources, and deleting the data that a stack leaves behind."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from botocore.exceptions import ClientError
@@ -10,7 +11,10 @@ from inturn.deploy.account import Account, unless_denied
 from inturn.deploy.options import DeployError
 from inturn.deploy.stack import ExistingStack, Plan, Resource, Stack
 from inturn.deploy.tables import set_recovery
-from inturn.engines.aws.moving.queues import is_timer
+from inturn.engines.aws.errors import GONE, AwsError
+from inturn.engines.aws.moving.queues import Queues, is_timer
+from inturn.engines.aws.settings import Settings
+from inturn.engines.aws.world import World
 
 _PLACES = {
     "MailboxQueue": "the mailbox",
@@ -54,15 +58,74 @@ def waiting(account: Account, resources: Iterable[Resource]) -> list[str]:
     return found
 
 
-def check_removals(account: Account, stack: Stack, live: ExistingStack, plan: Plan) -> list[str]:
-    """Refuse to delete a queue that holds messages. Return the resources that the plan deletes."""
-    names = [resource for action, resource, _ in plan.changes if action in ("remove", "replace")]
-    if names and (found := waiting(account, [one for one in stack.resources(live) if one.name in names])):
-        raise DeployError(
-            f"This would delete queues that still have messages: {'; '.join(found)}. Nothing was changed. "
-            "Let them finish, move a dead queue's back with `inturn dead-letters redrive`, or purge the queue."
-        )
-    return names
+class Guard:
+    """Keeps queues and timers from being deleted with a message. `refusal` has a `{}` for what waits."""
+
+    def __init__(
+        self, account: Account, outputs: Mapping[str, str], resources: list[Resource], refusal: str
+    ) -> None:
+        self._account, self._outputs, self._resources, self._refusal = account, outputs, resources, refusal
+        self._urls = [
+            url
+            for name, url in outputs.items()
+            if f"{name.removesuffix('Url')}DeadUrl" in outputs and name.endswith("Url")
+        ]
+
+    @cached_property
+    def _queues(self) -> Queues:
+        return Queues(World(), Settings.from_outputs(self._outputs), self._outputs)
+
+    def check(self) -> None:
+        """Raise if a message shows now. One that was sent in the last minute may not."""
+        if found := waiting(self._account, self._resources):
+            raise DeployError(self._refusal.format("; ".join(found)))
+
+    def close(self, say: Callable[[str], None]) -> None:
+        """Shut out the senders, and raise unless the queues are empty for certain."""
+        if not (urls := [one.id for one in self._resources if one.id in self._urls]):
+            self.check()
+            return
+        say("Closing the queues, and waiting some minutes until SQS's counts are sure")
+        # Rule: a queue refuses its senders before it is counted for the last time.
+        # Test: test_destroy_accepts_no_message_that_it_then_deletes
+        for url in urls:
+            with _unless_gone():
+                self._queues.close_for_deletion(url)
+        self._queues.settle()
+        # Rule: a queue is deleted only once its counts have had time to show every message.
+        # Test: test_no_queue_is_deleted_with_a_message_that_the_counts_show_late
+        self._queues.watch(self.check)
+
+    def reopen(self) -> None:
+        """Let the senders into all the stack's queues, also if it was a killed command that shut them out."""
+        for url in self._urls:
+            with _unless_gone("AccessDenied"):  # whoever may not do this has closed nothing
+                self._queues.reopen(url)
+
+
+@contextmanager
+def _unless_gone(*other_codes: str) -> Iterator[None]:
+    try:
+        yield
+    except AwsError as error:
+        if not error.code.startswith((*GONE, *other_codes)):
+            raise
+
+
+def removed_by(plan: Plan) -> list[str]:
+    return [resource for action, resource, _ in plan.changes if action in ("remove", "replace")]
+
+
+def guard_of(account: Account, stack: Stack, live: ExistingStack | None, plan: Plan | None) -> Guard:
+    """The guard of the resources that a deploy deletes."""
+    names = removed_by(plan) if plan else []
+    return Guard(
+        account,
+        live.outputs if live else {},
+        [one for one in stack.resources(live) if one.name in names] if live and names else [],
+        "This would delete queues that still have messages: {}. Nothing was changed. "
+        "Let them finish, move a dead queue's back with `inturn dead-letters redrive`, or purge the queue.",
+    )
 
 
 def with_own_policy(account: Account, resources: Iterable[Resource]) -> Iterator[str]:

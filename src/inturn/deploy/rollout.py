@@ -138,7 +138,7 @@ class Rollout:
                 self._wait_for_old_code(live)
                 # Rule: no queue is deleted with messages that came while the stack was stopped.
                 # Test: test_no_queue_is_deleted_that_got_a_message_during_the_stop
-                removal.check_removals(self._account, self._stack, live, plan)
+                removal.guard_of(self._account, self._stack, live, plan).check()
                 # The new code stays off too. So if this rolls back, nothing of the new format has been written.
                 self._say("Updating")
                 self._update(new._replace(template=stopped(new.template)))

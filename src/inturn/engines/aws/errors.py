@@ -21,7 +21,7 @@ _BAD_CREDENTIALS = (
     "InvalidSignature",
     "SignatureDoesNotMatch",
 )
-_GONE = ("ResourceNotFound", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
+GONE = ("ResourceNotFound", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue")
 
 
 class AwsError(StoreError):
@@ -63,7 +63,7 @@ def explain(error: boto.BotoCoreError | boto.ClientError) -> AwsError:
             text = f"AWS does not accept these credentials: renew them, or check AWS_PROFILE ({said})"
         elif code.startswith("AccessDenied"):
             text = f"AWS denied access to {call}: give this identity the permission ({said})"
-        elif code.startswith(_GONE):
+        elif code.startswith(GONE):
             text = f"what {call} needs is gone: was the stack deleted? ({said})"
         else:
             text = f"AWS failed {call} with {code}: {said}"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from inturn.core.errors import StoreError
 from inturn.core.records import SECOND, Envelope
@@ -13,11 +13,13 @@ from inturn.engines.aws.sqs import batch, wire
 from inturn.engines.aws.throttling import outlast_throttling
 from inturn.engines.aws.world import World, is_emulator
 
+T = TypeVar("T")
+
 # SQS may take this long to apply a policy, and its counts may lag as long.
 LAG_SECONDS = 60
 _HOLD_SECONDS = 600
 _MAPPING_SECONDS = 600
-_SID = "InturnSealed"
+_SID, _DELETION_SID = "InturnSealed", "InturnDeleting"
 _VISIBLE = "ApproximateNumberOfMessages"
 _HIDDEN = [f"{_VISIBLE}NotVisible", f"{_VISIBLE}Delayed"]
 
@@ -66,12 +68,16 @@ class Queues:
         """Like `wait_until_empty`, but the queue must stay empty for longer than the counts of any queue lag."""
         give_up_at = self._world.now() + seconds * SECOND
         while self.wait_until_empty(url, (give_up_at - self._world.now()) / SECOND):
-            sure_at = self._world.now() + 1.5 * self._lag_seconds() * SECOND
-            while not self.count(url):
-                if self._world.now() >= sure_at:
-                    return True
-                self._world.sleep(2)
+            if not self.watch(lambda: self.count(url)):
+                return True
         return False
+
+    def watch(self, look: Callable[[], T]) -> T:
+        """What `look` finds. It finds nothing only if that lasts for longer than the counts of any queue lag."""
+        sure_at = self._world.now() + 1.5 * self._lag_seconds() * SECOND
+        while not (found := look()) and self._world.now() < sure_at:
+            self._world.sleep(2)
+        return found
 
     def settle(self) -> None:
         """Wait until a new policy holds."""
@@ -133,6 +139,16 @@ class Queues:
         for url in (self._settings.delay_url, self._settings.mailbox_url):
             self._set_statement(url, None)
 
+    def close_for_deletion(self, url: str) -> None:
+        """Let nobody send who can be told so. The Scheduler and other services would give their message up."""
+        denial = _denial([self._settings.scheduler_role_arn])
+        denial["Condition"]["BoolIfExists"] = {"aws:PrincipalIsAWSService": "false"}
+        self._set_statement(url, denial, _DELETION_SID)
+
+    def reopen(self, url: str) -> None:
+        """Undo `close_for_deletion`. A seal stays."""
+        self._set_statement(url, None, _DELETION_SID)
+
     def denies_sends(self) -> bool:
         policy, _ = self._policy(self._settings.mailbox_url)
         return any(one.get("Sid") == _SID for one in policy["Statement"])
@@ -143,15 +159,19 @@ class Queues:
             "sqs", "get_queue_attributes", QueueUrl=url, AttributeNames=["Policy", "QueueArn"]
         )
         text = answer["Attributes"].get("Policy") or '{"Version": "2012-10-17", "Statement": []}'
-        return json.loads(text), answer["Attributes"]["QueueArn"]
+        policy = json.loads(text)
+        if isinstance(policy["Statement"], dict):  # a policy may give a single one without a list
+            policy["Statement"] = [policy["Statement"]]
+        return policy, answer["Attributes"]["QueueArn"]
 
-    def _set_statement(self, url: str, statement: dict[str, Any] | None) -> None:
+    def _set_statement(self, url: str, statement: dict[str, Any] | None, sid: str = _SID) -> None:
         policy, arn = self._policy(url)
-        policy["Statement"] = [one for one in policy["Statement"] if one.get("Sid") != _SID]
+        wanted = [one for one in policy["Statement"] if one.get("Sid") != sid]
         if statement:
-            policy["Statement"].append(statement | {"Resource": arn})
-        text = json.dumps(policy) if policy["Statement"] else ""
-        self._call("sqs", "set_queue_attributes", QueueUrl=url, Attributes={"Policy": text})
+            wanted.append({"Sid": sid, **statement, "Resource": arn})
+        if wanted != policy["Statement"]:
+            text = json.dumps(policy | {"Statement": wanted}) if wanted else ""
+            self._call("sqs", "set_queue_attributes", QueueUrl=url, Attributes={"Policy": text})
 
     def running_mappings(self) -> dict[str, str]:
         """The event source mappings that are on: each one's id, by its name in the template."""
@@ -180,7 +200,7 @@ class Queues:
 
 def _denial(but_roles: list[str]) -> dict[str, Any]:
     """The statement of a queue's policy that lets only these roles send."""
-    statement = {"Sid": _SID, "Effect": "Deny", "Principal": "*", "Action": "sqs:SendMessage"}
+    statement = {"Effect": "Deny", "Principal": "*", "Action": "sqs:SendMessage"}
     # AWS compares the role's own ARN, and the emulator that of its session.
     sessions = [
         re.sub(r":iam:(.*):role/(?:.*/)?(.*)", r":sts:\1:assumed-role/\2/*", role) for role in but_roles

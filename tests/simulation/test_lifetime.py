@@ -4,13 +4,15 @@ from datetime import timedelta
 
 import pytest
 
-from inturn import App, Timeout
+from inturn import Actor, App, Throttle, Timeout, handler
+from inturn.core.moving import Mark
 from inturn.deploy.options import DeployOptions
 from inturn.deploy.release import Release
 from inturn.engines.aws.consumer import pruning
 from inturn.engines.aws.consumer.delivery import PARK_AFTER_RECEIVES
 from inturn.engines.aws.consumer.erasing import Eraser
 from inturn.engines.aws.consumer.groups import Consumer
+from inturn.engines.aws.dynamodb import items, move_mark
 from inturn.engines.aws.dynamodb.table import Table
 from inturn.engines.aws.sqs import wire
 from inturn.engines.aws.sqs.sender import Sender
@@ -18,6 +20,7 @@ from inturn.lambdas import actors as lambdas
 from tests.promises.lifetime import Clerk, Gate, Person, app
 from tests.promises.test_lifetime import DAY, SECRET, table_bytes
 from tests.simulation.actors import Diary, outside
+from tests.simulation.campaign_repair import check as check_stack
 from tests.simulation.stage import Stage
 
 
@@ -211,3 +214,34 @@ def test_the_schedule_prunes_and_a_copy_that_was_left_does_not_run(stage, monkey
     stage.system.send(Clerk.relay("c", "a", "note", "x"), id="pay")
     stage.wait(60)
     assert stage.system.state(Person, "a").notes == ["x"]
+
+
+@pytest.mark.parametrize("mark", ["sealing", "sealed", "importing"])
+def test_the_schedule_leaves_a_stack_alone_that_is_not_open(stage, monkeypatch, mark):
+    """Its mailbox would refuse the control, and the function's error would ring an alarm every day."""
+    monkeypatch.setattr(
+        lambdas, "_consumer", lambda: Consumer(stage.world, stage.cloud.settings, app._catalog)
+    )
+    move_mark.write(stage.table, Mark(mark))
+    assert lambdas.actor({"inturn": "prune"}, None) == {"batchItemFailures": []}
+    assert not stage.cloud.mailbox.messages
+
+
+class Caller(Actor, retain=timedelta(days=30)):
+    @handler(blocking=True, throttle=Throttle("provider", at_once=1))
+    def call(self) -> None:
+        pass
+
+
+def test_throttled_calls_leave_no_receipt_behind_after_a_prune():
+    stage = Stage(App(Caller))
+    stage.send(*(Caller.call(key) for key in "aab"))
+    stage.settle()
+    stage.wait(40 * DAY)
+    stage.settle()
+    stage.wait(40 * DAY)
+    pruning.start(stage.world, Sender(stage.world, stage.cloud.settings), stage.cloud.catalog)
+    stage.settle()
+    assert not [item for page in stage.table.scan() for item in page if items.is_receipt(items.Key.of(item))]
+    assert not check_stack(stage.cloud).problems
+    stage.loop.close()

@@ -14,6 +14,7 @@ from inturn.engines.aws.consumer import pruning, unreadable
 from inturn.engines.aws.consumer.delivery import Arrival, Delivery
 from inturn.engines.aws.consumer.indexing import Indexing
 from inturn.engines.aws.consumer.session import BatchContext, OnError
+from inturn.engines.aws.dynamodb import move_mark
 from inturn.engines.aws.dynamodb.app_record import Admission
 from inturn.engines.aws.dynamodb.identity import CachedIdentity
 from inturn.engines.aws.dynamodb.table import Stale, Table
@@ -55,6 +56,10 @@ class Consumer:
         self._indexing = Indexing(world, Sender(world, settings), catalog)
 
     def start_pruning(self) -> None:
+        # Rule: a stack that is sealed or half imported is not pruned. Its mailbox would refuse the control.
+        # Test: test_the_schedule_leaves_a_stack_alone_that_is_not_open[sealed]
+        if move_mark.read(Table(self._world, self._settings.table)).stage != "open":
+            return
         pruning.start(self._world, Sender(self._world, self._settings), self._catalog)
 
     def handle(self, event: LambdaEvent, seconds_left: float) -> BatchResponse:

@@ -14,6 +14,7 @@ from inturn.core import ids, lifetime
 from inturn.core.catalog import Catalog
 from inturn.core.errors import InvalidValue
 from inturn.core.operations import Lookups, OldTurn, Operation
+from inturn.core.throttles import SIGNAL
 from inturn.engines.aws.consumer.erasing import Eraser, not_arrived, read_receipts
 from inturn.engines.aws.consumer.session import ActorSession, BatchContext
 from inturn.engines.aws.consumer.transaction import Transaction
@@ -149,8 +150,10 @@ def _next_transaction(
                 keys = []
             elif item["status"]["S"] == "deferred":
                 keys.append(items.outcome_key(*receipt.message.ref))
-            timers = (received.get(sent.ref) for sent in receipt.sends if sent.timer)
-            keys += [items.receipt_key(*r.message.ref) for r in timers if r and r.status == "dropped"]
+            # A stale timer and a throttle's signal have no turn, so their receipts go with that of their sender.
+            turnless = (received.get(s.ref) for s in receipt.sends if s.timer or s.handler == SIGNAL)
+            keys += [items.receipt_key(*r.message.ref) for r in turnless if r and r.status == "dropped"]
+            del keys[_MOST_DELETES:]  # a gate's turn may send 100 signals, and would then never fit
         # The sends of a receipt that is not old were not looked up.
         if len(deletes) + len(keys) > _MOST_DELETES or (receipt and receipt.at >= before):
             break

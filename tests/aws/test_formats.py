@@ -125,6 +125,7 @@ def test_the_actor_function_imports_no_client_and_no_tooling():
         "inturn.cli",
         "inturn.engines.sqlite",
         "inturn.deploy",
+        "inturn.links",
         "sqlite3",
         "asyncio",
         "typer",

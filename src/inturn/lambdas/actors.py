@@ -2,15 +2,17 @@
 
 import os
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inturn.app import load_app
 from inturn.engines.aws.consumer.groups import Consumer
 from inturn.engines.aws.environment import load_secrets
-from inturn.engines.aws.relay import Relay
 from inturn.engines.aws.settings import Settings
 from inturn.engines.aws.sqs.batch import BatchResponse, LambdaEvent
 from inturn.engines.aws.world import World
+
+if TYPE_CHECKING:
+    from inturn.engines.aws.relay import Relay
 
 
 def actor(event: LambdaEvent, context: Any) -> BatchResponse:
@@ -35,7 +37,11 @@ def _consumer() -> Consumer:
 
 
 @cache
-def _relay() -> Relay:
+def _relay() -> "Relay":
+    from inturn.engines.aws.relay import (
+        Relay,
+    )  # only now, so that the actor function starts without the links
+
     return Relay(World(), Settings.from_environment())
 
 

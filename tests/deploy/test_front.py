@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
+from packaging.requirements import Requirement
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
 from starlette.responses import JSONResponse, PlainTextResponse
@@ -14,6 +15,8 @@ from starlette.routing import Route
 
 from inturn.apps import Account, app
 from inturn.apps.intake.web import uploads
+from inturn.deploy import needs
+from inturn.deploy.options import DeployOptions
 from inturn.lambdas import front
 from inturn.web import create_app
 
@@ -191,3 +194,18 @@ def test_a_long_wait_and_a_large_answer_say_where_to_go(site):
     assert status == 504 and "respond-async" in json.loads(text)["detail"]
     status, text = call(site[0], "/large")
     assert status == 502 and "inturn serve" in text
+
+
+def test_it_starts_where_python_makes_no_event_loop_by_itself(system):
+    """As Python 3.14 does not. Mangum 0.19 then fails, so a zip may not get it, even if it is installed."""
+    asyncio.set_event_loop(None)
+    api = front.Front(create_app(system, token="", hosts=["*"], own_auth=True), has_pages=True)
+    try:
+        assert call(api, "/status")[0] == 200
+    finally:
+        own = asyncio.get_event_loop()
+        own.run_until_complete(api._lifespan.shutdown())
+        own.close()
+    required = map(Requirement, needs.libraries(DeployOptions(http=True), reads_files=False, imported=()))
+    (mangum,) = (one for one in required if one.name == "mangum")
+    assert "0.19.0" not in mangum.specifier

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import fields, replace
+from pathlib import Path
 
 import pytest
 from cfnlint import api as cfnlint
@@ -42,6 +43,8 @@ ALL = DeployOptions(
     warm_throughput=WarmThroughput(20_000, 10_000),
     customize=f"{__name__}:cap_http",
 )
+FOR_LOGS = "Encrypt Decrypt ReEncrypt* GenerateDataKey* Describe*"
+KEY_RIGHTS = {"Decrypt": "read", "Decrypt GenerateDataKey": "write", FOR_LOGS: "log"}
 WITH_IAM = replace(ALL, secrets={"API_KEY": API_KEY})
 
 
@@ -84,27 +87,39 @@ def test_each_role_may_use_the_key_only_through_the_services_that_it_uses():
     for name, statements in rights(build(WITH_IAM)).items():
         for one in (one for one in statements if one["Action"][0].startswith("kms:")):
             assert one["Resource"] == [KEY]
-            verb = {("kms:Decrypt",): "read", ("kms:Decrypt", "kms:GenerateDataKey"): "write"}[
-                tuple(one["Action"])
-            ]
+            verb = KEY_RIGHTS[" ".join(one["Action"]).replace("kms:", "")]
             services = [
                 each["Fn::Sub"].partition(".")[0]
                 for each in one["Condition"]["StringEquals"]["kms:ViaService"]
             ]
             found.setdefault(name, {})[verb] = " ".join(services)
-    link = {"read": "dynamodb secretsmanager", "write": "logs sqs"}
+    logs = {"log": "logs"}
+    link = {"read": "dynamodb secretsmanager", "write": "sqs"} | logs
     links = [name for name in found if name.endswith("LinkRole")]
     assert len(links) >= 5 and found == dict.fromkeys(links, link) | {
-        "ActorRole": {"read": "dynamodb secretsmanager", "write": "logs sns sqs"},
-        "RelayRole": {"write": "logs sqs"},
+        "ActorRole": {"read": "dynamodb secretsmanager", "write": "sns sqs"} | logs,
+        "RelayRole": {"write": "sqs"} | logs,
         "SchedulerRole": {"write": "sqs"},
-        "IntakeRole": {"read": "secretsmanager", "write": "logs s3 sqs"},  # and the caller's policy
-        "HttpRole": {"read": "secretsmanager", "write": "logs"},  # and the caller's policy
+        "IntakeRole": {"read": "secretsmanager", "write": "s3 sqs"} | logs,  # and the caller's policy
+        "HttpRole": {"read": "secretsmanager"} | logs,  # and the caller's policy
         "CallerPolicy": {"read": "dynamodb", "write": "sqs"},
         "MoverPolicy": {"read": "dynamodb sqs"},
         "WorkerPolicy": {"read": "dynamodb", "write": "sns sqs"},
     }
     assert "kms:" not in json.dumps(build(DeployOptions()))
+
+
+def test_the_docs_give_people_the_rights_to_the_key_that_aws_asks_of_them():
+    page = (Path(__file__).parents[2] / "docs/deploy.md").read_text(encoding="utf-8")
+    rows = [line.split("|") for line in page.partition("# Your own KMS key")[2].splitlines() if "|" in line]
+
+    def listed(who):
+        (row,) = (row for row in rows if who in row[1].lower())
+        return set(re.findall(r"`(?:kms:)?([\w*]+)`", row[2]))
+
+    assert listed("whoever reads logs") == set(FOR_LOGS.split())
+    for_dynamodb = "CreateGrant DescribeKey Encrypt Decrypt ReEncrypt* GenerateDataKey*"
+    assert listed("whoever deploys") == set(for_dynamodb.split())
 
 
 def test_only_functions_that_import_the_app_read_its_secrets_and_only_http_reads_the_token():

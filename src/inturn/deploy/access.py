@@ -17,7 +17,9 @@ _ARN_CHARACTERS = 130
 
 # The actions that read and write encrypted data. Each service asks KMS with its caller's rights.
 _READS = ("dynamodb:", "sqs:ReceiveMessage", "s3:GetObject", "secretsmanager:GetSecretValue")
-_WRITES = ("sqs:SendMessage", "s3:PutObject", "sns:Publish", "logs:PutLogEvents")
+_WRITES = ("sqs:SendMessage", "s3:PutObject", "sns:Publish")
+# CloudWatch Logs asks for all of these. Without its logs a function would have no metrics either.
+_FOR_LOGS = "Encrypt Decrypt ReEncrypt* GenerateDataKey* Describe*"
 
 _NETWORK_ACTIONS = (
     "CreateNetworkInterface DescribeNetworkInterfaces DescribeSubnets DeleteNetworkInterface "
@@ -112,7 +114,8 @@ def _grant_key(stack: Template, key: str) -> None:
         actions = [action for statement in statements for action in statement["Action"]]
         writes = {action.partition(":")[0] for action in actions if action.startswith(_WRITES)}
         reads = {action.partition(":")[0] for action in actions if action.startswith(_READS)} - writes
-        for rights, services in (("Decrypt", reads), ("Decrypt GenerateDataKey", writes)):
+        logs = {"logs"} if "logs:PutLogEvents" in actions else set()
+        for rights, services in (("Decrypt", reads), ("Decrypt GenerateDataKey", writes), (_FOR_LOGS, logs)):
             if services:
                 through = [sub(f"{service}.${{AWS::Region}}.amazonaws.com") for service in sorted(services)]
                 statements.append(

@@ -172,6 +172,35 @@ def test_a_dropped_message_that_the_source_does_not_show_fails_its_turn():
             assert f"It.go, line {line}: Till.add(...) only builds" in system.describe(cls, "a").why_waiting
 
 
+class Bank:
+    async def pay(self) -> bool:
+        return False
+
+
+def test_a_missing_await_that_the_source_does_not_show_fails_its_turn():
+    for body, kind in [
+        ("self.ctx.resources.pay()  # !", "async def"),
+        ("self.ctx.resources.pay()  # !", "def"),
+        ("if not self.ctx.resources.pay():  # !\n    return", "async def"),
+        ("self.ctx.resources.pay()  # !\nraise Refused('no')", "async def"),
+    ]:
+        cls, line = in_handler(f"self.cash -= 1\n{body}", kind)
+        with Sandbox(App(cls, resources=Bank), raise_errors=False) as system:
+            with pytest.warns(RuntimeWarning, match="'Bank.pay' was never awaited") as warned:
+                system.send(cls.go("a"))
+            assert warned[0].lineno == line
+            assert system.state(cls, "a").cash == 0
+            assert f"line {line}: Bank.pay(...) is not awaited" in system.describe(cls, "a").why_waiting
+            assert system.ask(cls.add("b")) is None
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_a_coroutine_that_is_kept_and_then_not_needed_fails_no_turn():
+    cls, _ = in_handler("for way in [self.charge(), self.charge()]:\n    await way\n    break", "async def")
+    with Sandbox(App(cls)) as system:
+        assert system.ask(cls.go("a")) is None
+
+
 @pytest.mark.parametrize(
     "body",
     [

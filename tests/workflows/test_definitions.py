@@ -1,6 +1,7 @@
 """A workflow that cannot work says why: where it is written or, for its body, at its first turn."""
 
 import asyncio
+import itertools
 import textwrap
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import inturn
 from inturn import App, DefinitionError, Workflow, toolkit, workflow
 from inturn.testing import Sandbox
+from inturn.workflows import driver
 from tests.workflows.actors import Notes
 
 RUN = "@workflow\nasync def run(self) -> None: pass\n"
@@ -63,7 +65,8 @@ async def uses_resources(self):
 
 
 async def catches_all(self):
-    while True:
+    # It outlasts all tries to put it aside, and then ends. Python could never close an endless one, and would warn.
+    for _ in range(driver._MOST_UNWINDS + 1):
         try:
             await self.sleep(1)
         except BaseException:
@@ -87,6 +90,14 @@ async def takes_a_signal_for_its_value(self):
         return
 
 
+async def compares_a_signal(self):
+    return self.approval == "yes"
+
+
+async def calls_cancel(self):
+    self.cancel()
+
+
 async def sets_a_kept_field(self):
     self.waiting_for = "me"
     await self.sleep(1)
@@ -106,10 +117,11 @@ async def sets_a_kept_field(self):
         (uses_resources, "in an actor's handler"),
         (catches_all, "bare `except`"),
         (takes_a_signal_for_its_value, r"write `await self\.approval\.wait"),
+        (compares_a_signal, r"write `await self\.approval\.wait"),
+        (calls_cancel, "raises Refused"),
         (sets_a_kept_field, "cannot set `waiting_for`"),
     ],
 )
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.usefixtures("without_source")
 def test_a_body_that_cannot_be_replayed_fails_and_sends_nothing(body, text):
     class Bad(Workflow):
@@ -124,6 +136,43 @@ def test_a_body_that_cannot_be_replayed_fails_and_sends_nothing(body, text):
         with pytest.raises(Exception, match=text):
             system.send(Bad.run("k"))
         assert system.state(Notes, "n").notes == []
+
+
+numbers = itertools.count()
+
+
+async def asks_with_a_counter(self):
+    await self.ask(Notes.add("n", str(next(numbers))))
+
+
+async def gathers_with_a_counter(self):
+    messages = [Notes.add("n", str(next(numbers) if n else "")) for n in range(30)]
+    await self.gather(*messages, return_exceptions=False)
+
+
+async def publishes_a_counter(self):
+    self.ctx.publish({"number": next(numbers)})
+
+
+async def sends_now_and_then(self):
+    if next(numbers) % 2:
+        self.send(Notes.add("n", "odd"))
+
+
+@pytest.mark.usefixtures("without_source")
+def test_a_step_that_differs_between_replays_is_not_taken():
+    for body in asks_with_a_counter, gathers_with_a_counter, publishes_a_counter, sends_now_and_then:
+
+        class Bad(Workflow):
+            @workflow
+            async def run(self) -> None:
+                self.send(Notes.add("n", "first"))
+                await body(self)  # noqa: B023
+
+        with Sandbox(App(Bad, Notes), raise_errors=False) as system:
+            system.send(Bad.run("k"))
+            assert (system.state(Notes, "n").notes, system.events) == ([], []), body
+            assert "run twice in a row" in system.describe(Bad, "k").why_waiting
 
 
 async def swallows(self):

@@ -38,8 +38,8 @@ from inturn.core.awaiting import AwaitedTurn
 from inturn.core.catalog import Catalog
 from inturn.core.codec import encode
 from inturn.core.context import Context
-from inturn.core.dropped import in_turn
-from inturn.core.errors import InturnError, NotUnderstood, Refused, StoreError
+from inturn.core.dropped import in_turn, not_awaited
+from inturn.core.errors import DefinitionError, InturnError, NotUnderstood, Refused, StoreError
 from inturn.core.events import Publishing
 from inturn.core.handlers import HandlerSpec
 from inturn.core.harmless import harmlessly, is_ctrl_c
@@ -337,12 +337,16 @@ class Turns:
         return step
 
     def _refused(self, ctx: Context, refused: Refused) -> TurnResult:
+        if mistake := not_awaited.get():
+            raise DefinitionError(mistake) from refused
         return self._end(ctx._record, ctx._message, ctx._now, "refused", dump_refusal(refused))
 
     def _returned(
         self, spec: ActorSpec, handler: HandlerSpec, ctx: Context, unknown: Any, reply: object
     ) -> TurnResult:
         """End a turn whose handler has returned. `unknown` has the stored fields that this code does not know."""
+        if mistake := not_awaited.get():
+            raise DefinitionError(mistake)
         record, message, now = ctx._record, ctx._message, ctx._now
         if handler.may_defer and not ctx._deferred:
             refuse_as_reply(record.pending, reply)

@@ -339,6 +339,10 @@ class Workflow(Actor, on_failure="halt"):
 
         Replies True once it has been raised, and False if the run ends first.
         """
+        if isinstance(self._ctx, Replay):
+            self._ctx.driver.interrupt(
+                InturnError("to give up, a workflow raises Refused, not self.cancel()")
+            )
         journal = self.journal
         if journal.status == "new":
             raise Refused("not_started")

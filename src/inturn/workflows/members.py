@@ -94,8 +94,14 @@ class SignalReceiver(Generic[T]):
     def __init__(self, workflow: _Run, name: str) -> None:
         self._workflow, self._name = workflow, name
 
+    def __eq__(self, other: object) -> bool:
+        return self._name == other._name if isinstance(other, SignalReceiver) else bool(self)
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
     def __bool__(self) -> NoReturn:
-        # Otherwise `if self.approval:` would always be true.
+        # Otherwise `if self.approval:` would always be true, and `self.answer == "yes"` never.
         self._workflow._replay.driver.interrupt(
             InturnError(
                 f"self.{self._name} is not the signal's value; write `await self.{self._name}.wait()`"

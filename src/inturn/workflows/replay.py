@@ -8,7 +8,7 @@ import asyncio
 import copy
 from collections.abc import Callable, Coroutine, Sequence
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 from random import Random
 from typing import Any, NamedTuple, NoReturn, cast
@@ -20,12 +20,13 @@ from msgspec.structs import asdict
 from inturn.core import ids, limits, origins
 from inturn.core.actor import Actor
 from inturn.core.catalog import Catalog
-from inturn.core.codec import Codec
+from inturn.core.codec import Codec, canonical
 from inturn.core.context import Context, Delay, due_time, not_a_message
 from inturn.core.errors import InturnError, InvalidValue, LimitExceeded, NotUnderstood, Refused
 from inturn.core.events import LARGEST_REFUSAL
 from inturn.core.fields import Fields
 from inturn.core.handlers import Message
+from inturn.core.harmless import harmlessly
 from inturn.core.outcomes import load_refusal
 from inturn.core.records import Call, Json, ThenOn, as_datetime
 from inturn.workflows import journal as journals
@@ -44,6 +45,10 @@ _SENDS_PER_TURN, _DELAYED_SENDS_PER_TURN, _BYTES_PER_TURN = 200, 20, 32 * 1024
 _NO_KEYWORD = (
     "self.gather needs return_exceptions=. With False it waits for all the messages, and then raises the first "
     "refusal. With True it gives a list of replies and refusals, which you must look at"
+)
+_DIFFERS = (
+    "A workflow must not depend on the clock, chance, a global that changes, or anything else outside its journal. "
+    "Use self.now, self.uuid() and self.random, also in helpers and in place of a `default_factory`"
 )
 
 Function = Callable[..., Coroutine[Any, Any, Any]]
@@ -78,11 +83,17 @@ class _Answer(NamedTuple):
     was_passed_a_cancel: bool
 
 
+@cache
+def _steady_steps(cls: type) -> set[tuple[object, ...]]:
+    """The steps of a workflow's class that this process has seen come out the same twice."""
+    return set()
+
+
 class Replay:
     """The function runs on a fresh instance, whose `ctx` is this object. `workflow` is the turn's own instance."""
 
-    def __init__(self, workflow: Actor, journal: Journal) -> None:
-        self._workflow, self._journal = workflow, journal
+    def __init__(self, workflow: Actor, journal: Journal, *, is_second: bool = False) -> None:
+        self._workflow, self._journal, self._is_second = workflow, journal, is_second
         self._ctx: Context = workflow.ctx
         self._catalog = cast(Catalog, self._ctx._app)
         self._spec = workflow.__inturn__
@@ -98,9 +109,30 @@ class Replay:
         self._restart: Restart | None = None
         self._was_full = False
         self._bytes = 0  # the size of the state, once it is needed
+        self._new_steps: set[tuple[object, ...]] = set()
+        self._events: dict[int, object] = {}  # by the position of their step
 
     def run(self, function: Function, args: Fields) -> None:
         """Run the function as far as it can go. If it ends, resolve the caller's reply."""
+        known, steady = len(self._journal.steps), _steady_steps(self._spec.cls)
+        ended = self._call(function, args)
+        # Rule: a step that the next replay would not take is not sent, since its run could never get past it.
+        # Test: test_a_step_that_differs_between_replays_is_not_taken
+        if not self._new_steps <= steady:
+            again = Replay(self._workflow, self._journal, is_second=True)
+            if self._trace(known, ended) != again._trace(known, again._call(function, args)):
+                raise NotUnderstood(f"run twice in a row, the function has other steps or events. {_DIFFERS}")
+            steady |= self._new_steps
+        if ended:
+            self._end(*ended)
+
+    def _trace(self, known: int, ended: object) -> tuple[object, ...]:
+        """What a replay has done, as far as the checksums of its messages do not tell."""
+        events = [harmlessly(canonical, event) for at, event in self._events.items() if at >= known]
+        return len(self._journal.steps), bool(ended), events
+
+    def _call(self, function: Function, args: Fields) -> tuple[object] | None:
+        """The function's outcome, or None if it waits."""
         if len(self._spec.state.fields) > len(OWN_FIELDS):
             fields = self._spec.state.initial()
             self._instance.__dict__ = {name: fields[name] for name in fields if name not in OWN_FIELDS}
@@ -110,15 +142,13 @@ class Replay:
             return await function(self._instance, **asdict(self._load(args, self._journal.args)))
 
         try:
-            ended = self.driver.run(call())
+            return self.driver.run(call())
         except Cancelled:
-            ended = (Refused("cancelled"),)
+            return (Refused("cancelled"),)
         except Refused as refusal:
-            ended = (refusal,)
+            return (refusal,)
         except TimeoutError:
-            ended = (Refused("timed_out"),)
-        if ended:
-            self._end(*ended)
+            return (Refused("timed_out"),)
 
     def _end(self, outcome: object) -> None:
         journal, ctx = self._journal, self._ctx
@@ -201,6 +231,8 @@ class Replay:
 
     def publish(self, event: object, *, name: str | None = None) -> None:
         title = name or type(event).__name__
+        if not self.driver.is_stopped:
+            self._events[self._position] = event
         self._once("publish", title, None, lambda: self._ctx._publish(event, name, self._origin()))
 
     def _send(
@@ -500,6 +532,8 @@ class Replay:
         return step
 
     def _new_step(self, kind: Kind, name: str, message: Message[Any] | None = None) -> Step:
+        if kind == "publish" or message:
+            self._new_steps.add((len(self._journal.steps), message and (message.type, message.handler)))
         if message is None:
             return Step(kind, name, "planned", self._ctx._now)
         checksums = matching.checksums(self._catalog, message)
@@ -573,8 +607,11 @@ class Replay:
                 f"this run has passed `self.changed({step.name!r})`, and this code does not ask for that there. "
                 "Run the code that does, and keep the call until such runs have ended"
             )
+        if self._is_second:
+            return NotUnderstood(
+                f"run twice in a row, the function came to `{step}` and now {what}. {_DIFFERS}"
+            )
         return NotUnderstood(
             f"step {self._position} of this run was `{step}`, but the function now {what}. Put the old code back, "
-            "and make the change under `if self.changed(NAME)`. A workflow must also not depend on the clock, "
-            "random numbers or anything else outside its journal"
+            f"and make the change under `if self.changed(NAME)`. {_DIFFERS}"
         )

@@ -91,6 +91,9 @@ def test_a_message_that_is_built_and_dropped_is_refused():
         "credit = Till.add('b')  # !",
         "return Till.add('b')  # !",
         "credits = []\nfor key in 'ab':\n    credits.append(Till.add(key))  # !",
+        "one, other = Till.add('a'), Till.add('b')  # !\nself.send(one)",
+        "credits = {key: Till.add(key) for key in 'ab'}  # !",
+        "left = Till.add('b')  # !\nprint(left, f'{left}')",
         "if Till.add('b'):  # !\n    pass",
         "flag and Till.add('b')  # !",
         "[Till.add(key) for key in 'ab']  # !",
@@ -121,6 +124,19 @@ def test_a_missing_await_is_refused(body):
     assert "is not awaited" in refusal(*in_handler(body, "async def"))
 
 
+def test_a_call_that_only_seems_to_act_is_refused():
+    for body, advice in [
+        ("Refused('no')  # !", "Write `raise`"),
+        ("RetryAfter(5)  # !", "Write `raise`"),
+        ("await self.send(Till.add('b'))  # !", "nothing to await"),
+        ("self.send(Till.add('b'), then=self.add())  # !", "`then=It.add(self.key, ...)`"),
+        ("map(self.send, [Till.add('b')])  # !", "`for` loop"),
+        ("(self.send(Till.add(key)) for key in 'ab')  # !", "`for` loop"),
+        ("class Bank:\n    async def pay(self): ...\nbank = Bank()\n---\nbank.pay()  # !", "Write `await`"),
+    ]:
+        assert advice in refusal(*in_handler(body, "async def")), body
+
+
 def test_a_plain_method_is_told_to_become_async():
     assert "in an `async def`" in refusal(*in_handler("self.charge()  # !"))
 
@@ -138,6 +154,7 @@ def test_a_plain_method_is_told_to_become_async():
         "self.add(1)\nTill.add(self, 1)\nme = self\nTill.add(me, 1)\nsuper().add(1)",
         "credit = Till.add('b')\nif flag:\n    self.send(credit)",
         "_ = Till.add('b')",
+        "one, by = Till.add('a'), {'b': Till.add('b')}\nprint(one)\nlist(map(self.send, [one, by['b']]))",
         "def add(to):\n    to.append(Till.add('b'))\n"
         "---\nall = []\nadd(all)\nall.append(It.add('c'))\nself.send(all[0])",
         "for each in [Till.add('a'), Till.add('b')]:\n    self.send(each)",
@@ -241,6 +258,10 @@ def test_constants_and_new_defaults_are_accepted():
 
 WAIT = "try:\n    await self.sleep(1)\n"
 IN_A_LOOP = "for _ in range(3):\n    try:\n        await self.paid.wait()\n    "
+CLOCK = (
+    "class Clock:\n    def today(self):\n        return date.today()  # !\n"
+    "    @property\n    def day(self):\n        return self.today()\n"
+)
 STEP = "await self.ask(Till.add('a'))"
 
 
@@ -272,6 +293,40 @@ STEP = "await self.ask(Till.add('a'))"
             "---\nV()  # !",
             "self.now",
         ),
+        ("now = datetime.datetime.now\n---\nnow()  # !", "self.now"),
+        ("today = functools.partial(date.today)\n---\ntoday()  # !", "self.now"),
+        (CLOCK + "clock = Clock()\n---\nclock.today()", "self.now"),
+        (CLOCK + "---\nClock().today()", "self.now"),
+        (CLOCK + "def day(clock: Clock | None):\n    return clock.day\n---\nday(None)", "self.now"),
+        (
+            "def check():\n    assert date.today()  # !\ndef check_all():\n    check()\n---\ncheck_all()",
+            "self.now",
+        ),
+        ("hash(self.key)  # !", "crc32"),
+        (f"for key in set(self.key):  # !\n    {STEP}", "sorted"),
+        (
+            "KEYS = {'a', 'b'}\n---\nall = []\nfor key in KEYS:  # !\n    all.append(Till.add(key))\n"
+            "self.send(all[0])",
+            "sorted",
+        ),
+        (f"for key in self.keys - {{'a'}}:  # !\n    {STEP}\n===\nkeys: set[str] = set()", "sorted"),
+        (f"by = {{key: 1 for key in {{'a', 'b'}}}}\nfor key, n in by.items():  # !\n    {STEP}", "sorted"),
+        ("self.send(Till.add(list({'a', 'b'})[0]))  # !", "sorted"),
+        (
+            "class Tags(Actor):\n    @handler\n    def all(self) -> set[str]: ...\n---\n"
+            "tags = await self.ask(Tags.all('a'))\n"
+            "await self.gather(*[Till.add(tag) for tag in tags], return_exceptions=False)  # !",
+            "sorted",
+        ),
+        ("name = await self.first(self.paid)\nreturn name == 'paid'  # !", "name, value ="),
+        ("if await self.first(self.paid):  # !\n    pass", "name, value ="),
+        ("got = await self.gather(Till.add('a'), return_exceptions=True)\nall(got)  # !", "isinstance"),
+        (
+            "async def rest():\n    await self.sleep(1)\n"
+            f"try:\n    await rest()\nexcept Exception:  # !\n    pass\n{STEP}",
+            "swallow",
+        ),
+        (f"ERRORS = (InturnError, OSError)\n---\n{WAIT}except ERRORS:  # !\n    pass\n{STEP}", "swallow"),
         ("time.sleep(1)  # !", "await self.sleep"),
         ("await asyncio.sleep(1)  # !", "await self.sleep"),
         ("async with asyncio.TaskGroup():  # !\n    pass", "await self.gather"),
@@ -312,6 +367,10 @@ def test_a_workflows_mistake_is_refused_with_what_to_write(body, advice):
     [
         "try:\n    await self.ask(Child.run('c'))\nexcept Refused:  # !\n    pass",
         "try:\n    await self.ask(Child.run('c'))\nexcept Refused:  # !\n    pass\nexcept Cancelled:\n    raise",
+        "all = [Child.run(key) for key in 'ab']\n"
+        "with contextlib.suppress(Refused):  # !\n    await self.gather(*all, return_exceptions=False)",
+        "def child():\n    return Child.run('c')\n---\n"
+        "with contextlib.suppress(Refused):  # !\n    await self.ask(child())",
         "with contextlib.suppress(Refused):  # !\n    await self.gather(Child.run('c'), return_exceptions=False)",
     ],
 )
@@ -324,6 +383,16 @@ def test_an_except_refused_does_not_swallow_the_cancel_that_ended_a_child(body):
     [
         "self.uuid(), self.random.random(), self.now.date(), uuid.uuid5(uuid.NAMESPACE_URL, 'a')",
         "random.Random(self.key).random(), secrets.compare_digest('a', 'b'), time.gmtime(0)",
+        "def log(text):\n    print(time.time(), text)\n---\nlog('paid')",
+        f"for key in sorted(set(self.key)):\n    {STEP}",
+        f"keys = list(set(self.key))\nkeys.sort()\nfor key in keys:\n    {STEP}",
+        f"ids: list[int] = [1, 2]\nfor n in set(ids):\n    {STEP}",
+        "n = 0\nfor key in set(self.key):\n    n += len(key)\nself.send(Till.add('a', n + len({'a', 'b'})))",
+        "name, _ = await self.first(self.paid)\nreturn name == 'paid'",
+        "all(await self.gather(Till.add('a'), return_exceptions=False))",
+        "n = await self.ask(Child.run('c'))\n"
+        f"with contextlib.suppress(Refused):\n    await self.ask(Till.add(n))\n{STEP}",
+        f"ERRORS = (Cancelled, Exception)\n---\n{WAIT}except ERRORS:\n    pass\n{STEP}",
         "random = self.random\nrandom.choice('ab')",
         "pass\n===\ndef is_late(self):\n    return time.time() > 0",  # for those who read the state
         "@dataclasses.dataclass\nclass V:\n    id: str = dataclasses.field(default_factory=new_id)\n"

@@ -84,8 +84,8 @@ class _Answer(NamedTuple):
 
 
 @cache
-def _steady_steps(cls: type) -> set[tuple[object, ...]]:
-    """The steps of a workflow's class that this process has seen come out the same twice."""
+def _steady_steps(function: Function) -> set[tuple[object, ...]]:
+    """The steps of a workflow's function that this process has seen come out the same twice."""
     return set()
 
 
@@ -114,7 +114,7 @@ class Replay:
 
     def run(self, function: Function, args: Fields) -> None:
         """Run the function as far as it can go. If it ends, resolve the caller's reply."""
-        known, steady = len(self._journal.steps), _steady_steps(self._spec.cls)
+        known, steady = len(self._journal.steps), _steady_steps(function)
         ended = self._call(function, args)
         # Rule: a step that the next replay would not take is not sent, since its run could never get past it.
         # Test: test_a_step_that_differs_between_replays_is_not_taken

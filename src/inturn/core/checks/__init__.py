@@ -4,7 +4,8 @@ Source is read only to refuse. What a handler or a workflow does never depends o
 not checked. Where the source leaves a doubt, the code passes.
 
 `source.py` reads a function and says what its names stand for. `calls.py` finds calls that do nothing,
-`shared.py` values that all keys would share, and `workflows.py` what would go wrong in a replay or at a cancel.
+`shared.py` values that all keys would share, and `workflows.py` with `sets.py` what would go wrong in a replay
+or at a cancel.
 """
 
 from weakref import WeakSet

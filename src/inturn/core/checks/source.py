@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeGuard, TypeVar
 
@@ -25,11 +25,18 @@ SELF, SUPER, UNKNOWN = object(), object(), object()
 
 
 class Member(NamedTuple):
-    """An attribute that is looked up on the actor, or else on a class."""
+    """An attribute that is looked up on the actor, on another object, or on a class."""
 
     name: str
     value: Any
     is_on_self: bool
+    is_on_an_object: bool = False
+
+
+class Instance(NamedTuple):
+    """Some object of a class that has no handlers."""
+
+    cls: type
 
 
 class NotImported(NamedTuple):
@@ -50,6 +57,7 @@ def function_of(value: object) -> FunctionType | None:
         (Handler, "function"),
         ((staticmethod, classmethod), "__func__"),
         (property, "fget"),
+        (cached_property, "func"),
     ):
         value = getattr(value, attribute) if is_a(value, cls) else value
     return value if is_a(value, FunctionType) else None
@@ -101,7 +109,7 @@ class Body:
     """One function. A name means the same in all of it, its inner functions included, or else is unknown."""
 
     def __init__(self, reader: Reader, function: FunctionType, node: ast.AST, selves: frozenset[str]) -> None:
-        self.reader, self.function, self.node, self._selves = reader, function, node, selves
+        self.reader, self.function, self.node, self.selves = reader, function, node, selves
         self.parents = {child: parent for parent in ast.walk(node) for child in ast.iter_child_nodes(parent)}
         self.nodes = list(walk(getattr(node, "body", [])))
         self.calls = [one for one in self.nodes if isinstance(one, ast.Call)]
@@ -134,17 +142,43 @@ class Body:
                 return True
         return False
 
+    def value_of(self, node: ast.AST) -> Any:
+        """The expression that a variable is given, if it is given only one. Otherwise the node itself."""
+        if isinstance(node, ast.Name) and len(bindings := self._bindings[node.id]) == 1:
+            match self.parents[bindings[0]]:
+                case ast.Assign([ast.Name()], value) | ast.AnnAssign(_, _, ast.expr() as value):
+                    return value
+        return node
+
+    def annotation_of(self, name: str) -> ast.expr | None:
+        """That of a parameter or a variable which is given only one value."""
+        if len(bindings := self._bindings[name]) != 1:
+            return None
+        written = bindings[0] if isinstance(bindings[0], ast.arg) else self.parents[bindings[0]]
+        return written.annotation if isinstance(written, ast.arg | ast.AnnAssign) else None
+
+    def class_of(self, node: ast.AST) -> type | None:
+        found = self.meaning(node)
+        return self.reader.cls if found is SELF else found.cls if is_a(found, Instance) else None
+
+    def inner_function(self, node: ast.AST) -> ast.AST | None:
+        """The function that this name stands for, if it is defined inside this one."""
+        found = [*self._bindings[node.id], self.value_of(node)] if isinstance(node, ast.Name) else []
+        return next((one for one in found if isinstance(one, FUNCTIONS) and one is not self.node), None)
+
     def meaning(self, node: ast.AST | None, depth: int = 0) -> Any:
-        """The object that an expression stands for, or a `Member`, a `NotImported`, SELF, SUPER or UNKNOWN."""
+        """The object that an expression stands for, or else one of this module's stand-ins for it."""
         match node:
             case ast.Name(name) if depth < 10:
                 return self._named(name, depth + 1)
             case ast.Attribute(value, name):
                 return self._attribute(self.meaning(value, depth), name)
-            case ast.Call(ast.Name("super")) if self._selves:
+            case ast.Call(ast.Name("super")) if self.selves:
                 return SUPER
             case ast.Call(ast.Name("type"), [value]) if self.meaning(value, depth) is SELF:
                 return self.reader.cls
+            case ast.Call(function):
+                return _instance(self.meaning(function, depth))
         return UNKNOWN
 
     def _named(self, name: str, depth: int) -> Any:
@@ -152,8 +186,12 @@ class Body:
             return self._outside(name)
         binding = bindings[0] if len(bindings) == 1 else None
         match binding and self.parents[binding], binding:
-            case _, ast.arg() if name in self._selves:
+            case _, ast.arg() if name in self.selves:
                 return SELF
+            case _, ast.arg("self" | "cls") if binding in getattr(self.node, "args").args:  # noqa: B009
+                return _instance(self.function.__globals__.get(self.function.__qualname__.rpartition(".")[0]))
+            case _, ast.arg(_, ast.BinOp(written, _, ast.Constant(None)) | (ast.expr() as written)):
+                return _instance(self.meaning(written, depth))
             case ast.Assign([ast.Name()], value), _:
                 return self.meaning(value, depth)
             case ast.Import(), ast.alias(module, other_name):
@@ -185,7 +223,11 @@ class Body:
             return vars(owner).get(name, UNKNOWN)
         if is_a(owner, type):
             return Member(name, inspect.getattr_static(owner, name, UNKNOWN), False)
-        return UNKNOWN
+        if not is_a(owner, Instance):
+            owner = _instance(type(owner.value if is_a(owner, Member) else owner))
+        found = inspect.getattr_static(owner.cls, name, None) if is_a(owner, Instance) else None
+        is_own = (function := function_of(found)) and self.reader.is_own(function)
+        return Member(name, found, False, True) if is_own else UNKNOWN
 
     def _own_class(self) -> type | None:
         own = self._outside("__class__")
@@ -203,19 +245,22 @@ class Body:
     def helper(self, node: ast.AST) -> Body | None:
         """The user's function that this call, or this read of a property, runs."""
         called = self.meaning(node.func if isinstance(node, ast.Call) else node)
-        is_bound = is_a(called, Member) and called.is_on_self
+        is_on_self = is_a(called, Member) and called.is_on_self
+        is_bound = is_on_self or (is_a(called, Member) and called.is_on_an_object)
         function = function_of(called)
         if function is None or is_inturns(function):
             return None
         if not isinstance(node, ast.Call):
-            return self.reader.method(called.value) if is_bound and is_a(called.value, property) else None
+            if not (is_bound and is_a(called.value, (property, cached_property))):
+                return None
+            return self.reader.method(called.value) if is_on_self else self.reader.body(function)
         if self.builds_a_message(node):
             return None
         given = [self.meaning(argument) for argument in node.args]
         if is_a(called, Member) and is_a(called.value, classmethod):
             given.insert(0, UNKNOWN)
         elif is_bound and not is_a(called.value, staticmethod):
-            given.insert(0, SELF)
+            given.insert(0, SELF if is_on_self else UNKNOWN)
         selves = {name for name, one in zip(_parameters(function), given, strict=False) if one is SELF}
         selves |= {one.arg for one in node.keywords if one.arg and self.meaning(one.value) is SELF}
         if selves or self.reader.is_own(function):
@@ -236,6 +281,13 @@ def shown(call: ast.Call) -> str:
 def _parameters(function: FunctionType) -> tuple[str, ...]:
     code: CodeType = getattr(inspect.unwrap(function), "__code__", function.__code__)
     return code.co_varnames[: code.co_argcount]
+
+
+def _instance(cls: Any) -> Any:
+    is_plain = is_a(cls, type) and not any(
+        is_a(one, Handler) for base in cls.__mro__ for one in vars(base).values()
+    )
+    return Instance(cls) if is_plain else UNKNOWN
 
 
 def _imported(module: str) -> Any:

@@ -6,11 +6,14 @@ a wait, so no wait may let one be swallowed, or let one interrupt a clean-up wit
 
 import ast
 import dataclasses
+import inspect
 import sys
 from collections.abc import Iterator
-from types import FunctionType
+from functools import partial
+from types import BuiltinMethodType, FunctionType
 from typing import Any
 
+from inturn.core.checks.sets import check_sets, takes_a_step
 from inturn.core.checks.source import (
     Body,
     Member,
@@ -30,6 +33,7 @@ _WAITS = ("sleep", "first", "wait")
 _TRIES = (ast.Try, ast.TryStar)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 
+_CANCELS = ("Cancelled", "CancelledError")
 # The bases of what a cancel raises, apart from `Cancelled`.
 _AT_A_WAIT = ("BaseException", "Exception", "InturnError")
 _FROM_A_CHILD = (*_AT_A_WAIT, "Refused")
@@ -53,12 +57,13 @@ _REFUSED = {
     **_each("time", "time time_ns monotonic monotonic_ns perf_counter perf_counter_ns", _NOW),
     **_each("datetime", "datetime.now datetime.utcnow datetime.today date.today", _NOW),
     **_each("django.utils.timezone", "now", _NOW),
+    **_each("builtins", "hash", "gives another value for text in each process. Write `zlib.crc32(...)`"),
     **_each("os", "urandom", _SECRET),
     **_each("secrets", "token_bytes token_hex token_urlsafe choice randbelow randbits SystemRandom", _SECRET),
     **_each(
         "random",
         "random randint randrange randbytes getrandbits choice choices sample shuffle uniform triangular gauss "
-        "normalvariate expovariate SystemRandom",
+        "normalvariate lognormvariate expovariate betavariate SystemRandom",
         _RANDOM,
     ),
     **_each(
@@ -81,6 +86,7 @@ _REFUSED = {
 # These are the same in every replay if they are given a time or a seed.
 _REFUSED_WITHOUT_ARGUMENTS = {
     "random.Random": _RANDOM,
+    **_each("django.utils.timezone", "localtime localdate", _NOW),
     **_each("time", "localtime gmtime ctime asctime", _NOW),
 }
 
@@ -89,9 +95,11 @@ def check_workflow(reader: Reader) -> None:
     for member in reader.members.values():
         if starts_a_run(member) and (run := reader.method(member)):
             for body in _reached(run, run.nodes, {run}):
+                check_sets(body)
                 for call in body.calls:
                     _check_call(body, call)
                 for node in body.nodes:
+                    _check_result(body, node)
                     _check_clean_up(body, node)
                     _check_swallowing(body, node, _AT_A_WAIT, is_helper=body is not run)
                     # Rule: a cancel that has ended a child is a refusal too, so `except Refused` could swallow it.
@@ -99,17 +107,25 @@ def check_workflow(reader: Reader) -> None:
                     _check_swallowing(body, node, _FROM_A_CHILD, is_helper=body is not run)
 
 
-def _reached(body: Body, nodes: list[ast.AST], seen: set[Body]) -> Iterator[Body]:
-    """`body`, and all the helpers that these nodes of it lead to."""
+def _reached(body: Body, nodes: list[ast.AST], seen: set[Body], *, is_whole: bool = False) -> Iterator[Body]:
+    """`body`, and the helpers that these nodes of it lead to. Only with `is_whole`, also those that only report."""
     yield body
     for node in nodes:
-        if (
-            isinstance(node, ast.Call | ast.Attribute)
-            and (helper := body.helper(node))
-            and helper not in seen
-        ):
+        helper = body.helper(node) if isinstance(node, ast.Call | ast.Attribute) else None
+        if helper and helper not in seen and (is_whole or not _only_reports(helper)):
             seen.add(helper)
-            yield from _reached(helper, helper.nodes, seen)
+            yield from _reached(helper, helper.nodes, seen, is_whole=is_whole)
+
+
+def _only_reports(helper: Body) -> bool:
+    """Whether it tells the run nothing, as one for a log line or a metric. It may then read the clock."""
+    if not isinstance(helper.node, ast.FunctionDef) or helper.selves:
+        return False
+    gives = (ast.Yield, ast.YieldFrom, ast.Return)
+    if any(isinstance(one, gives) and one.value for one in helper.nodes):
+        return False
+    nodes = (one for body in _reached(helper, helper.nodes, {helper}, is_whole=True) for one in body.nodes)
+    return not any(isinstance(one, ast.Raise | ast.Assert) for one in nodes)
 
 
 def step_of(body: Body, call: ast.Call) -> str:
@@ -158,6 +174,9 @@ def _advice(called: Any, refused: dict[str, str]) -> str:
     if is_a(called, NotImported):
         return refused.get(called.name, "")
     called = called.value if is_a(called, Member) else called
+    called = called.func if is_a(called, partial) else called
+    if is_a(called, BuiltinMethodType) and is_a(called.__self__, type):  # as after `now = datetime.now`
+        called = inspect.getattr_static(called.__self__, called.__name__)
     return next((advice for name, advice in refused.items() if _imported(name) is called), "")
 
 
@@ -190,12 +209,46 @@ def _says(call: ast.Call, *keywords: str | None) -> bool:
     return any(one.arg is None or one.arg in keywords for one in call.keywords)
 
 
+# Results that are misread
+
+
+def _check_result(body: Body, node: ast.AST) -> None:
+    match node:
+        case ast.Compare(value, _, [ast.Constant(str())]) | ast.If(value) | ast.UnaryOp(ast.Not(), value):
+            if _awaited(body, value, "first"):
+                raise body.mistake(
+                    node, "self.first gives a name and a value. Write `name, value = await self.first(...)`"
+                )
+        case ast.Call(ast.Name("all" | "any"), [value]) if call := _awaited(body, value, "gather"):
+            if _constant(call, "return_exceptions"):
+                raise body.mistake(
+                    node, "a refusal in this list counts as true. Look for `isinstance(each, Refused)`"
+                )
+
+
+def _awaited(body: Body, node: ast.AST, step: str) -> ast.Call | None:
+    """The call of that step, if this is its result."""
+    match body.value_of(node):
+        case ast.Await(ast.Call() as call) if step_of(body, call) == step:
+            return call
+    return None
+
+
+def _constant(call: ast.Call, keyword: str) -> object:
+    """None unless the source shows its value."""
+    said = next((one.value for one in call.keywords if one.arg == keyword), None)
+    return said.value if isinstance(said, ast.Constant) else None
+
+
 # Cancelling
 
 
 def _calls_in(body: Body, block: list[ast.stmt]) -> Iterator[tuple[Body, ast.Call]]:
     """The calls of a block, and of the helpers that it leads to."""
     nodes = list(walk(block))
+    for node in nodes:  # it grows
+        if (inner := body.inner_function(node)) and inner not in nodes:
+            nodes += walk(inner)
     for reached in _reached(body, nodes, {body}):
         for node in nodes if reached is body else reached.nodes:
             if isinstance(node, ast.Call):
@@ -203,8 +256,28 @@ def _calls_in(body: Body, block: list[ast.stmt]) -> Iterator[tuple[Body, ast.Cal
 
 
 def _asks_a_child(body: Body, call: ast.Call) -> bool:
-    inside = (one for one in walk(call.args) if isinstance(one, ast.Call) and body.builds_a_message(one))
-    return bool(step_of(body, call)) and any(starts_a_run(body.meaning(one.func)) for one in inside)
+    if step_of(body, call) not in ("ask", "gather"):
+        return False
+    sources: list[ast.AST] = [one.value if isinstance(one, ast.Starred) else one for one in call.args]
+    for node in sources:  # it grows, by what the messages may come from
+        more: list[ast.AST] = []
+        match node:
+            case ast.Call(function) if body.builds_a_message(node):
+                if starts_a_run(body.meaning(function)):
+                    return True
+            case ast.Call() if helper := body.helper(node):
+                made = (one for one in helper.calls if helper.builds_a_message(one))
+                if any(starts_a_run(helper.meaning(one.func)) for one in made):
+                    return True
+            case ast.Name(name):
+                added = (one for one in body.calls if ast.unparse(one.func) == f"{name}.append")
+                more = [body.value_of(node), *(item for one in added for item in one.args)]
+            case ast.ListComp(item) | ast.GeneratorExp(item):
+                more = [item]
+            case ast.expr() if not isinstance(node, ast.Await):
+                more = [*ast.iter_child_nodes(node)]
+        sources += [one for one in more if one not in sources]
+    return False
 
 
 def _check_clean_up(body: Body, node: ast.AST) -> None:
@@ -265,25 +338,23 @@ def _check_swallowing(body: Body, node: ast.AST, bases: tuple[str, ...], *, is_h
 
 
 def _is_a_cancel(body: Body, node: ast.AST) -> bool:
-    return is_a(cls := body.meaning(node), type) and cls.__name__ in ("Cancelled", "CancelledError")
+    return _catches_a_cancel(body, node, ()) if isinstance(node, ast.expr) else False
 
 
 def _catches_a_cancel(body: Body, node: ast.expr | None, bases: tuple[str, ...]) -> bool:
     if isinstance(node, ast.Tuple):
         return any(_catches_a_cancel(body, one, bases) for one in node.elts)
-    cls = BaseException if node is None else body.meaning(node)
-    is_wide = is_a(cls, type) and cls.__name__ in bases
-    return is_wide or (node is not None and _is_a_cancel(body, node))
+    caught = BaseException if node is None else body.meaning(node)
+    names = {cls.__name__ for cls in (caught if type(caught) is tuple else [caught]) if is_a(cls, type)}
+    return not names.isdisjoint((*bases, *_CANCELS))
 
 
 def _may_be_cancelled(body: Body, call: ast.Call, only_a_child: bool) -> bool:
-    said = next((one.value for one in call.keywords if one.arg == "cancellable"), None)
-    if isinstance(said, ast.Constant) and not said.value:
+    if _constant(call, "cancellable") is False:
         return False
     if not only_a_child:
         return step_of(body, call) in _WAITS or _asks_a_child(body, call)
-    lists = next((one.value for one in call.keywords if one.arg == "return_exceptions"), None)
-    return _asks_a_child(body, call) and not (isinstance(lists, ast.Constant) and lists.value)
+    return _asks_a_child(body, call) and not _constant(call, "return_exceptions")
 
 
 def _goes_on(body: Body, statement: ast.stmt, block: list[ast.stmt], is_helper: bool) -> bool:
@@ -301,7 +372,7 @@ def _goes_on(body: Body, statement: ast.stmt, block: list[ast.stmt], is_helper: 
         if loops:
             return True
         after = [one for one in body.nodes if getattr(one, "lineno", 0) > (statement.end_lineno or 0)]
-        if any(isinstance(one, ast.Await) or getattr(one, "attr", "") == "send" for one in after):
+        if any(map(takes_a_step, after)):
             return True
         later += after
     return any(getattr(one, "attr", "") == "restart" for one in later)

@@ -3,13 +3,12 @@
 import csv
 import json
 import random
+import sys
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from beancount import loader
-from beancount.core import data
 from starlette.testclient import TestClient
 
 from inturn import App
@@ -131,17 +130,27 @@ def test_the_trial_balance_and_the_journal(run):
         "2,2026-01-20,post,o17,account,fees,EUR,,10,'=Order 17",
         "2,2026-01-20,post,o17,account,shop,EUR,,90,'=Order 17",
     ]
-    entries, errors, _ = loader.load_string(run("ledger journal --since 2026-02-01 --format beancount"))
-    assert errors == []
+    entries, data = in_beancount(run("ledger journal --since 2026-02-01 --format beancount"))
     assert [each.narration for each in entries if isinstance(each, data.Transaction)] == [
         *("Opening balances", "post", "reverse")
     ]
 
 
-def beancount_balances(text):
-    """What Beancount makes of a file, by our names, once its checker has accepted it."""
+def in_beancount(text):
+    """A file's entries, once Beancount's checker has accepted it, and the module with their classes."""
+    if sys.version_info >= (3, 15):
+        pytest.importorskip("beancount", reason="Beancount has no wheel for this Python")
+    from beancount import loader
+    from beancount.core import data
+
     entries, errors, _ = loader.load_string(text)
     assert errors == []
+    return entries, data
+
+
+def beancount_balances(text):
+    """What Beancount makes of a file, by our names."""
+    entries, data = in_beancount(text)
     names = {each.account: each.meta.get("name") for each in entries if isinstance(each, data.Open)}
     sums = {}
     for posting in (one for each in entries if isinstance(each, data.Transaction) for one in each.postings):

@@ -24,11 +24,6 @@ class Undo(Exception):
     pass
 
 
-def as_another_caller(function, *arguments, **keywords):
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(function, *arguments, **keywords).result()
-
-
 def for_sqlalchemy(server):
     return server.url().replace("postgresql", "postgresql+psycopg")
 
@@ -74,13 +69,10 @@ def test_a_message_runs_only_if_the_transaction_commits(server, system, kind):
     with transaction_of(kind, server) as transaction:
         ticket = system.send(Book.add("a", ODD), within=transaction)
         assert system.send_all([Book.add("a", "2"), ("last", Book.add("a", "3"))], within=transaction) == 2
-        assert (as_another_caller(system.ask, Book.add("a", "first")), ticket.receipt()) == (1, None)
-        for wait in (ticket.result, ticket.settled, system.ticket(Book, "a", "last").result):
-            with pytest.raises(InturnError, match="before your transaction commits"):
-                wait(5)
-        with pytest.raises(InturnError, match="would run before that message"):
-            system.ask(Book.add("a", "too early"))
-        assert system.ask(Book.add("b", "another key")) == 1
+        assert (system.ask(Book.add("a", "first")), ticket.receipt()) == (1, None)
+        for wait in (ticket.result, ticket.settled):
+            with pytest.raises(Timeout, match="is still open"):
+                wait(None)
     with pytest.raises(InturnError, match="was rolled back"):
         undone.result(5)
     assert (system.ticket(Book, "a", "last").result(), undone.receipt()) == (4, None)
@@ -103,20 +95,17 @@ def test_so_it_does_with_asyncio(server, url, kind):
             async with async_transaction_of(kind, server) as transaction:
                 ticket = await system.send(Book.add("a", ODD), within=transaction)
                 another_task = asyncio.create_task(ticket.result())
-                with pytest.raises(InturnError, match="before your transaction commits"):
-                    await ticket.result(5)
+                with pytest.raises(Timeout, match="is still open"):
+                    await ticket.result(None)
                 with pytest.raises(InturnError, match="was rolled back"):
                     await undone.result(5)
-                await system.send_all([Book.add("b", "x")], within=transaction)
-                with pytest.raises(InturnError, match="would run before that message"):
-                    await system.ask(Book.add("b", "too early"))
                 await system.send_all([Book.add("a", "2")], within=transaction)
                 await system.send_all(later(), within=transaction)
                 if kind != "blocking":
                     with pytest.raises(InvalidValue, match="open_async"):
                         system.sync.send(Book.add("a", "never"), within=transaction)
             await system.ticket(Book, "a", "last").result()
-            assert (await another_task, await system.ask(Book.add("b", "after the commit"))) == (1, 2)
+            assert await another_task == 1
             return (await system.state(Book, "a")).notes
 
     assert asyncio.run(main()) == [ODD, "2", "3"]
@@ -141,8 +130,8 @@ settings.configure(DATABASES={
 async def from_async_code(note):
     async with app.open_async(url, run=False) as system:
         ticket = await system.send(Book.add("a", note), within=connection)
-        with told("before your transaction commits"):
-            await ticket.result(5)
+        with told("is still open"):
+            await ticket.result(None)
 
 @contextlib.contextmanager
 def told(text):
@@ -157,8 +146,8 @@ with app.open(url) as system:
         async_to_sync(from_async_code)("undone")
         raise KeyError
     with transaction.atomic():
-        with told("before your transaction commits"):
-            system.send(Book.add("a", "100% kept"), within=connections["default"]).result(5)
+        with told("is still open"):
+            system.send(Book.add("a", "100% kept"), within=connections["default"]).result(None)
         with contextlib.suppress(KeyError), transaction.atomic():
             undone = system.send(Book.add("a", "undone with its savepoint"), within=connection)
             raise KeyError
@@ -187,7 +176,7 @@ def test_another_thread_waits_for_the_end_of_the_transaction(server, system):
         with db.transaction(force_rollback=True):
             ticket = system.send(Book.add("a", "x"), id="x", within=db)
             with pytest.raises(Timeout, match="the transaction that sent it is still open"):
-                as_another_caller(ticket.result, 0)
+                pool.submit(ticket.result, 0).result()
             waiting = pool.submit(ticket.result)
         assert "was rolled back" in str(waiting.exception())
     assert (system.ask(Book.add("a", "x"), id="x"), ticket.result()) == (1, 1)
@@ -213,7 +202,7 @@ def test_open_transactions_with_one_id_block_nobody_and_count_once(server, syste
         tickets = [system.send(Book.add("a", "x"), id="same", within=db) for db in (one, other)]
         system.send(Book.add("b", "x"), id="twice", within=one)
         system.send(Book.add("b", "x"), id="twice", within=one)
-        assert as_another_caller(system.ask, Book.add("a", "x"), id="same", timeout=10) == 1
+        assert system.ask(Book.add("a", "x"), id="same", timeout=10) == 1
         assert system.pause(Book, "a", timeout=10) and system.resume(Book, "a", timeout=10)
     with contextlib.suppress(TimeoutError):
         system.drain(5)
@@ -228,7 +217,7 @@ def test_an_id_of_another_message_is_refused_or_else_kept_as_a_dead_letter(serve
         with pytest.raises(IdConflict):
             system.send(Book.add("a", "other"), id="known", within=db)
         system.send(Book.add("a", "loser"), id="raced", within=db)  # the transaction goes on
-        as_another_caller(system.ask, Book.add("a", "winner"), id="raced")
+        system.ask(Book.add("a", "winner"), id="raced")
     system.drain()
     assert [letter.args for letter in system.dead_letters()] == [{"note": "loser"}]
     assert system.ask(Book.add("a", "goes on")) == 3

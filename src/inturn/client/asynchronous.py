@@ -172,7 +172,7 @@ class AsyncSystem:
             ticket._ending(await self._submit(ticket, envelope, deadline, eager=False))
         else:
             stored = await deadline.engine.submit_within_async([envelope], within)
-            ticket._sent_in = uncommitted.note(deadline.engine, [envelope], stored)
+            ticket._sent_in = uncommitted.Transaction(deadline.engine, stored)
             ticket._ending(stored[0])
         return AsyncTicket(ticket)
 
@@ -193,8 +193,6 @@ class AsyncSystem:
         deadline = Deadline(self.sync._engine, timeout)
         ticket, envelope = self.sync._prepare(message, id, None)
         envelope.is_asked = True
-        if transaction := uncommitted.own_transaction(deadline.engine, ticket._ref):
-            await wait_async(deadline.engine, uncommitted.check_ask(transaction, ticket._ref, deadline))
         record = await self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket, record, ending
@@ -237,9 +235,7 @@ class AsyncSystem:
                 envelopes.append(envelope)
         finally:  # what came before an invalid one is sent too
             if envelopes:
-                stored = await self.sync._engine.submit_within_async(envelopes, within)
-                uncommitted.note(self.sync._engine, envelopes, stored)
-                conflicts.look(envelopes, stored)
+                conflicts.look(envelopes, await self.sync._engine.submit_within_async(envelopes, within))
         return len(envelopes)
 
     @documented_as(System.ticket)

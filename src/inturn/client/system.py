@@ -116,7 +116,7 @@ class System:
             ticket._ending(self._submit(ticket, envelope, deadline, eager=False))
         else:
             stored = self._engine.submit_within([envelope], within)
-            ticket._sent_in = uncommitted.note(self._engine, [envelope], stored)
+            ticket._sent_in = uncommitted.Transaction(self._engine, stored)
             ticket._ending(stored[0])
         return ticket
 
@@ -136,7 +136,6 @@ class System:
             IdConflict: The actor already has another message with this id.
             DeadLettered: The message used up its attempts.
             Timeout: The wait ran out. The message may still run, and the error's `ticket` waits again.
-            InturnError: You have sent to this key `within` a transaction that is still open. Nothing was sent.
 
         Example:
             balance = system.ask(Account.deposit("alice", Decimal(5)), id="deposit-17")
@@ -144,8 +143,6 @@ class System:
         deadline = Deadline(self._engine, timeout)
         ticket, envelope = self._prepare(message, id, None)
         envelope.is_asked = True
-        if transaction := uncommitted.own_transaction(self._engine, ticket._ref):
-            wait(self._engine, uncommitted.check_ask(transaction, ticket._ref, deadline))
         record = self._submit(ticket, envelope, deadline, eager=True)
         if record and (ending := ticket._ending(record)):
             return ticket._reply(record, ending)
@@ -180,8 +177,7 @@ class System:
                 waves_.take_chunk(envelopes, chunk)
             finally:
                 if chunk and within is not None:
-                    uncommitted.note(self._engine, chunk, stored := self._engine.submit_within(chunk, within))
-                    conflicts.look(chunk, stored)
+                    conflicts.look(chunk, self._engine.submit_within(chunk, within))
                 elif chunk:
                     conflicts.look(chunk, self._engine.submit(chunk, eager=True).result())
             if not chunk:

@@ -7,7 +7,7 @@ from typing import Any, Generic, NoReturn, Self, TypeVar, cast
 
 from inturn.client.following import SILENT_STORE, Following, explain_wait, not_pruned
 from inturn.client.operations import cancel
-from inturn.client.uncommitted import Transaction, committed
+from inturn.client.uncommitted import Transaction
 from inturn.client.views import Receipt
 from inturn.client.waiting import Deadline, Waiting, wait
 from inturn.core.catalog import Catalog
@@ -65,7 +65,7 @@ class Ticket(Generic[R]):
             IdConflict: The actor already has another message with this id.
             DeadLettered: The message used up its attempts.
             Timeout: The wait ran out. The message may still run, and the error's `ticket` waits again.
-            InturnError: It was sent `within` your transaction, which is still open or was rolled back.
+            InturnError: It was sent `within` a transaction that was rolled back.
         """
         return wait(self._engine, self._result(Deadline(self._engine, timeout)))
 
@@ -170,7 +170,8 @@ class Ticket(Generic[R]):
         return ending
 
     def _ended(self, deadline: Deadline) -> Waiting[tuple[ReceiptRecord, Ending]]:
-        yield from committed(self._sent_in, self._ref, deadline, self)
+        if self._sent_in:
+            yield from self._sent_in.committed(self._ref, deadline, self)
         with Following(deadline, check=self._ending) as following:
             following.add([self._ref])
             if ended := (yield from following.ended()):

@@ -75,7 +75,10 @@ class Engine(ABC):
     def submit_within(
         self, messages: Sequence[Envelope], transaction: object
     ) -> Sequence[ReceiptRecord | None]:
-        """`submit`, on this thread and in a transaction of the caller's. They count only if that commits."""
+        """`submit`, on this thread and in a transaction of the caller's. They count only if that commits.
+
+        What it returns also has `is_open()`, for `client/uncommitted.py`.
+        """
         raise InvalidValue(
             "`within` needs a store in PostgreSQL, and nothing was sent. With another store, write "
             "`message.to_json()` to a table in your transaction, and send `app.message(text)` from there"

@@ -57,7 +57,7 @@ def test_a_key_that_was_funded_otherwise_has_a_history(store):
 
 
 def test_a_row_that_would_be_refused_stops_a_statement(store):
-    content = HEAD + "2026-01-05,in,100,100\n2026-01-06,out,-120,-20\n"
+    content = HEAD + "2026-01-05,in,100,100.00\n2026-01-06,out,-120,-20\n"
     with pytest.raises(
         BadFile, match=r'(?s)Row 2 would be refused by "a".*--overdraft 20 .*--allow-refusals'
     ):

@@ -22,9 +22,9 @@ def test_an_opening_balance_stands_in_the_balance_column(store, amount, running)
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("label", ["Saldo", "Your balance today", "Остаток на счёте"])
 def test_a_balance_under_any_label_is_not_booked(store, label, step, opening_balance):
-    rows = ["2026-03-01,Opening balance,500", "2026-03-02,Pay,1000", "2026-03-03,Balance transfer,-120"]
+    rows = ["2026-03-01,Opening balance,500", "2026-03-02,Pay,1000.00", "2026-03-03,Balance transfer,-120"]
     file = "\n".join(["Date,Text,Amount", *[*rows, f"2026-03-31,{label},1380"][::step]])
-    with pytest.raises(BadFile, match=f"--skip-rows {4 if step == 1 else 1} "):
+    with pytest.raises(BadFile, match=rf"--skip-rows {4 if step == 1 else 1}\s"):
         apply(store, file, opening_balance=opening_balance, **BANK)
     apply(store, file, opening_balance=opening_balance, skip_rows=[4 if step == 1 else 1], **BANK)
     assert totals(store) == {"a": 1380}
@@ -108,7 +108,7 @@ def test_a_longer_statement_from_the_same_opening_balance(store):
 @pytest.mark.parametrize("columns", [{}, {"balance": "Balance"}])
 def test_a_last_row_that_repeats_the_running_balance_is_not_booked(store, step, cell, columns):
     apply(store, "Date,Amount\n2026-02-01,500\n", name="before.csv", **BANK)
-    rows = ["2026-03-02,Pay,1000,1500", "2026-03-03,Shop,-120,1380", f"2026-03-31,Bakiye,1380,{cell}"]
+    rows = ["2026-03-02,Pay,1000.00,1500", "2026-03-03,Shop,-120,1380", f"2026-03-31,Bakiye,1380,{cell}"]
     file = "\n".join(["Date,Text,Amount,Balance", *rows[::step]])
     with pytest.raises(BadFile, match="seem to state a total or a balance"):
         apply(store, file, columns=columns, **BANK)
@@ -131,3 +131,20 @@ def test_files_with_and_without_dates_overlap(store, step, has_ids):
     assert apply(store, second.replace("7.5", "8.5"), dry_run=True, **options).ok
     apply(store, second, overlap="skip", **options)
     assert totals(store) == {"a": 159.5}
+
+
+def test_a_later_statement_with_a_changed_amount_stops(store):
+    start = "Date,Amount\n2026-03-01,50\n2026-03-02,-1\n"
+    apply(store, start + "2026-03-04,-3.00\n", name="first.csv", **BANK)
+    with pytest.raises(BadFile, match="booked a row on 2026-03-04 that this file lacks"):
+        apply(store, start + "2026-03-04,-3.60\n", overlap="skip", **BANK)
+    assert totals(store) == {"a": 46}
+
+
+def test_statements_that_each_number_their_rows_from_one(store):
+    apply(store, "id,Date,Amount\n1,2026-03-01,50\n2,2026-03-02,-3\n", name="first.csv", **BANK)
+    later = "id,Date,Amount\n1,2026-03-02,-3\n2,2026-03-03,-5\n"
+    with pytest.raises(BadFile, match="by their values: --column id=\n"):
+        apply(store, later, **BANK)
+    apply(store, later, columns={"id": ""}, overlap="skip", **BANK)
+    assert totals(store) == {"a": 42}

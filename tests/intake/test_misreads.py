@@ -15,7 +15,7 @@ def test_amend_under_a_new_name_does_not_apply_the_old_rows_again(store):
     apply(store, MARCH, name="march.csv")
     longer = MARCH + "A3,deposit,a,1\n"
     for dry_run in (True, False):
-        with pytest.raises(BadFile, match=r"--batch march\.csv "):
+        with pytest.raises(BadFile, match=r"--batch march\.csv\n"):
             apply(store, longer, name="march (1).csv", amend=True, dry_run=dry_run)
     apply(store, longer, name="march (1).csv", amend=True, batch="march.csv")
     apply(store, "type,account,amount\ndeposit,a,100\n", name="april.csv", amend=True)
@@ -217,7 +217,7 @@ def test_a_value_for_all_does_not_overrule_a_column():
         'row 3 (line 4), the row has "USD" in column "currency", but every row is to have the currency'
         in said
     )
-    assert "--column account= " in refusal(content, type="deposit", set={"account": "b"})
+    assert "--column account=\n" in refusal(content, type="deposit", set={"account": "b"})
     assert read(content, type="deposit", set={"account": "b"}, columns={"account": ""})[1][1] == "b"
 
 

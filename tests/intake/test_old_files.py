@@ -95,7 +95,7 @@ def test_an_old_file_is_amended_only_by_adding_rows(old):
 @pytest.mark.parametrize("content", ["Amount\n7\n", "Date,Amount\n2026-01-03,7\n"])
 def test_batch_says_that_the_rows_are_new(old, content):
     for dry_run in (True, False):
-        with pytest.raises(BadFile, match=r'(?s)Row 1 may have been .*"fees".*--batch new.csv '):
+        with pytest.raises(BadFile, match=r'(?s)Row 1 may have been .*"fees".*--batch new.csv\n'):
             apply(old, content, name="new.csv", dry_run=dry_run, **bank("fees"))
     assert outcome(apply, old, content, name="new.csv", batch="new.csv", **bank("fees")) == "booked"
     assert outcome(apply, old, content, name="new.csv", **bank("fees")) == "replayed"
@@ -125,7 +125,7 @@ def test_it_can_be_undone_and_applied_as_it_is_read_today(old):
         vocabulary, content, options = FILES[name]
         assert undo(old, content, vocabulary, name, **options, **flags).ok
     again(old, "fees.csv", columns={"fee": "Fee"}, batch="fees.csv")
-    again(old, "jalali.csv", calendar="jalali", batch="jalali.csv")
+    again(old, "jalali.csv", calendar="jalali", batch="jalali.csv", cents=False)
     assert (str(totals(old)["fees"]), totals(old)["jalali"]) == ("43.90", 800)
 
 

@@ -30,7 +30,7 @@ def balance():
 def test_the_flags_in_a_question_can_be_pasted_and_kept_in_a_profile():
     asked = inturn("ledger", "apply", "jan.csv", *BANK, "--save-profile", "bank.json")
     assert (asked.exit_code, sorted(path.name for path in Path().iterdir())) == (2, ["feb.csv", "jan.csv"])
-    flags = re.findall(r"^ +(--(?:where|column) .*?)  \(", asked.stderr, re.MULTILINE)
+    flags = re.findall(r"(?:^ +|: )(--(?:where|column) .*?)(?:  \(|$)", asked.stderr, re.MULTILINE)
     assert len(flags) == 3 and "'fee=Fee $(x)'" in flags[1]
     answers = shlex.split(" ".join(flags))
     done = inturn("ledger", "apply", "jan.csv", *BANK, *answers, "--save-profile", "bank.json", "--dry-run")

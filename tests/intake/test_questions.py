@@ -39,7 +39,7 @@ ASKED = {
     # Which column has a role
     "a fee under the name of the amount": Case(
         "ID,Datetime,Type,Amount (total),Amount (fee)\n1,2026-01-05T10:00:00,Payment,+ $100.00,- $1.90\n",
-        BANK, "amount, fee, columns", "a=98.10",
+        BANK, "amount, fee, columns", "a=100",
     ),
     "two dates": Case("Posting date,Value date,Amount\n2026-01-02,2026-01-03,5\n", BANK, "date, columns", "a=5"),
     "no account and no kind": Case("Amount\n5\n-2\n", "", "account, type", "a=3"),
@@ -81,6 +81,7 @@ ASKED = {
     "a decimal mark": Case('Amount\n"1,200"\n', BANK, "decimal mark", "a=1200"),
     "day or month first": Case("Date,Amount\n01/02/2026,1\n", BANK, "date format", "a=1"),
     "a calendar": Case("Date,Amount\n1404/07/01,1\n", BANK, "calendar", "a=1"),
+    "a named time zone": Case('Date,Amount\n"Mar 14, 2026 1:00:00 PM PDT",1\n', BANK, "", "a=1"),
     "dates of another form": Case("Date,Amount\n930102,1\n", BANK, "invalid rows", "a=1"),
     "a footer": Case("Date,Amount\n2026-01-02,1\n2026-01-03,2\nThank you,\n", BANK, "invalid rows", "a=3"),
     "two currency signs": Case("Amount\n$5\n€7\n", BANK, "currency", "a|EUR=7"),
@@ -163,7 +164,7 @@ ASKED = {
     "mixed units": Case("type,sku,qty,UoM\narrival,x,5,kg\narrival,x,500,g\n", "", "product", "x+kg=5 x+g=500"),
     "an unread balance": Case("Amount,Saldo\n5,105\n-20,85\n", BANK, "balance", "a=85"),
     # Rows
-    "a total at the foot": Case("Text,Amount\nPay,2400\nRent,-950\nPosition,1450\n", BANK, "totals", "a=1450"),
+    "a total at the foot": Case("Text,Amount\nPay,2400.00\nRent,-950\nPosition,1450\n", BANK, "totals", "a=1450"),
     "a total at the top": Case("Text,Amount\nPeriod,7\nPay,10\nTea,-3\n", BANK, "totals", "a=7"),
     "sums in and out": Case("Text,Amount\nPay,10\nTea,-3\nIn,10\nOut,-3\nLeft,7\n", BANK, "totals", "a=7"),
     "a balance at the top": Case(
@@ -234,6 +235,22 @@ ASKED = {
     "an overlap": Case(
         "Date,Amount\n2026-01-02,5\n2026-01-03,1\n", BANK, "overlap", "a=6", ("Date,Amount\n2026-01-02,5\n", "b", BANK)
     ),
+    "a row that the bank has moved to another day": Case(
+        "Date,Amount\n2026-01-02,5\n2026-01-05,3\n2026-01-06,1\n", BANK, "overlap / changed rows", "a=9",
+        ("Date,Amount\n2026-01-02,5\n2026-01-04,3\n", "b", BANK),
+    ),
+    "an overlap with a file that has times": Case(
+        "Date,Amount\n2026-01-02,5\n2026-01-03,1\n", BANK, "changed rows", "a=8",
+        ("Date,Amount\n2026-01-02 09:00,2\n2026-01-02 10:00,5\n", "b", BANK),
+    ),
+    "a day that two files with times share": Case(
+        "Date,Amount\n2026-01-02 15:00,5\n", BANK, "", "a=12",
+        ("Date,Amount\n2026-01-02 09:00,2\n2026-01-02 10:00,5\n", "b", BANK),
+    ),
+    "an equal row that the balance shows to be new": Case(
+        "Date,Amount,Balance\n2026-01-02,5,10\n2026-01-03,1,11\n", BANK, "overlap", "a=11",
+        ("Date,Amount,Balance\n2026-01-02,5,5\n", "b", BANK),
+    ),
     "an id with other values": Case(
         "id," + OWN + "1,deposit,a,6\n2,deposit,a,1\n", "", "ids", "a=6", ("id," + OWN + "1,deposit,a,5\n", "b", "")
     ),
@@ -300,6 +317,84 @@ def test_each_offer_settles_its_question_and_the_first_ones_give_the_right_resul
             flags += "".join(f" {pasted(question.choices[0])}" for question in questions if question.printed)
         right = {key: Decimal(total) for key, total in (each.split("=") for each in case.totals.split())}
         assert (" / ".join(rounds), totals(system)) == (case.rounds, right)
+
+
+# For each file: its flags, the topic, and for each answer its flags, what it is said to book, and the balance.
+UNPROVED = {
+    "a card, whose charges are positive": (
+        "Text,Amount\nGrocer,58.65\nRepaid,-80.00\n", "--set account=a --overdraft 99", "type",
+        [("--positive deposit", "1 adds 58.65", "-21.35"), ("--positive withdrawal", "1 subtracts 58.65", "21.35")],
+    ),
+    "a card with kinds": (
+        "Type,Amount\nPurchase,5.00\nPayment,-8.00\n", "--set account=a --overdraft 9 --ignore-rest", "kind",
+        [("--positive deposit", "to +5.00 in 1 row", "-3"), ("--positive withdrawal", "to -5.00 in 1 row", "3")],
+    ),
+    "payouts that are on their way": (
+        "Status,Amount\npaid,76.80\nin_transit,6.00\npending,4.00\n", BANK, "status",
+        [("--where Status=paid", "Row 2 is not booked", "76.80"), ("--ignore Status", "+86.80 in 3 rows", "86.80")],
+    ),
+    "a total that has its fee in it": (
+        "Total,Fee\n200.00,\n-100.00,1.75\n", BANK + " --column amount=Total", "fee",
+        [("--ignore Fee", "Row 2 subtracts 100.00", "100"), ("--column fee=Fee", "Row 2 subtracts 101.75", "98.25")],
+    ),
+    "cents by the header": (
+        "amount_cents\n50\n", BANK + " --column amount=amount_cents", "cents",
+        [("--cents", "Row 1 adds 0.50", "0.50"), ("--no-cents", "Row 1 adds 50.", "50")],
+    ),
+    "cents by the numbers, with fees and balances": (
+        "Amount,Fee,Balance\n12550,50,12500\n-1999,0,10501\n", BANK + " --column fee=Fee", "cents",
+        [("--cents", "+125.00 in 1 row, -19.99", "105.01"), ("--no-cents", "+12500 in 1 row, -1999", "10501")],
+    ),
+    "two sides with unknown headers": (
+        "Borç;Alacak\n;9,00\n2,50;\n", "--set account=a --overdraft 9", "amount",
+        [
+            ('--column debit=Borç --column credit=Alacak', "Row 1 adds 9.00", "6.50"),
+            ('--column debit=Alacak --column credit=Borç', "Row 1 subtracts 9.00", "-6.50"),
+        ],
+    ),
+    "a last row without a balance": (
+        "Date,Amount,Balance\n2026-03-03,-3,\n2026-03-02,-1,8\n2026-03-01,9,9\n", BANK, "pending",
+        [("--skip-rows 1", "Row 1 is not booked", "8"), ("--keep-rows 1", "Row 1 subtracts 3", "5")],
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", UNPROVED)
+def test_a_question_that_the_file_cannot_settle_shows_what_each_answer_books(name, options_of):
+    content, flags, topic, answers = UNPROVED[name]
+    for place, (answer, books, balance) in enumerate(answers):
+        with Sandbox(app) as system:
+            with pytest.raises(BadFile) as raised:
+                apply_file(system, LEDGER, as_file(content), options_of(flags), name="f")
+            question = raised.value.questions[0]
+            choice = question.choices[place]
+            assert (question.topic, question.is_unproved, choice.flags()) == (topic, True, answer)
+            assert books in choice.books and f"{answer}\n      {choice.books}" in str(question)
+            assert not re.search("^ *--", str(question), re.MULTILINE)
+            apply_file(system, LEDGER, as_file(content), options_of(f"{flags} {answer}"), name="f")
+            assert totals(system) == {"a": Decimal(balance)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Amount\n125.50\n300\n",
+        'Amount\n"1,200,000"\n300\n',
+        "Amount\n$125\n$300\n",
+        "Amount,Currency\n500,JPY\n",
+    ],
+)
+def test_numbers_that_cannot_be_cents_raise_no_question(content):
+    assert read(content, **SIGNED)
+
+
+def test_cents_are_refused_where_they_make_no_sense():
+    assert "has decimals, so it is not in cents" in refusal("Amount\n1250\n12.00\n", cents=True, **SIGNED)
+    assert "has no cents" in refusal("sku,qty\nx,1\n", STOCK, type="count", cents=True)
+
+
+def test_a_column_that_is_zero_or_the_amount_is_no_balance():
+    assert read("Amount,Other\n44.50,0\n-20.00,-20.00\n", ignore_rest=True, **SIGNED)
 
 
 HARMLESS = {
@@ -479,6 +574,7 @@ def test_questions_are_data_and_a_file_that_stops_has_a_preview():
         "label": "withdrawal",
         "change": {"kinds": {"POS": "withdrawal"}},
         "asks": "",
+        "books": "",
     }
     for options in (Options(), Options(columns={"date": "gone"}), Options(type="nonsense")):
         shown = preview(LEDGER, as_file(content), options)

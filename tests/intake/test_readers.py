@@ -177,7 +177,7 @@ def test_a_card_number_that_a_spreadsheet_has_rounded_is_no_key():
 
 def test_two_sheets_of_rows_need_a_choice():
     book = xlsx_of(CELLS[:2], CELLS)
-    assert '"S1", "S2".\n  --sheet S1' in refusal(book)
+    assert '"S1", "S2".\n' in (said := refusal(book)) and "--sheet S1\n" in said
     assert read(book, sheet="s2") == ROWS
     assert "no sheet" in refusal(book, sheet="S3")
 

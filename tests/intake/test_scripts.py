@@ -38,7 +38,8 @@ def test_what_is_no_number(cell):
 
 
 def test_a_mark_in_another_script_is_not_guessed():
-    assert "as 1200)\n  --decimal-comma  (read it as 1.2)" in refusal(numbers("۱,۲۰۰"), type="deposit")
+    assert "as 1200: --decimal-point\n" in (said := refusal(numbers("۱,۲۰۰"), type="deposit"))
+    assert "as 1.2: --decimal-comma\n" in said
     assert amounts(numbers("۳۰۰٫۰۰۰", "۱٫۲۰۰٫۰۰۰")) == [300_000, 1_200_000]
 
 

@@ -77,7 +77,7 @@ def test_what_is_no_number_is_an_invalid_row(cell):
 def test_an_ambiguous_column_names_both_flags(cell, separator, point, comma):
     content = numbers("5", cell, separator=separator)
     message = refusal(content, type="deposit", skip_invalid=True)
-    assert f"--decimal-point  (read it as {point})\n  --decimal-comma  (read it as {comma})" in message
+    assert f"as {point}: --decimal-point\n" in message and f"as {comma}: --decimal-comma\n" in message
     assert amounts(content, decimal_comma=True) == [5, Decimal(comma)]
     assert amounts(content, decimal_comma=False) == [5, Decimal(point)]
 
@@ -148,7 +148,7 @@ def test_what_is_no_date_is_an_invalid_row(cell):
 
 def test_day_first_or_month_first_is_never_guessed():
     content = dates("01/01/2026", "01/02/2026 08:00")
-    assert '--date-format "%d/%m/%Y"  (day first)\n  --date-format "%m/%d/%Y"  (month first)' in refusal(
+    assert 'day first: --date-format "%d/%m/%Y"\n  - month first: --date-format "%m/%d/%Y"' in refusal(
         content
     )
     assert moments(content, date_format="%d/%m/%Y")[1] == "2026-02-01 08:00:00"

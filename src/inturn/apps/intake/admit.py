@@ -11,6 +11,7 @@ from inturn.apps.intake.errors import BadFile, quoted
 from inturn.apps.intake.facts import Known, look_up, mark
 from inturn.apps.intake.foresee import foreseen_waves
 from inturn.apps.intake.memory import Memory, check_app, files_with_bytes
+from inturn.apps.intake.outcomes import with_outcomes
 from inturn.apps.intake.plan import File, Plan
 from inturn.apps.intake.questions import OpenQuestions
 from inturn.apps.intake.vocabulary import Effect
@@ -58,7 +59,7 @@ def check(system: System, file: File) -> tuple[Plan, Memory, Known, Decision]:
     known = Known() if plan.questions else look_up(system, file, plan, memory, statement)
     decision = decide(plan, statement, known)
     if decision.questions:
-        raise OpenQuestions(decision.questions)
+        raise OpenQuestions([*with_outcomes(file, decision.questions)])
     return plan, memory, known, decision
 
 

@@ -45,6 +45,7 @@ _HELP: dict[str, tuple[str | None, str]] = {
     "amend": (None, "The file is a changed copy of one with this name: apply what is new."),
     "encoding": ("NAME", "The text's encoding, if not UTF-8."),
     "decimal_comma": (None, "The decimal mark, where it is in doubt."),
+    "cents": (None, "Whether the file's amounts are in hundredths: 1250 is 12.50."),
     "date_format": ("FORMAT", "How dates are written, such as %d/%m/%Y."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "ignore": ("HEADER", "This column does not matter: ask nothing about it."),
@@ -64,7 +65,12 @@ _HELP: dict[str, tuple[str | None, str]] = {
     "as_before": (None, "Read the file with the flags that the store remembers for it."),
 }
 _MOST_ROWS = 10_000_000
-_OTHER_NAMES = {"columns": "--column", "kinds": "--kind", "decimal_comma": "--decimal-comma/--decimal-point"}
+_OTHER_NAMES = {
+    "columns": "--column",
+    "kinds": "--kind",
+    "decimal_comma": "--decimal-comma/--decimal-point",
+    "cents": "--cents/--no-cents",
+}
 
 
 def _flag(field: msgspec.structs.FieldInfo) -> Parameter:

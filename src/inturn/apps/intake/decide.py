@@ -7,12 +7,23 @@ from typing import NamedTuple
 from inturn.apps.exact import EXACT
 from inturn.apps.intake.doubts.balances import Statement
 from inturn.apps.intake.doubts.columns import ask_about_columns
-from inturn.apps.intake.doubts.repeats import ask_about_file, ask_about_overlaps, repeated_rows
-from inturn.apps.intake.doubts.rows import ask_about_rows, ask_about_sums, not_kept
+from inturn.apps.intake.doubts.repeats import (
+    ask_about_changes,
+    ask_about_file,
+    ask_about_overlaps,
+    repeated_rows,
+)
+from inturn.apps.intake.doubts.rows import (
+    ask_about_cents,
+    ask_about_last_rows,
+    ask_about_rows,
+    ask_about_sums,
+    not_kept,
+)
 from inturn.apps.intake.errors import quoted
 from inturn.apps.intake.facts import Known
 from inturn.apps.intake.plan import Plan
-from inturn.apps.intake.questions import Choice, Question, keep_rows, rows_named, skip_rows
+from inturn.apps.intake.questions import Choice, Question, keep_rows, rows_named, skip_rows, unproved
 from inturn.apps.intake.vocabulary import Effect
 
 # An answer to one of these changes which rows are valid.
@@ -37,7 +48,7 @@ def decide(plan: Plan, statement: Statement, known: Known) -> Decision:
         )
         columns, rest = ask_about_columns(plan, is_proved)
         about_file = next(ask_about_file(plan, known), None)
-        overlaps = [] if about_file else [*ask_about_overlaps(plan, known)]
+        overlaps = [] if about_file else [*ask_about_overlaps(plan, known, statement.openings)]
         if about_file and about_file.topic == "known file":
             return Decision([about_file], {}, rest)
         # Rule: a file that the store knows is a replay, whatever questions it would raise as a new file.
@@ -50,11 +61,15 @@ def decide(plan: Plan, statement: Statement, known: Known) -> Decision:
         topics = {question.topic for question in columns}
         settled = {"invalid rows"} if topics & _DECIDE_VALIDITY else set()
         questions = [each for each in plan.questions if each.topic not in settled | (topics & {"type"})]
-        questions += [*columns, *sums, *ask_about_rows(plan, is_proved), *overlaps]
+        cents = [*ask_about_cents(plan)]
+        questions += [*columns, *cents, *sums, *ask_about_rows(plan, is_proved), *overlaps]
         questions += [about_file] if about_file else []
         if not (plan.questions or about_file):
             questions += _unordered(plan, known)
-            if not (sums or topics - {"columns"}):
+            if not (sums or cents or overlaps or topics - {"columns"}):
+                changes = () if is_proved else ask_about_changes(plan, known)
+                if pending := [*ask_about_last_rows(plan), *changes]:
+                    return Decision(questions + pending, {}, rest)
                 questions += [*_opening(plan, statement, known), *statement.compare(known.starts, known.used)]
                 if statement.is_consistent:  # or it would offer an overdraft for rows that are misread
                     questions += _refusals(plan, statement, known)
@@ -111,7 +126,7 @@ def _refusals(plan: Plan, statement: Statement, known: Known) -> Iterator[Questi
         if change := overdraft({}):
             choices.append(Choice("it may go that far below zero", change))
     choices.append(Choice("apply the other rows", {"allow_refusals": True}))
-    yield Question("refusals", text, [], choices)
+    yield Question("refusals", text, [], choices, is_unproved=len(choices) == 1)
 
 
 def _unordered(plan: Plan, known: Known) -> Iterator[Question]:
@@ -129,4 +144,4 @@ def _unordered(plan: Plan, known: Known) -> Iterator[Question]:
                 f"came first. That concerns {rows_named(found)}."
             )
             choices = [skip_rows(found, f"{first}: leave these rows out"), keep_rows(found, last)]
-            yield Question("counts", text, [], choices)
+            yield unproved("counts", text, [], choices)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal, localcontext
 from functools import cache
 from itertools import chain, islice, starmap
@@ -16,10 +16,19 @@ from typing import TYPE_CHECKING, NamedTuple
 from inturn import Refused
 from inturn.apps.exact import EXACT
 from inturn.apps.intake.attempts import follow
+from inturn.apps.intake.cells.parse import DAY
 from inturn.apps.intake.doubts.balances import Statement
 from inturn.apps.intake.memory import Earlier, Memory
 from inturn.apps.intake.plan import File, Plan
-from inturn.apps.intake.row_ids import MARK, MARK_BYTES, digests_by_day, ids_under, marks, sample_rows
+from inturn.apps.intake.row_ids import (
+    MARK,
+    MARK_BYTES,
+    MARK_TIMES,
+    digests_by_day,
+    ids_under,
+    marks,
+    sample_rows,
+)
 from inturn.apps.intake.vocabulary import Effect
 from inturn.toolkit import Ref, receipts, sees_waiting_mail
 
@@ -30,6 +39,7 @@ FIRST_ROWS = 1_000  # if all these would be refused, any file stops
 _PROBED_ROWS = 20
 _CHUNK_ROWS = 2_000
 _MOST_COMPARED = 3  # earlier files whose ids are compared
+_MOST_SHIFT = 7  # days by which a bank may move a row when it books it
 _REREAD_ROWS = 100_000  # in all, with the options of earlier files
 
 
@@ -41,6 +51,15 @@ class Overlap(NamedTuple):
     is_dated: bool  # both files have dates
     size: int  # of the earlier file
     is_whole: bool = True  # False if only some of its rows could be compared
+
+
+class Change(NamedTuple):
+    """An earlier statement has booked more rows on a day than this one repeats."""
+
+    name: str
+    day: date
+    alike: list[int]  # the new rows that equal one of its rows, but for the date or time
+    new: list[int]
 
 
 @dataclass
@@ -65,6 +84,7 @@ class Known:
     overlap_answer: str | None = None  # that of this run, or else the one that is remembered for the file
 
     # The rest is only for a file that is no replay.
+    changes: list[Change] = field(default_factory=list)
     used: set[str] = field(default_factory=set)  # of the keys in `starts`, those that have a history
     starts: dict[str, Decimal] = field(default_factory=dict)  # the total before the file's first row
     refused: dict[int, str] = field(default_factory=dict)  # if the refusals are a doubt: each row's reason
@@ -107,6 +127,7 @@ def look_up(system: System, file: File, plan: Plan, memory: Memory, statement: S
         known.same_rows += [] if known.same_bytes else _read_otherwise(file, plan, memory)
         known.old_row = next(_old_rows(system, plan, known), None)
         known.moved = dict(_moved_ids(plan, memory, known, neighbours)) if plan.has_ids else {}
+        known.changes = [*_changes(plan, memory, known, neighbours)]
         known.unordered = [] if is_unused else [*_unordered(system, plan, known)]
     with localcontext(EXACT):
         _add_openings(system, plan, statement, known)
@@ -288,6 +309,41 @@ def _overlaps(system: System, plan: Plan, memory: Memory, neighbours: list[Earli
         answers = system.recall((plan.id(row), plan.message(row)) for row in equal)
         if new := sorted(row for row, answer in zip(equal, answers, strict=True) if answer is None):
             yield Overlap(its.name, new, are_dated, size, is_whole)
+
+
+def _changes(plan: Plan, memory: Memory, known: Known, neighbours: list[Earlier]) -> Iterator[Change]:
+    """Only two statements of one account are compared, which must agree on the days that both cover."""
+    rows, own = plan.rows, memory.listed
+    if not (own.last_day and neighbours and plan.is_statement) or plan.reading.is_own or plan.answers.amend:
+        return
+    new = list(_new_rows(plan, known))
+    has_times = any(rows.times[row] % DAY for row in plan.order)
+    for other in neighbours if new and known.overlap_answer != "apply" else ():
+        its = other.application
+        if other.listed.keys != own.keys or not other.listed.last_day or (its.has_ids and plan.has_ids):
+            continue
+        equal = [row for each in known.overlaps if each.name == its.name for row in each.rows]
+        gone = Counter({day: n for day, n in other.applied.items() if own.first_day <= day <= own.last_day})
+        gone -= Counter(rows.days[row] for row in equal)
+        its_marks = list(memory.marks_of(other))
+        midnights = {
+            day * DAY % MARK_TIMES for day in range(other.listed.first_day, other.listed.last_day + 1)
+        }
+        # One of the files may start or end within a day. Then only times that one file lacks are a doubt there.
+        if has_times == any(time not in midnights for _, time, _, _ in its_marks):
+            gone = Counter({day: n for day, n in gone.items() if equal and own.first_day < day})
+        if gone.total() <= len(plan.reading.skip_rows):
+            continue
+        left = Counter(each[0] for each in its_marks) - Counter(each[0] for each in marks(rows, equal))
+        days = {day + shift for day in gone for shift in range(-_MOST_SHIFT, _MOST_SHIFT + 1)}
+        near, alike = [row for row in new if rows.days[row] in days], list[int]()
+        near.sort(key=lambda row: rows.days[row] not in gone)
+        for row, (values, *_) in zip(near, marks(rows, near), strict=True):
+            if left[values] and len(alike) < gone.total():
+                left[values] -= 1
+                alike.append(row)
+        if alike or equal:
+            yield Change(its.name, date.fromordinal(min(gone)), alike, near or new)
 
 
 def _unordered(system: System, plan: Plan, known: Known) -> Iterator[int]:

@@ -1,5 +1,6 @@
 """A file, read as far as that needs no store: its table, its reading, and its rows in order."""
 
+import copy
 import os
 import unicodedata
 from array import array
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from hashlib import blake2b
+from itertools import islice
 from typing import Any, BinaryIO
 
 import msgspec
@@ -20,9 +22,10 @@ from inturn.apps.intake.cells.survey import survey
 from inturn.apps.intake.errors import BadFile, listed, printable, quoted
 from inturn.apps.intake.options import Answers, Options, answers_in, changed
 from inturn.apps.intake.order import plan_waves
-from inturn.apps.intake.questions import Question
+from inturn.apps.intake.questions import Choice, Question
 from inturn.apps.intake.read_rows import RowReader
 from inturn.apps.intake.readers.choose import InputFile, content_digest, open_file, open_table
+from inturn.apps.intake.readers.table import Table
 from inturn.apps.intake.row_ids import attempt_id, digests_by_day, make_ids, record_id, short_hash
 from inturn.apps.intake.rows import Rows
 from inturn.apps.intake.unread import UnreadColumn, unread_columns
@@ -156,6 +159,26 @@ class File:
                     return plan
         return None
 
+    def head(self, rows: int) -> Table:
+        """The first rows, in memory."""
+        self._file.seek(0)
+        with open_table(self._file, self.options, ColumnMapper(self.vocabulary, self.options).score) as table:
+            first = list(islice(table.rows(), rows))
+        return replace(table, rows=lambda: ((line, copy.copy(cells)) for line, cells in first))
+
+    def try_out(self, head: Table, choices: Iterable[Choice]) -> Rows | None:
+        """Those rows as these choices read them. None if the options then make no sense."""
+        # A later row may have settled the decimal mark.
+        options = changed(self.options, {"decimal_comma": self.plan.reading.decimal_mark == ","})
+        try:
+            for choice in choices:
+                options = choice.applied_to(options)
+            reading = ColumnMapper(self.vocabulary, options).reading(head.header)
+            reading = survey(head, reading, self.vocabulary, options)
+        except BadFile:
+            return None
+        return RowReader(head, reading, self.vocabulary).read([], "")
+
     def _read(self, options: Options, name: str) -> Plan:
         vocabulary, answers = self.vocabulary, answers_in(options)
         mapper = ColumnMapper(vocabulary, options)
@@ -220,6 +243,8 @@ def _check_numbers(vocabulary: Vocabulary, options: Options, rows: int) -> None:
         )
     if options.overdraft is not None and vocabulary.overdraft is None:
         raise BadFile(f"--overdraft: the {vocabulary.name} has no overdrafts.")
+    if options.cents and vocabulary.qualifier != "currency":
+        raise BadFile(f"--cents: the {vocabulary.name} has no cents.")
     opening, overdraft = Decimal(options.opening or 0).copy_abs(), Decimal(options.overdraft or 0)
     for flag, amount in (("--opening", opening), ("--overdraft", overdraft)):
         try:

@@ -14,7 +14,7 @@ _LIMIT_BYTES = 64 * 1024
 _SAVED = (
     *("order", "columns", "kinds", "type", "positive", "set", "skip_invalid", "encoding", "decimal_comma"),
     *("date_format", "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance"),
-    *("overdraft", "allow_refusals", "keep_keys"),
+    *("overdraft", "allow_refusals", "keep_keys", "cents"),
 )
 
 

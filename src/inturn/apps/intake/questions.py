@@ -27,11 +27,13 @@ class Choice(msgspec.Struct, frozen=True):
         label: What the answer does, such as "subtract it from each amount".
         change: The members of `Options` that it sets. See `options.changed` for how they are merged.
         asks: If only the user knows a value, the word that stands for it in `change`, such as "AMOUNT".
+        books: What the file would book with this answer, if the question's answers differ in that.
     """
 
     label: str
     change: dict[str, Any]
     asks: str = ""
+    books: str = ""
 
     def applied_to(self, options: Options) -> Options:
         return changed(options, self.change)
@@ -50,6 +52,9 @@ class Question(msgspec.Struct, frozen=True):
         columns: The headers of the columns that it is about.
         choices: At least one. The first acts on the doubt, and one that overrules it comes last.
         printed: False if another question's text already says this, so that only a form needs it.
+        is_unproved: Nothing in the file shows which choice is right, or that any is. Then a program must not
+            take the first.
+        example: The cells of the row that the choices' `books` speak of.
     """
 
     topic: str
@@ -57,12 +62,30 @@ class Question(msgspec.Struct, frozen=True):
     columns: list[str] = []
     choices: list[Choice] = []
     printed: bool = True
+    is_unproved: bool = False
+    example: str = ""
 
     def __str__(self) -> str:
         choices = self.choices
         if len(choices) > _SHOWN_CHOICES:
             choices = [*choices[: _SHOWN_CHOICES - 1], choices[-1]]
-        return "\n".join([self.text, *(f"  {each.flags()}  ({each.label})" for each in choices)])
+        if not self.is_unproved:
+            return "\n".join([self.text, *(f"  {each.flags()}  ({each.label})" for each in choices)])
+        # Rule: where the file proves no answer, none is printed as the flag to paste.
+        # Test: test_a_question_that_the_file_cannot_settle_shows_what_each_answer_books
+        lead = (
+            "The file does not show which is right. Choose:" if len(choices) > 1 else "Only if you are sure:"
+        )
+        lines = [self.text, *filter(None, [self.example]), lead]
+        for each in choices:
+            lines.append(f"  - {each.label}: {each.flags()}")
+            lines += [f"      {each.books}"] if each.books else []
+        return "\n".join(lines)
+
+
+def unproved(topic: str, text: str, columns: list[str], choices: list[Choice]) -> Question:
+    """A question whose first choice may be as wrong as any other."""
+    return Question(topic, text, columns, choices, is_unproved=True)
 
 
 class OpenQuestions(BadFile):
@@ -124,8 +147,8 @@ def _flags(name: str, value: Any) -> Iterator[str]:
     elif name in ("skip_rows", "keep_rows"):
         runs = ([number for _, number in run] for _, run in groupby(enumerate(value), lambda n: n[1] - n[0]))
         yield f"{flag} " + ",".join(f"{r[0]}-{r[-1]}" if len(r) > 2 else ",".join(map(str, r)) for r in runs)
-    elif name == "decimal_comma":
-        yield flag if value else "--decimal-point"
+    elif value is False:
+        yield {"decimal_comma": "--decimal-point", "cents": "--no-cents"}[name]
     else:
         yield flag if value is True else f"{flag} {_word(value)}"
 

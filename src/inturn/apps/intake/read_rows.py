@@ -15,7 +15,7 @@ from inturn.apps.intake.cells.reading import InvalidRow, NoAmount, Reading, Unkn
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.packed import PackedStrings
-from inturn.apps.intake.questions import Choice, Question, read_as
+from inturn.apps.intake.questions import Choice, Question, read_as, unproved
 from inturn.apps.intake.readers.table import Table
 from inturn.apps.intake.rows import Label, Rows
 from inturn.apps.intake.unread import UnreadColumn, collect
@@ -199,10 +199,10 @@ class RowReader:
         if is_most and any(invalid.role == "date" for _, _, invalid in self._shown):
             choices.append(read_as("date", "", "leave the dates out"))
         if count < len(rows) or not choices:
-            choices.append(Choice("apply the other rows", {"skip_invalid": True}))
+            choices.append(Choice("these rows are no movements, so apply the others", {"skip_invalid": True}))
         columns = dict.fromkeys(name for *_, invalid in self._shown for name in reading.names(invalid.role))
         text = "\n".join([*lines, *filter(None, self._hints)])
-        return [*self._ask_for_kinds(), Question("invalid rows", text, list(columns), choices)]
+        return [*self._ask_for_kinds(), unproved("invalid rows", text, list(columns), choices)]
 
     def _ask_for_kinds(self) -> list[Question]:
         """One question to print about all unknown kinds, and then one about each, for a form."""
@@ -210,15 +210,22 @@ class RowReader:
         if not unknown:
             return []
         role, words = next(iter(unknown.values())), list(islice(unknown, _ASKED_KINDS))
-        kinds, credit = [*vocabulary.kinds, SIGNED, SKIP], vocabulary.kind_of(Effect.CREDIT)
+        kinds = [*vocabulary.kinds, SIGNED, SKIP]
         choices = []
         if role == "type" and not reading.has(vocabulary.amount) and not reading.has_kinds:
             choices.append(read_as("type", "", "go by the debit and credit columns"))
         elif role == "type" and reading.has_negatives:
-            signed = {"kinds": dict.fromkeys(words, SIGNED)} if reading.has_kinds else {"positive": credit}
-            choices.append(Choice("go by the sign", signed))
-        if ways := hints.directions(vocabulary.name, words):
-            meant = {word: vocabulary.kind_of(effect) for word, effect in ways.items()}
+            signed = {"kinds": dict.fromkeys(words, SIGNED)} if reading.has_kinds else {}
+            ways = (
+                [reading.positive]
+                if reading.positive and reading.has_kinds
+                else [Effect.CREDIT, Effect.DEBIT]
+            )
+            for kind in map(vocabulary.kind_of, ways):
+                label = f"go by the sign, and a positive {vocabulary.amount} is of the kind {kind}"
+                choices.append(Choice(label, signed | {"positive": kind}))
+        if effects := hints.directions(vocabulary.name, words):
+            meant = {word: vocabulary.kind_of(effect) for word, effect in effects.items()}
             choices.append(Choice("read them so", {"kinds": meant}))
         each = [
             Question(
@@ -232,7 +239,8 @@ class RowReader:
         ]
         text = f"Column {reading.title(role)} has the unknown kinds {listed(unknown)}."
         say = Choice(f"KIND is one of {', '.join(kinds)}", {"kinds": dict.fromkeys(words, "KIND")}, "KIND")
-        return [Question("kind", text, reading.names(role), [*choices, say]), *each]
+        is_unproved = any("positive" in choice.change for choice in choices)
+        return [Question("kind", text, reading.names(role), [*choices, say], is_unproved=is_unproved), *each]
 
 
 def _text(cells: list[str]) -> str:

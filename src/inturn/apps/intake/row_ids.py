@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MARK_BYTES = 6
 # What a file's record keeps of a row: hashes of its values without the date, of its time, its id and its key.
 MARK = struct.Struct(f"<{MARK_BYTES}sI6sH")
+MARK_TIMES = 4_294_967_291  # a mark has its row's time modulo this
 _CHUNK_ROWS = 250
 _UNDATED_ROWS = 100  # a file without dates is first compared by a sample of about this many
 _LETTERS = {Effect.CREDIT: "c", Effect.DEBIT: "d", Effect.TRANSFER: "t", Effect.COUNT: "n"}
@@ -111,7 +112,7 @@ def marks(rows: Rows, wanted: Iterable[int]) -> Iterator[tuple[bytes, int, bytes
         values = f"{_LETTERS[rows.effects[row]]} {amount} {len(key)} {key} {rows.targets[row]}"
         yield (
             blake2b(values.encode(), digest_size=MARK_BYTES).digest(),
-            rows.times[row] % 4_294_967_291,
+            rows.times[row] % MARK_TIMES,
             blake2b(rows.ids[row].encode(), digest_size=6).digest(),
             zlib.crc32(key.encode()) & 0xFFFF,
         )

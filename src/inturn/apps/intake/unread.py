@@ -42,7 +42,7 @@ class UnreadColumn:
         is_compared |= reading.has("balance") and hints.STATUS(self.words)
         self.cells = PackedStrings() if is_compared else None
         self.first: list[str] = []
-        self._mark = reading.decimal_mark
+        self._mark, self._scale = reading.decimal_mark, -2 if reading.cents else 0
 
     @property
     def has_many_values(self) -> bool:
@@ -64,7 +64,8 @@ class UnreadColumn:
         """The number in a cell, with either decimal mark, though the file's is tried first."""
         for mark in (self._mark, "," if self._mark == "." else ".") if cell else ():
             try:
-                return read_figure(cell, mark)
+                figure = read_figure(cell, mark)
+                return figure.scaleb(self._scale) if self._scale else figure
             except ValueError:
                 continue
         return None

@@ -32,7 +32,9 @@ class AmountReader:
         self._two_sided = not reading.has(vocabulary.amount)
         self._words: dict[str, Effect | None] = {}
         self._signed: set[str] = set()
-        self._is_plain = self._mark == "." and not (self._two_sided or reading.positive or self._has_words)
+        self._is_plain = self._mark == "." and not (
+            self._two_sided or reading.positive or self._has_words or reading.cents
+        )
         self._is_plain_number = re.compile(r"[0-9]{1,20}(?:\.[0-9]{1,20})?").fullmatch
 
     def read(
@@ -126,8 +128,7 @@ class AmountReader:
             figure = read_figure(cell if type(cell) is TypedCell else cell.strip(), self._mark)
         except ValueError as error:
             raise InvalidRow(role, cell, str(error)) from None
-        self._check_size(role, cell, figure)
-        return figure
+        return self._in_units(role, cell, figure)
 
     def _effect_of_word(self, word: str) -> Effect | None:
         """Look up the effect of a word in the type column, and cache it."""
@@ -180,8 +181,16 @@ class AmountReader:
         except ValueError as error:
             invalid = InvalidRow if cell.strip("-–") else NoAmount
             raise invalid(role, cell, str(error) if cell else "is empty") from None
-        self._check_size(role, cell, amount)
-        return amount
+        return self._in_units(role, cell, amount)
+
+    def _in_units(self, role: str, cell: str, number: Decimal) -> Decimal:
+        if self._reading.cents:
+            if (number and int(number.as_tuple().exponent) < -1) or number != number.to_integral_value():
+                fix = Choice("the amounts are not in cents", {"cents": False})
+                raise InvalidRow(role, cell, "has decimals, so it is not in cents", fix=fix)
+            number = EXACT.scaleb(number.to_integral_value(), -2)
+        self._check_size(role, cell, number)
+        return number
 
     def _check_size(self, role: str, cell: str, number: Decimal) -> None:
         try:

@@ -210,6 +210,7 @@ class ColumnMapper:
             and bool({"type", "to"} & fitting.keys()),
             skip_rows=frozenset(number - 1 for number in options.skip_rows),
             skip_invalid=options.skip_invalid,
+            cents=options.cents,
             checks_labels=options.opening_balance,
             splits=SplitNumbers(header),
         )

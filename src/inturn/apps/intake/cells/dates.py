@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from inturn.apps.intake.cells.respell import from_jalali, jalali_parts, respell_date
 from inturn.apps.intake.errors import BadFile, quoted
-from inturn.apps.intake.questions import Choice, Question
+from inturn.apps.intake.questions import Choice, Question, unproved
 from inturn.apps.intake.readers.table import TypedCell
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -19,7 +19,7 @@ _MONTH_NUMBERS = {
 _ISO = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9:.,+Z-]+)?|(?:19|20)[0-9]{6}").fullmatch
 _TIME = re.compile(
     r"[T ]([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?)\s?(?:([AP])\.?M\.?)?"
-    r"\s?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?\Z",
+    r"\s?(Z|UTC|GMT|(?-i:[A-Z]{2,3}T)|[+-][0-9]{2}(?::?[0-9]{2})?)?\Z",
     re.IGNORECASE,
 )
 _DAY = re.compile(
@@ -118,7 +118,7 @@ class DateSurvey:
                 f"Column {column} has dates in two orders, such as {quoted(first)} and {quoted(last)}. Fix "
                 "the file, or say which is right; the others are then invalid rows."
             )
-            return Question("date format", text, [], choices)
+            return unproved("date format", text, [], choices)
         for orders, cell in self._doubts.items():
             if orders <= self._orders:
                 choices = _formats(cell, self._orders)
@@ -126,7 +126,7 @@ class DateSurvey:
                     f"Column {column} is ambiguous: nothing in it says which part of {quoted(cell)} is the "
                     "day and which the month."
                 )
-                return Question("date format", text, [], choices)
+                return unproved("date format", text, [], choices)
         return None
 
 
@@ -198,6 +198,7 @@ def _split_time(cell: str) -> tuple[str, re.Match[str] | None]:
 
 
 def _time(clock: re.Match[str]) -> time:
+    """A zone such as CST means several offsets, so its time counts as written."""
     hours, rest, half, zone = clock.groups("")
     hour = int(hours)
     if half:

@@ -87,6 +87,7 @@ PLAIN_TEXT = re.compile(
 SUGGESTS_NO_AMOUNT = _header(
     r"\b(original|orig|foreign|local|instructed|refunded|tip|discount|puvodni|target)\b|fremd|ursprung"
 )
+CENTS = _header(r"\b(cents?|centimes?|centavos|centimos|pence|pennies|minor|subunits?|paise|kobo)\b")
 LEVEL = _header(r"\b(count|counted|on hand|stock|available|inventory|موجودی)\b|bestand")  # and no movement
 NET = _header(r"\b(net|nett|netto|neto|liquido|خالص)\b|nettobetrag", _NO_SUM)
 STATUS = _header(
@@ -105,6 +106,7 @@ SUCCESS_FLAG = _header(
 )
 FEE_CURRENCY = _header(rf"\A(?=.*({_FEE})).*({_CURRENCY}|\b(coin|asset|token)\b)")
 ALL_FEES = re.compile("total (fees?|charges)|(fees?|charges) total").fullmatch
+WITH_FEES = _header(r"\b(total|incl|including)\b")  # an amount that is likely to have its fees in it
 # Sums that are often taken from the amount, but may also be part of it, or have rows of their own.
 DEDUCTION = _header(r"\Acharge\Z|\b(refunded|withheld|withholding|mdr|interchange)\b", _NO_SUM)
 # The account that the statement is about, unlike that of the other party.

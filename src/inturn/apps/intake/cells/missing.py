@@ -1,16 +1,19 @@
 """The questions about a role that has no column, or several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import permutations
 
 from inturn.apps.intake.cells.dates import looks_like_date
 from inturn.apps.intake.cells.hints import HEADERS, LEVEL, OWN_ACCOUNT, SUGGESTS_NO_AMOUNT
 from inturn.apps.intake.cells.numbers import is_number
 from inturn.apps.intake.cells.reading import Reading
 from inturn.apps.intake.cells.words import plain_words
-from inturn.apps.intake.errors import listed
-from inturn.apps.intake.questions import NO_HEADER, Choice, Question, read_as
+from inturn.apps.intake.errors import listed, quoted
+from inturn.apps.intake.questions import NO_HEADER, Choice, Question, read_as, unproved
 from inturn.apps.intake.vocabulary import Effect, Vocabulary
+
+_MOST_CANDIDATES = 3
 
 
 def ask_which(role: str, names: list[str]) -> Question:
@@ -21,7 +24,8 @@ def ask_which(role: str, names: list[str]) -> Question:
         )
     # Such columns mostly describe the other party, who must not get the money.
     choices.insert(0 if role == "to" else len(choices), read_as(role, "", "use none"))
-    return Question(role, f"Several columns could be the {role}: {listed(names)}.", names, choices)
+    text = f"Several columns could be the {role}: {listed(names)}."
+    return Question(role, text, names, choices, is_unproved=role not in ("date", "to"))
 
 
 def ask_for_missing(reading: Reading, vocabulary: Vocabulary, sample: Sequence[list[str]] = ()) -> Reading:
@@ -48,9 +52,10 @@ def ask_for_missing(reading: Reading, vocabulary: Vocabulary, sample: Sequence[l
             if any(name.lstrip("-").isdigit() for name in reading.header) and not reading.is_numbered:
                 choices.insert(0, NO_HEADER)
         names = [reading.name(index) for index in found]
+        is_unproved = role != "account" and not (len(found) == 1 and found == likely(role)) and bool(found)
         choices += [read_as(role, name) for name in names]
         choices.append(Choice("name its column", {"columns": {role: "HEADER"}}, "HEADER"))
-        questions[role] = Question(role, text, names, choices)
+        questions[role] = Question(role, text, names, choices, is_unproved=is_unproved)
 
     if not reading.has(holder):
         ask(holder, [], found := likely(holder))
@@ -66,15 +71,41 @@ def ask_for_missing(reading: Reading, vocabulary: Vocabulary, sample: Sequence[l
         both = Choice("read both", {"columns": {role: reading.name(index) for role, index in sides.items()}})
         found = [index for index in likely(amount) if not (has_sides and index in sides.values())]
         others = [index for index, words in free.items() if not HEADERS["fee"](words)]
-        found = found or ([] if has_sides else _with_numbers(others, sample))
-        ask(amount, [both] if has_sides else [], found)
-        if has_sides:
-            columns |= {role: (index,) for role, index in sides.items()}
+        numbers = _with_numbers(others, sample)
+        found = sorted(found, key=lambda index: not _has_figures(index, sample)) or (
+            [] if has_sides else numbers
+        )
+        choices = [both] if has_sides else [*_as_sides(reading, found, sample)]
+        ask(amount, choices[:], found)
+        if choices:
+            first = choices[0].change["columns"]
+            columns |= {
+                role: (index,) for role in first for index in free if reading.name(index) == first[role]
+            }
         elif found:
             columns[amount] = (found[0],)
         else:
             constants[amount] = "1"
     return replace(reading, columns=columns, constants=constants, questions=questions)
+
+
+def _has_figures(index: int, sample: Sequence[list[str]]) -> bool:
+    return any(index < len(row) and row[index].strip("0.,- ") for row in sample)
+
+
+def _as_sides(reading: Reading, indexes: list[int], sample: Sequence[list[str]]) -> Iterator[Choice]:
+    """Two columns of which no row fills both are a debit and a credit. Only their headers say which is which."""
+    rows = {
+        index: {n for n, row in enumerate(sample) if _has_figures(index, [row])}
+        for index in indexes[:_MOST_CANDIDATES]
+    }
+    for debit, credit in permutations(sorted(rows), 2):
+        if rows[debit] and rows[credit] and not rows[debit] & rows[credit]:
+            columns = {"debit": reading.name(debit), "credit": reading.name(credit)}
+            yield Choice(
+                f"{quoted(columns['debit'])} goes out, and {quoted(columns['credit'])} comes in",
+                {"columns": columns},
+            )
 
 
 def _with_numbers(indexes: list[int], sample: Sequence[list[str]]) -> list[int]:
@@ -106,6 +137,6 @@ def ask_for_kind(reading: Reading, vocabulary: Vocabulary) -> Reading:
         else:
             choices = signs if reading.has_negatives else [*choices, signs[0]]
         choices.append(Choice("name the column of kinds", {"columns": {"type": "HEADER"}}, "HEADER"))
-        questions["type"] = Question("type", "Nothing says what kind each row is.", [], choices)
+        questions["type"] = unproved("type", "Nothing says what kind each row is.", [], choices)
     positive = reading.positive or (Effect.CREDIT if questions.keys() & {"type", "to"} else None)
     return replace(reading, positive=positive, questions=questions)

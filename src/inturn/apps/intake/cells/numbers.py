@@ -15,7 +15,7 @@ from inturn.apps.intake.cells.respell import (
 )
 from inturn.apps.intake.cells.words import fold_kind
 from inturn.apps.intake.errors import quoted
-from inturn.apps.intake.questions import Choice, Question
+from inturn.apps.intake.questions import Choice, Question, unproved
 from inturn.apps.intake.readers.table import TypedCell
 
 _CODES = (
@@ -60,6 +60,7 @@ class NumberSurvey:
         """`kind_words` are the folded words of `--kind`."""
         self._kind_words = kind_words
         self.words: dict[str, None] = {}  # those beside amounts, such as "Cr"
+        self.is_bare = True  # see `Reading`
         self._proof: dict[str, str] = {}  # a mark, and a cell that can be read with that mark alone
         self._doubt: dict[str, str] = {}  # a mark, and a cell like 1,200 in which it might be either
         self.currencies: dict[str, str] = {}  # each currency sign, and a cell that has it
@@ -87,6 +88,7 @@ class NumberSurvey:
                     self.words[word] = None
             if parts is None:
                 continue
+            self.is_bare = self.is_bare and cell.isascii() and cell.lstrip("-+").isdigit()
             if sign := _currency(parts) or currency:
                 self.currencies.setdefault(sign, cell)
             digits = parts["digits"]
@@ -125,13 +127,16 @@ class NumberSurvey:
                 f"Column {column} is ambiguous: nothing in it says whether {quoted(doubt)} has a decimal "
                 "mark or a thousands separator."
             )
-            return ".", _ask(text, f"read it as {point}", f"read it as {comma}")
+            question = _ask(text, f"read it as {point}", f"read it as {comma}")
+            if "." in doubt:  # few amounts have three decimals
+                question.choices.reverse()
+            return ".", question
         return ".", None
 
 
 def _ask(text: str, point: str, comma: str) -> Question:
     choices = [Choice(point, {"decimal_comma": False}), Choice(comma, {"decimal_comma": True})]
-    return Question("decimal mark", text, [], choices)
+    return unproved("decimal mark", text, [], choices)
 
 
 def read_number(cell: str, mark: str) -> Decimal:

@@ -50,12 +50,14 @@ class Reading:
     is_own: bool  # inturn's own layout: no flag is needed to find each row's key, kind and amount
     skip_rows: frozenset[int]  # indexes
     skip_invalid: bool
+    cents: bool | None
     checks_labels: bool  # a row such as "Closing balance" is checked, and not booked
 
     # What `survey.py` finds.
     decimal_mark: str = "."
     read_date: Callable[[str], datetime] = datetime.fromisoformat
     has_currency_signs: bool = False
+    is_bare: bool = False  # every number is only digits and a minus, as a program writes cents
     has_negatives: bool = False
     has_words: bool = False  # some amount has a word such as "Cr" beside it
     negative_fees: frozenset[int] = frozenset()  # the fee columns in which a charge is negative

@@ -18,7 +18,7 @@ from inturn.apps.intake.cells.splits import SplitNumbers
 from inturn.apps.intake.cells.words import fold_kind
 from inturn.apps.intake.errors import BadFile, listed
 from inturn.apps.intake.options import Options
-from inturn.apps.intake.questions import Choice, Question
+from inturn.apps.intake.questions import Choice, unproved
 from inturn.apps.intake.readers.table import Table
 from inturn.apps.intake.vocabulary import Vocabulary
 
@@ -99,7 +99,7 @@ def survey(table: Table, reading: Reading, vocabulary: Vocabulary, options: Opti
         )
         change = {"set": {"currency": "CODE"}, "skip_invalid": True}
         one = Choice("apply only the rows in this currency", change, "CODE")
-        questions["currencies"] = Question("currency", text, names, [one])
+        questions["currencies"] = unproved("currency", text, names, [one])
     # Where no amount has a sign, the type column that the user names gives the direction alone.
     is_unsigned = (
         "type" in reading.named and "type" in reading.columns and not (has_negatives or reading.signed)
@@ -111,6 +111,7 @@ def survey(table: Table, reading: Reading, vocabulary: Vocabulary, options: Opti
         questions=questions,
         decimal_mark=mark,
         read_date=read_date,
+        is_bare=numbers.is_bare,
         has_currency_signs=bool(numbers.currencies),
         negative_fees=frozenset(index for index, signs in fees.items() if signs.are_mostly_negative(mark)),
         splits=splits,

@@ -161,7 +161,7 @@ class Statement:
             choices.append(skip_rows(labelled, "leave out the rows that state a balance"))
         else:
             choices.append(read_as("balance", "", "apply the rows without this check"))
-        yield Question("balance", text, names, choices)
+        yield Question("balance", text, names, choices, is_unproved=len(choices) == 1)
 
     def _opening(self, key: str) -> Decimal | None:
         if self._rows.effects[self.members[key][0]] is Effect.COUNT:

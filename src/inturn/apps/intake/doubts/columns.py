@@ -15,7 +15,7 @@ from inturn.apps.intake.cells.numbers import is_currency, is_other_currency
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.plan import Plan
-from inturn.apps.intake.questions import Choice, Question, ignore, read_as
+from inturn.apps.intake.questions import Choice, Question, ignore, read_as, unproved
 from inturn.apps.intake.unread import UnreadColumn
 from inturn.apps.intake.vocabulary import Effect
 
@@ -54,9 +54,12 @@ def ask_about_columns(plan: Plan, is_proved: bool) -> tuple[list[Question], list
 
 
 def _list(text: str, columns: list[UnreadColumn], choice: Choice) -> Question:
-    lines = [f"{text} If one changes an amount, or says which rows count, give it a role or filter by it."]
-    lines += [f"  {quoted(column.name)}: {_values(column)}" for column in columns]
-    return Question("columns", "\n".join(lines), [column.name for column in columns], [choice])
+    lines = [text, *(f"  {quoted(column.name)}: {_values(column)}" for column in columns)]
+    lines.append(
+        "If one says which rows count, give --where HEADER=VALUE. If one changes an amount or its direction, "
+        "give --column ROLE=HEADER."
+    )
+    return unproved("columns", "\n".join(lines), [column.name for column in columns], [choice])
 
 
 def _values(column: UnreadColumn) -> str:
@@ -70,7 +73,10 @@ def _values(column: UnreadColumn) -> str:
 def _ask(column: UnreadColumn, topic: str, finding: str, *choices: Choice) -> Question:
     """`finding` continues a sentence that starts with the column's name."""
     text = f"Column {quoted(column.name)} {finding}"
-    return Question(topic, text, [column.name], [*choices, ignore(column.name)])
+    is_unproved = topic in ("status", "fee currency") or (
+        topic == "balance" and not HEADERS[topic](column.words)
+    )
+    return Question(topic, text, [column.name], [*choices, ignore(column.name)], is_unproved=is_unproved)
 
 
 def _is_open(plan: Plan, role: str) -> bool:
@@ -128,15 +134,16 @@ def _fees(plan: Plan, columns: list[UnreadColumn]) -> Iterator[Question]:
         choices.append(Choice("book the net amounts", {"columns": roles}))
     if fees and all(each.figure(cell) is not None for each in fees for cell in each.filled()):
         joined = "+".join([*reading.names("fee"), *(each.name for each in fees)])
-        choices.append(read_as("fee", joined, "subtract it from each row's amount"))
+        choices.append(read_as("fee", joined, "the amounts are before these, so subtract them"))
     names = [each.name for each in (*fees, *nets)]
     lines = [
         "What reaches the account may differ from the amount, by what these columns say. They are not read."
     ]
     lines += [f"  {quoted(each.name)}: {_values(each)}" for each in (*fees, *nets)]
-    yield Question(
-        "fee", "\n".join(lines), names, [*choices, ignore(*names, label="book the amounts as they are")]
-    )
+    is_included = not nets and hints.WITH_FEES(_amount_words(plan))
+    as_they_are = ignore(*names, label="the amounts are what reaches the account")
+    choices.insert(0 if is_included else len(choices), as_they_are)
+    yield unproved("fee", "\n".join(lines), names, choices)
 
 
 def _is_in_another(plan: Plan, words: str, present: set[str]) -> bool:
@@ -246,9 +253,8 @@ def _status(plan: Plan, column: UnreadColumn) -> Question | None:
         usual = column.values.most_common(1)[0][0].strip()
         good = [] if hints.NOT_BOOKED.search(values[usual]) else [usual]
     only = [Choice("apply only these rows", {"where": {column.name: good}})] if good else []
-    finding = (
-        f"marks rows as {listed(bad[:_SHOWN_VALUES])}. They may not have happened, but would be applied."
-    )
+    finding = f"marks rows as {listed(bad[:_SHOWN_VALUES])}. They may not have happened."
+    finding += " --where takes any list of its values." * (len(values) > 2)
     return _ask(column, "status", finding, *only) if bad else None
 
 
@@ -327,12 +333,12 @@ def _follows_amounts(plan: Plan, column: UnreadColumn) -> bool:
     rows = plan.rows
     figures = ((row, column.figure(cell)) for row, cell in enumerate(column.first) if not rows.statuses[row])
     steps = [
-        bool(b - a) and abs(b - a) in (abs(rows.change(one)), abs(rows.change(other)))
+        [bool(b - a) and abs(b - a) == abs(rows.change(row)) for row in (one, other)]
         for (one, a), (other, b) in pairwise(figures)
-        if a is not None and b is not None and a != rows.change(one)
+        if a and b and a != rows.change(one)  # beside a zero, a mere copy of the amount would fit
     ]
     by_chance = all(map(str.isdigit, column.filled()))  # one step of whole numbers may fit so
-    return sum(steps) > max(len(steps) / 2, by_chance)
+    return any(sum(way) > max(len(steps) / 2, by_chance) for way in zip(*steps, strict=True))
 
 
 def _balance(plan: Plan, column: UnreadColumn) -> Question | None:

@@ -5,16 +5,18 @@ safe. But under another name, or read in another way, the same rows get new ids.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
+from decimal import Decimal
 
 from inturn.apps.intake.cells.words import fold
 from inturn.apps.intake.doubts.rows import not_kept
 from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.facts import Known, is_repeat
 from inturn.apps.intake.memory import Application
+from inturn.apps.intake.outcomes import sums
 from inturn.apps.intake.plan import Plan
-from inturn.apps.intake.questions import Choice, Question, keep_rows, read_as, rows_named, skip_rows
+from inturn.apps.intake.questions import Choice, Question, keep_rows, read_as, rows_named, skip_rows, unproved
 from inturn.apps.intake.row_ids import is_extension
 
 _AS_BEFORE = Choice("read it as it was then", {"as_before": True})
@@ -45,7 +47,7 @@ def ask_about_file(plan: Plan, known: Known) -> Iterator[Question]:
             f"{known.upgrade[:10]}, the store kept too little of a file to tell, and {quoted(known.old_row[1])} was "
             "in use by then. Compare the rows with what is booked, and take out those that are there."
         )
-        yield Question(
+        yield unproved(
             "batch", text, [], [Choice("the rows are new", {"batch": plan.batch or _new_name(plan)})]
         )
     # Rule: an id that is known with other values, or on another key, stops the file before any row is booked.
@@ -60,8 +62,12 @@ def ask_about_file(plan: Plan, known: Known) -> Iterator[Question]:
             f"The id of {rows_named(rows)} was used before: {quoted(plan.rows.ids[rows[0]])} {where}. "
             "To correct a row, `undo` the earlier file first."
         )
-        choices = [skip_rows(rows), _anew(plan, "this file numbers its rows anew, and all are new")]
-        yield Question(
+        choices = [
+            skip_rows(rows, "they are booked already, so leave them out"),
+            read_as("id", "", "the file only numbers its rows, so compare them by their values"),
+            _anew(plan, "this file numbers its rows anew, and all are new"),
+        ]
+        yield unproved(
             "ids", text, [], choices + ([] if known.conflicts else [keep_rows(rows, "they are new")])
         )
 
@@ -108,7 +114,7 @@ def _known_name(plan: Plan, known: Known) -> Iterator[Question]:
             f"{name} was applied before inturn was upgraded, and this file does not start or end with the rows that "
             "were booked then. To correct that file, take it back with `undo` first."
         )
-        yield Question("batch", text, [], [_anew(plan, "all its rows are new")])
+        yield unproved("batch", text, [], [_anew(plan, "all its rows are new")])
     days = Counter(plan.rows.days[row] for row in plan.order if known.done[row])
     before: Counter[int] = sum((Counter(each.applied) for each in earlier), Counter())
     first, final = min(own := [plan.rows.days[row] for row in plan.order]), max(own)
@@ -121,10 +127,10 @@ def _known_name(plan: Plan, known: Known) -> Iterator[Question]:
             f"This file lacks {sum(gone.values()):,} of the rows that were applied as {name}{when}. A changed row "
             "would be booked beside the old one. To correct one, take the earlier file back with `undo` first."
         )
-        yield Question("batch", text, [], [later])
+        yield unproved("batch", text, [], [later])
 
 
-def ask_about_overlaps(plan: Plan, known: Known) -> Iterator[Question]:
+def ask_about_overlaps(plan: Plan, known: Known, openings: Mapping[str, Decimal]) -> Iterator[Question]:
     # Where only some rows of the other file are known, "skip" cannot find them all.
     skips = known.overlap_answer == "skip"
     found = [each for each in known.overlaps if is_repeat(plan, each) and not (skips and each.is_whole)]
@@ -136,13 +142,42 @@ def ask_about_overlaps(plan: Plan, known: Known) -> Iterator[Question]:
     when = f", from {min(days)} to {max(days)}," if days else ""
     text = f"{len(rows):,} of this file's rows{when} equal rows that were applied as {listed(names)}"
     text += f": {rows_named(rows)}."
-    choices = [Choice("they are the same, so apply only the others", {"overlap": "skip"})]
+    equal, key = set(rows), plan.only_key
+    others = sums(plan.rows, (row for row in plan.order if row not in equal))
+    same = Choice(
+        "they are the same, so apply only the others", {"overlap": "skip"}, books=f"That is {others}."
+    )
+    again = Choice(
+        "they have happened again", {"overlap": "apply"}, books=f"That is {sums(plan.rows, plan.order)}."
+    )
+    choices, is_proved = [same, again], False
     if not all(each.is_whole for each in found):
         text += " There may be more, since the store knows only some rows of that file."
-        choices = [skip_rows(rows, "only these are the same")]
+        choices[0] = skip_rows(rows, "only these are the same")
+    elif key in openings and key in known.starts:
+        gap = openings[key] - known.starts[key]  # `starts` counts them as the same
+        is_proved = gap in (0, sum(map(plan.rows.change, rows)))
+        if is_proved and gap:
+            text += " But the balances show that they are other movements."
+            choices.reverse()
     if plan.answers.amend and not plan.has_ids and found[0].name != plan.batch:
         choices.insert(0, Choice("it is that file, corrected or extended", {"batch": found[0].name}))
-    yield Question("overlap", text, [], [*choices, Choice("they have happened again", {"overlap": "apply"})])
+    yield Question("overlap", text, [], choices, is_unproved=not is_proved)
+
+
+def ask_about_changes(plan: Plan, known: Known) -> Iterator[Question]:
+    """A later statement may have an earlier one's row with another date, time or amount."""
+    for name, day, alike, new in known.changes:
+        if rows := not_kept(plan, alike or new):
+            text = (
+                f"{quoted(name)} has booked a row on {day} that this file lacks, although it covers that day. If "
+                f"that is {'among ' * (len(rows) > 1)}{rows_named(rows)} with another "
+                f"{'date or time' if alike else 'amount'}, it would be booked twice. To correct a row, `undo` the "
+                "earlier file first."
+            )
+            same = [skip_rows(rows, "they are the same, so leave these out")] if alike else []
+            yield unproved("changed rows", text, [], [*same, keep_rows(rows, "these are other movements")])
+            return
 
 
 def repeated_rows(plan: Plan, known: Known) -> dict[int, str]:

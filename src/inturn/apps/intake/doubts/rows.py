@@ -7,17 +7,28 @@ from itertools import islice
 from string import ascii_letters
 
 from inturn.apps.intake.cells import hints
-from inturn.apps.intake.cells.respell import plain_digits
+from inturn.apps.intake.cells.numbers import is_currency
+from inturn.apps.intake.cells.respell import RIAL, TOMAN, plain_digits
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.doubts.columns import is_net
-from inturn.apps.intake.errors import quoted
+from inturn.apps.intake.errors import listed, quoted
 from inturn.apps.intake.plan import Plan
-from inturn.apps.intake.questions import Choice, Question, ignore, keep_rows, read_as, rows_named, skip_rows
+from inturn.apps.intake.questions import (
+    Choice,
+    Question,
+    ignore,
+    keep_rows,
+    read_as,
+    rows_named,
+    skip_rows,
+    unproved,
+)
 from inturn.apps.intake.vocabulary import Effect
 
 _SHOWN = 5
 _MOST_SUMS = 4
 _CHUNK_KEYS = 2_000
+_NO_CENTS = {"CLP", "IRR", "IRT", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", RIAL, TOMAN}
 # Cyrillic and Greek letters that look like Latin ones, in lower or in upper case.
 _LATIN = str.maketrans("авекмнорстухіјѕαβεζηικμνορτυχ", "abekmhopctyxijsabezhikmnoptyx")
 
@@ -71,7 +82,9 @@ def ask_about_sums(
             lines += [f"  row {row + 1}: {quoted(found[row])}" for row in doubted[:_SHOWN]]
             lines += [f"  and {len(doubted) - _SHOWN:,} more"] * (len(doubted) > _SHOWN)
             choices = [*first, skip_rows(doubted), keep_rows(doubted, "they are movements")]
-            yield Question("totals", "\n".join(lines), [], choices)
+            yield Question(
+                "totals", "\n".join(lines), [], choices, is_unproved=not rows.labels.keys() >= {*doubted}
+            )
 
 
 def _find_sums(plan: Plan, moves: Sequence[int], starts: set[Decimal]) -> Iterator[int]:
@@ -115,7 +128,7 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
             f"{quoted(rows.keys[twice[0]])} is counted again in {rows_named(twice)}, with no movement between. Counts "
             "are not added up. If they are of different shelves, add them up in the file, or give each a location."
         )
-        yield Question("counts", text, [], [keep_rows(twice, "the last count sets the level")])
+        yield unproved("counts", text, [], [keep_rows(twice, "the last count sets the level")])
     if plan.stray_target and "to" not in reading.named:
         name, transfer = reading.names("to")[0], vocabulary.kind_of(Effect.TRANSFER)
         text = (
@@ -131,10 +144,10 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
             "error also reads as an empty cell. Save it as xlsx if it may have one."
         )
         choices = [skip_rows(empty), keep_rows(empty, "they have none")]
-        yield Question("empty cells", text, reading.names(vocabulary.qualifier), choices)
+        yield unproved("empty cells", text, reading.names(vocabulary.qualifier), choices)
     if reading.wanted and rows and rows.statuses.count("skipped") == len(rows) > len(reading.skip_rows):
         text = f"The filter leaves no row to apply. In the first row, {rows.reasons[0]}."
-        yield Question("filter", text, [], [skip_rows(range(len(rows)), "that is right")])
+        yield unproved("filter", text, [], [skip_rows(range(len(rows)), "that is right")])
     if (fees := reading.names("fee")) and not (is_proved or reading.ignored & {*reading.columns["fee"]}):
         if hints.NET(plain_words(" ".join(reading.names("amount")))):
             text = f"Column {reading.title('amount')} seems to be after fees, but the fee would be subtracted again."
@@ -146,7 +159,32 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
                 "added to the amount. If those are charges too, give all fees one sign."
             )
             choices = [keep_rows(back, "these fees are paid back"), ignore(*fees, label="every such fee is")]
-            yield Question("fee", text, fees, choices)
+            yield unproved("fee", text, fees, choices)
+
+
+def ask_about_cents(plan: Plan) -> Iterator[Question]:
+    """Programs often write 12.50 as 1250. In inturn's own layout, the unit is the user's to choose."""
+    reading, rows = plan.reading, plan.rows
+    if reading.cents is not None or reading.is_own or plan.vocabulary.qualifier != "currency":
+        return
+    names = [name for role in ("amount", "debit", "credit") for name in reading.names(role)]
+    if not (names and plan.order) or b"." in rows.amounts.data:
+        return
+    if not hints.CENTS(words := plain_words(" ".join(names))):
+        has_currency = "currency" in reading.columns
+        if not (reading.is_bare and (plan.is_statement or has_currency)) or any(
+            map(is_currency, words.split())
+        ):
+            return
+        # Few payments are below one dollar.
+        large = sum(
+            len(rows.amounts[row]) > 2 and rows.qualifiers[row].upper() not in _NO_CENTS for row in plan.order
+        )
+        if large <= max(len(plan.order) // 2, not has_currency):
+            return
+    text = f"No amount in {listed(names)} has decimals, so they may be in cents."
+    choices = [Choice("they are cents", {"cents": True}), Choice("they are whole units", {"cents": False})]
+    yield unproved("cents", text, names, choices)
 
 
 def _other_party(plan: Plan) -> Iterator[Question]:
@@ -170,6 +208,23 @@ def _other_party(plan: Plan) -> Iterator[Question]:
             "every row has this account", {"columns": {"account": ""}, "set": {"account": "NAME"}}, "NAME"
         )
         yield Question("account", text, [name], [one, read_as("account", name, "book each row there")])
+
+
+def ask_about_last_rows(plan: Plan) -> Iterator[Question]:
+    """A bank lists what is only announced after all that it has booked, and with no balance."""
+    rows = plan.rows
+    if not (plan.reading.has("balance") and plan.only_key):
+        return
+    ordered = sorted(plan.order, reverse=rows.is_newest_first())
+    stated = [place for place, row in enumerate(ordered) if rows.balance(row) is not None]
+    if len(stated) > 1 and len(stated) == stated[-1] - stated[0] + 1:
+        is_dated = rows.days[ordered[0]] != rows.days[ordered[-1]]  # or either end may be the newest
+        if last := not_kept(plan, [*ordered[: 0 if is_dated else stated[0]], *ordered[stated[-1] + 1 :]]):
+            text = (
+                f"Every row has a balance, except {rows_named(last)}. The bank may not have booked that yet."
+            )
+            choices = [skip_rows(last, "leave it for a later statement"), keep_rows(last, "it has happened")]
+            yield unproved("pending", text, plan.reading.names("balance"), choices)
 
 
 def _counted_twice(plan: Plan) -> Iterator[int]:
@@ -222,4 +277,4 @@ def _similar_keys(plan: Plan) -> Iterator[Question]:
         more = f"; and {len(pairs) - _SHOWN:,} more" if len(pairs) > _SHOWN else ""
         text = f"These look alike, but are spelled differently: {shown}{more}. If they are the same, fix the file."
         choice = Choice(f"each is a separate {holder}", {"keep_keys": True})
-        yield Question("keys", text, plan.reading.names(holder), [choice])
+        yield unproved("keys", text, plan.reading.names(holder), [choice])

@@ -117,7 +117,7 @@ def wrong_encoding(problem: str, sample: bytes) -> BadFile:
     choices += [Choice("it was saved as Unicode Text", {"encoding": "utf-16"})] if b"\0" in sample else []
     choices += [] if choices else [Choice("name it", {"encoding": "NAME"}, "NAME")]
     text = f"{problem} Save it as UTF-8, or name its encoding."
-    return OpenQuestions([Question("encoding", text, [], choices)])
+    return OpenQuestions([Question("encoding", text, [], choices, is_unproved=len(choices) > 1)])
 
 
 @contextmanager

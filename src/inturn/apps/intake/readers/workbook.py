@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from inturn.apps.intake.errors import BadFile, listed, printable, quoted
-from inturn.apps.intake.questions import Choice, OpenQuestions, Question
+from inturn.apps.intake.questions import Choice, OpenQuestions, unproved
 from inturn.apps.intake.readers.table import (
     MAX_ROW_CHARACTERS,
     MAX_TITLE_ROWS,
@@ -158,7 +158,7 @@ def _choose_sheet(sheets: dict[str, list[list[str]] | None], wanted: str | None,
     if len(fitting := [name for name, merit in merits.items() if merit[0]]) > 1:
         text = f"Several sheets have rows to apply: {listed(fitting)}."
         raise OpenQuestions(
-            [Question("sheet", text, [], [Choice("this one", {"sheet": name}) for name in fitting])]
+            [unproved("sheet", text, [], [Choice("this one", {"sheet": name}) for name in fitting])]
         )
     if not merits:
         raise BadFile("The workbook has no visible sheet. Name a hidden one with --sheet NAME.")

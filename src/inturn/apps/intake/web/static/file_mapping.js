@@ -86,8 +86,10 @@ export function questionsCard(book, preview, questions, options, change) {
       choice.asks
         ? typedAnswer(capital(choice.label), (value) => change(withValue(choice, value)), menus[choice.asks])
         : h("button", { onclick: () => change(choice.options) }, sentence(choiceLabel(choice, question)));
+    const shown = (choice) => (choice.books ? h("div.outcome", control(choice), h("small", choice.books)) : control(choice));
     const ownName = ["batch", "known file"].includes(question.topic) && typedAnswer("A new batch name, under which all its rows are new", (batch) => change({ ...options, batch }));
-    return h("li", paragraphs(withoutFlags(question.text)), h("div.row", question.choices.map(control), ownName));
+    const doubt = question.is_unproved && h("p", sentence(`${question.example} The file proves no answer, so check before you choose.`.trim()));
+    return h("li", paragraphs(withoutFlags(question.text)), doubt, h("div.row", question.choices.map(shown), ownName));
   };
   return h("div.questions.warn", card(plural(asked.length, "question"), h("ol", asked.map(one))));
 }

@@ -7,7 +7,7 @@ import { field, select } from "../parts.js";
 // The options that say how files are written. The others are about one run, and a profile must not carry them.
 const IN_PROFILES = [
   "order", "columns", "kinds", "type", "positive", "set", "skip_invalid", "encoding", "decimal_comma", "date_format",
-  "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance", "overdraft", "allow_refusals", "keep_keys",
+  "sheet", "ignore", "rest", "where", "no_header", "calendar", "opening_balance", "overdraft", "allow_refusals", "keep_keys", "cents",
 ];
 const LARGEST_PROFILE_BYTES = 64 * 1024;
 const ROWS_NAMED = 5;
@@ -37,6 +37,7 @@ const WORDS = {
   overlap: (how) => (how === "skip" ? "Rows that another file has applied are skipped" : "Rows that another file has applied are applied again"),
   retry_refused: () => "Rows that were refused are tried again",
   decimal_comma: (isComma) => `The decimal mark is a ${isComma ? "comma" : "point"}`,
+  cents: (isCents) => `Amounts are ${isCents ? "" : "not "}in cents`,
   no_header: () => "The first row is data",
   opening_balance: () => "Its opening balance is booked, where there is no history",
 };
@@ -50,7 +51,7 @@ const without = (object, name) => Object.fromEntries(Object.entries(object).filt
 export function describeOptions(options) {
   return Object.entries(without(options, "dry_run")).flatMap(([name, value]) => {
     const say = WORDS[name] ?? ((...parts) => `${inWords(name)}: ${parts.join(" ")}`);
-    if (value === null || (value === false && name !== "decimal_comma")) return [];
+    if (value === null || (value === false && !["decimal_comma", "cents"].includes(name))) return [];
     if (typeof value !== "object" || name.endsWith("_rows")) return [{ said: say(value), undone: without(options, name) }];
     return Object.entries(value).map(([key, each]) => ({
       said: say(key, each),
@@ -94,6 +95,7 @@ export function optionFields(book, options, header, change) {
     field("First row", menu("no_header", "is the header", [[true, "is data"]])),
     field("Opening balance", menu("opening_balance", "is not booked", [[true, "is booked"]])),
     field("Decimal mark", menu("decimal_comma", "from the file", [[true, "comma"], [false, "point"]])),
+    book.qualifier === "currency" && field("Amounts", menu("cents", "from the file", [[true, "are in cents"], [false, "are not in cents"]])),
     field("Calendar", menu("calendar", "from the file", [["gregorian", "Gregorian"], ["jalali", "Persian"]])),
     field("Date format", line("date_format", "from the file"), "such as %d/%m/%Y"),
     field("Encoding", line("encoding", "utf-8"), "such as cp1252"),

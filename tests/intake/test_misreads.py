@@ -218,7 +218,10 @@ def test_a_value_for_all_does_not_overrule_a_column():
         in said
     )
     assert "--column account=\n" in refusal(content, type="deposit", set={"account": "b"})
-    assert read(content, type="deposit", set={"account": "b"}, columns={"account": ""})[1][1] == "b"
+    assert (
+        read(content, type="deposit", set={"account": "b"}, columns={"account": ""}, keep_rows=[2])[1][1]
+        == "b"
+    )
 
 
 @pytest.mark.parametrize("header", ["Amount (GBP)", "Amount（£）"])

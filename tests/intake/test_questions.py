@@ -83,6 +83,7 @@ ASKED = {
     "a calendar": Case("Date,Amount\n1404/07/01,1\n", BANK, "calendar", "a=1"),
     "a named time zone": Case('Date,Amount\n"Mar 14, 2026 1:00:00 PM PDT",1\n', BANK, "", "a=1"),
     "dates of another form": Case("Date,Amount\n930102,1\n", BANK, "invalid rows", "a=1"),
+    "a comment above JSON Lines": Case('# March\n{"amount": 1}\n{"amount": 2}\n', BANK, "invalid rows", "a=3"),
     "a footer": Case("Date,Amount\n2026-01-02,1\n2026-01-03,2\nThank you,\n", BANK, "invalid rows", "a=3"),
     "two currency signs": Case("Amount\n$5\n€7\n", BANK, "currency", "a|EUR=7"),
     "negative numbers of one kind": Case("account,amount\na,5\na,-2\n", "--type deposit", "invalid rows", "a=3"),
@@ -158,6 +159,7 @@ ASKED = {
         "Amount,Currency,Local amount,Local currency\n1,GBP,2,USD\n",
         BANK + " --column 'amount=Local amount'", "currency, columns", "a|USD=2",
     ),
+    "a currency in only some rows": Case("Amount,Currency\n1,a\n2,\n", BANK, "empty cells", "a|a=3"),
     "two accounts": Case("Product,Amount\nCurrent,1\nSavings,2\n", BANK, "account", "Current=1 Savings=2"),
     "unread dates": Case("When,type,sku,qty\n2026-01-02,arrival,x,1\n2026-01-01,count,x,5\n", "", "date", "x=6"),
     "locations": Case("sku,Lagerort,qty\nx,A,1\nx,B,2\n", "--type arrival", "location", "x|A=1 x|B=2"),
@@ -196,6 +198,7 @@ ASKED = {
         "Date,Amount,Balance\n2026-03-03,50,60\n2026-03-02,-5,55\n2026-03-04,-1,54\n",
         BANK, "balance, refusals", "a=54",
     ),
+    "one whose balances are no numbers": Case("Amount,Balance\n5,50.00 OD\n", BANK, "balance", "a=5"),
     "one with a gap": Case("Amount,Balance\n5,5\n20,26\n", BANK, "balance", "a=25"),
     "one with no balance to open": Case(
         "Amount,X\n5,105\n", BANK + " --opening-balance --ignore X", "opening", "a=105"
@@ -243,6 +246,27 @@ ASKED = {
         "Date,Amount\n2026-01-02,5\n2026-01-03,1\n", BANK, "changed rows", "a=8",
         ("Date,Amount\n2026-01-02 09:00,2\n2026-01-02 10:00,5\n", "b", BANK),
     ),
+    "an export with other ids": Case(
+        "id,Date,Amount\nx,2026-01-03,5\ny,2026-01-04,3\nz,2026-01-06,1\n", BANK, "changed rows", "a=11",
+        ("id,Date,Amount\na,2026-01-02,2\nb,2026-01-03,5\nc,2026-01-04,3\n", "b", BANK),
+    ),
+    "a pending row that comes again under a new id": Case(
+        "id,Date,Amount\na,2026-01-02,2\ny,2026-01-04,3\nz,2026-01-06,1\n", BANK, "changed rows", "a=6",
+        ("id,Date,Amount\na,2026-01-02,2\np,2026-01-03,3\n", "b", BANK),
+    ),
+    "an export in another time zone": Case(
+        "Date,Amount\n2026-01-02 11:00,5\n2026-01-03 11:00,3\n2026-01-04 11:00,1\n", BANK, "changed rows", "a=9",
+        ("Date,Amount\n2026-01-02 10:00,5\n2026-01-03 10:00,3\n", "b", BANK),
+    ),
+    "a second source for the same days": Case(
+        "Date,Amount\n2026-01-01,4\n2026-01-05,3\n", BANK, "", "a=15",
+        ("Date,Amount\n2026-01-02,5\n2026-01-03,3\n", "b", BANK),
+    ),
+    "a currency in another case": Case(
+        "Amount,Currency\n2,usd\n", BANK, "keys", "a|USD=7", ("Amount,Currency\n5,USD\n", "b", BANK)
+    ),
+    "no currency any more": Case("Amount\n2\n", BANK, "keys", "a|USD=7", ("Amount,Currency\n5,USD\n", "b", BANK)),
+    "a currency at last": Case("Amount,Currency\n2,USD\n", BANK, "keys", "a=7", ("Amount\n5\n", "b", BANK)),
     "a day that two files with times share": Case(
         "Date,Amount\n2026-01-02 15:00,5\n", BANK, "", "a=12",
         ("Date,Amount\n2026-01-02 09:00,2\n2026-01-02 10:00,5\n", "b", BANK),

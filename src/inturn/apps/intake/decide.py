@@ -68,12 +68,25 @@ def decide(plan: Plan, statement: Statement, known: Known) -> Decision:
             questions += _unordered(plan, known)
             if not (sums or cents or overlaps or topics - {"columns"}):
                 changes = () if is_proved else ask_about_changes(plan, known)
-                if pending := [*ask_about_last_rows(plan), *changes]:
+                if pending := [*ask_about_last_rows(plan), *changes, *_other_currency(plan, known)]:
                     return Decision(questions + pending, {}, rest)
                 questions += [*_opening(plan, statement, known), *statement.compare(known.starts, known.used)]
                 if statement.is_consistent:  # or it would offer an overdraft for rows that are misread
                     questions += _refusals(plan, statement, known)
         return Decision(questions, repeated_rows(plan, known), rest)
+
+
+def _other_currency(plan: Plan, known: Known) -> Iterator[Question]:
+    if known.sibling:
+        text = (
+            f"The rows would go to the new key {quoted(plan.only_key)}, and not to {quoted(known.sibling)}."
+        )
+        change = {
+            "columns": {"currency": ""},
+            "set": {"currency": plan.vocabulary.split_key(known.sibling)[1]},
+        }
+        choices = [Choice("they belong to that one", change), Choice("keep them apart", {"keep_keys": True})]
+        yield unproved("keys", text, plan.reading.names("currency"), choices)
 
 
 def _opening(plan: Plan, statement: Statement, known: Known) -> Iterator[Question]:

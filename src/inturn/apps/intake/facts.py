@@ -85,6 +85,7 @@ class Known:
 
     # The rest is only for a file that is no replay.
     changes: list[Change] = field(default_factory=list)
+    sibling: str = ""
     used: set[str] = field(default_factory=set)  # of the keys in `starts`, those that have a history
     starts: dict[str, Decimal] = field(default_factory=dict)  # the total before the file's first row
     refused: dict[int, str] = field(default_factory=dict)  # if the refusals are a doubt: each row's reason
@@ -134,6 +135,7 @@ def look_up(system: System, file: File, plan: Plan, memory: Memory, statement: S
         if not known.is_replay:
             _find_starts(system, plan, statement, known)
             _find_refusals(system, plan, known)
+            known.sibling = "" if is_unused or answers.keep_keys else _sibling(system, plan, known)
     return known
 
 
@@ -316,34 +318,47 @@ def _changes(plan: Plan, memory: Memory, known: Known, neighbours: list[Earlier]
     rows, own = plan.rows, memory.listed
     if not (own.last_day and neighbours and plan.is_statement) or plan.reading.is_own or plan.answers.amend:
         return
-    new = list(_new_rows(plan, known))
+    new, done = list(_new_rows(plan, known)), [row for row in plan.order if known.done[row]]
     has_times = any(rows.times[row] % DAY for row in plan.order)
     for other in neighbours if new and known.overlap_answer != "apply" else ():
-        its = other.application
-        if other.listed.keys != own.keys or not other.listed.last_day or (its.has_ids and plan.has_ids):
+        name, listed = other.application.name, other.listed
+        if listed.keys != own.keys or not listed.last_day:
             continue
-        equal = [row for each in known.overlaps if each.name == its.name for row in each.rows]
-        gone = Counter({day: n for day, n in other.applied.items() if own.first_day <= day <= own.last_day})
-        gone -= Counter(rows.days[row] for row in equal)
+        equal = [row for each in known.overlaps if each.name == name for row in each.rows]
+        equal += [row for row in done if listed.first_day <= rows.days[row] <= listed.last_day]
+        unmatched = Counter(other.applied) - Counter(rows.days[row] for row in equal)
+        if not any(own.first_day <= day <= own.last_day for day in unmatched):
+            continue
         its_marks = list(memory.marks_of(other))
-        midnights = {
-            day * DAY % MARK_TIMES for day in range(other.listed.first_day, other.listed.last_day + 1)
-        }
-        # One of the files may start or end within a day. Then only times that one file lacks are a doubt there.
-        if has_times == any(time not in midnights for _, time, _, _ in its_marks):
-            gone = Counter({day: n for day, n in gone.items() if equal and own.first_day < day})
-        if gone.total() <= len(plan.reading.skip_rows):
+        midnights = {day * DAY % MARK_TIMES for day in range(listed.first_day, listed.last_day + 1)}
+        is_other_form = has_times != any(time not in midnights for _, time, _, _ in its_marks)
+        # This file may start within a day. So that day counts only if no row could have been equal.
+        days = [day for day in unmatched if own.first_day - is_other_form < day <= own.last_day]
+        gone = sum(unmatched[day] for day in days)
+        if gone <= len(plan.reading.skip_rows):
             continue
         left = Counter(each[0] for each in its_marks) - Counter(each[0] for each in marks(rows, equal))
-        days = {day + shift for day in gone for shift in range(-_MOST_SHIFT, _MOST_SHIFT + 1)}
-        near, alike = [row for row in new if rows.days[row] in days], list[int]()
-        near.sort(key=lambda row: rows.days[row] not in gone)
+        near = [row for row in new if min(days) - _MOST_SHIFT <= rows.days[row] <= max(days) + _MOST_SHIFT]
+        alike = []
         for row, (values, *_) in zip(near, marks(rows, near), strict=True):
-            if left[values] and len(alike) < gone.total():
+            if left[values]:
                 left[values] -= 1
                 alike.append(row)
-        if alike or equal:
-            yield Change(its.name, date.fromordinal(min(gone)), alike, near or new)
+        # Two sources may feed one account. Without equal rows, most of the missing ones must be here.
+        if equal or (alike and is_other_form) or len(alike) > max(gone // 2, 1):
+            yield Change(name, date.fromordinal(min(days)), alike, near or new)
+
+
+def _sibling(system: System, plan: Plan, known: Known) -> str:
+    """For a new account's statement, a key in use that differs only by a currency's case, or by having none."""
+    key, vocabulary = plan.only_key, plan.vocabulary
+    if not key or key in known.used or plan.reading.is_own or vocabulary.qualifier != "currency":
+        return ""
+    account, currency = vocabulary.split_key(key)
+    keys: Iterable[str] = [vocabulary.key(account, each) for each in ("", currency.upper(), currency.lower())]
+    if not currency:
+        keys = system.keys(plan.actor_type, prefix=vocabulary.key(account, "X").removesuffix("X"))
+    return next((each for each in keys if each != key and vocabulary.total(system, each)), "")
 
 
 def _unordered(system: System, plan: Plan, known: Known) -> Iterator[int]:

@@ -108,6 +108,7 @@ class RowReader:
                     unread, all_cells, [status in counting or why == NOTHING_READ for _, status, why in chunk]
                 )
 
+        rows.unread_balance = parser.amounts.unread_balance
         rows.ends |= {index: _text(cells[:width]) for index, cells in last}
         self._place_balance_rows([row for row in rows.labels if rows.reasons[row] == _BALANCE_ROW])
         return rows

@@ -47,6 +47,7 @@ class Rows:
         self.balances: PackedStrings | None = None
         self.fees_paid_back = array("i")  # the rows whose fee has the rarer sign
         self.without_amount = array("i")  # the rows that are skipped or invalid for that reason
+        self.unread_balance = ""  # the first cell of the balances that has digits, and is no number
         self.labels: dict[int, Label] = {}
         self.bare = array("i")  # rows that have a number and little else, in a file that needs nothing else
         self.ends: dict[int, str] = {}  # the text of the first and the last few rows to apply

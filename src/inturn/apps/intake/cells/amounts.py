@@ -24,6 +24,7 @@ class AmountReader:
     def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
         self.unknown_kinds: dict[str, str] = {}  # each word, and the role of its column
         self.has_fee_paid_back = False  # in the row that was read last
+        self.unread_balance = ""  # the first that has digits, and is no number
         self._reading, self._vocabulary = reading, vocabulary
         self._mark = reading.decimal_mark
         self._has_currency_signs = reading.has_currency_signs and vocabulary.qualifier == "currency"
@@ -106,6 +107,8 @@ class AmountReader:
         except InvalidRow:
             if "balance" in self._reading.named:
                 raise
+            if indexes and any(map(str.isdigit, cells[indexes[0]])):
+                self.unread_balance = self.unread_balance or cells[indexes[0]]
             return None
 
     def signed(self, word: str, number: str, debit: str, credit: str) -> Decimal | None:

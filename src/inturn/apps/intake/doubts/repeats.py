@@ -172,7 +172,7 @@ def ask_about_changes(plan: Plan, known: Known) -> Iterator[Question]:
             text = (
                 f"{quoted(name)} has booked a row on {day} that this file lacks, although it covers that day. If "
                 f"that is {'among ' * (len(rows) > 1)}{rows_named(rows)} with another "
-                f"{'date or time' if alike else 'amount'}, it would be booked twice. To correct a row, `undo` the "
+                f"{'date, time or id' if alike else 'amount'}, it would be booked twice. To correct a row, `undo` the "
                 "earlier file first."
             )
             same = [skip_rows(rows, "they are the same, so leave these out")] if alike else []

@@ -137,14 +137,11 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
         )
         drop = [] if any(rows.targets) else [read_as("to", "", "it only describes the row")]
         yield Question("to", text, [name], [*drop, read_as("to", name, f"only a {transfer} goes there")])
-    may_hide = plan.hides_errors and vocabulary.qualifier in reading.columns
-    if may_hide and (empty := not_kept(plan, (row for row in plan.order if not rows.qualifiers[row]))):
-        text = (
-            f"There is no {vocabulary.qualifier} in {rows_named(empty)}. In this kind of workbook, a formula's "
-            "error also reads as an empty cell. Save it as xlsx if it may have one."
-        )
-        choices = [skip_rows(empty), keep_rows(empty, "they have none")]
-        yield unproved("empty cells", text, reading.names(vocabulary.qualifier), choices)
+    yield from _without_qualifier(plan)
+    if rows.unread_balance:
+        text = f"Column {reading.title('balance')} has {quoted(rows.unread_balance)}, which is no number."
+        choice = read_as("balance", "", "apply the rows without checking or booking any balance")
+        yield unproved("balance", text, reading.names("balance"), [choice])
     if reading.wanted and rows and rows.statuses.count("skipped") == len(rows) > len(reading.skip_rows):
         text = f"The filter leaves no row to apply. In the first row, {rows.reasons[0]}."
         yield unproved("filter", text, [], [skip_rows(range(len(rows)), "that is right")])
@@ -165,10 +162,14 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
 def ask_about_cents(plan: Plan) -> Iterator[Question]:
     """Programs often write 12.50 as 1250. In inturn's own layout, the unit is the user's to choose."""
     reading, rows = plan.reading, plan.rows
+    if any(question.topic == "invalid rows" for question in plan.questions):
+        return  # those may be the rows with decimals
     if reading.cents is not None or reading.is_own or plan.vocabulary.qualifier != "currency":
         return
     names = [name for role in ("amount", "debit", "credit") for name in reading.names(role)]
-    if not (names and plan.order) or b"." in rows.amounts.data:
+    if not (names and plan.order) or any(
+        each and b"." in each.data for each in (rows.amounts, rows.balances)
+    ):
         return
     if not hints.CENTS(words := plain_words(" ".join(names))):
         has_currency = "currency" in reading.columns
@@ -185,6 +186,24 @@ def ask_about_cents(plan: Plan) -> Iterator[Question]:
     text = f"No amount in {listed(names)} has decimals, so they may be in cents."
     choices = [Choice("they are cents", {"cents": True}), Choice("they are whole units", {"cents": False})]
     yield unproved("cents", text, names, choices)
+
+
+def _without_qualifier(plan: Plan) -> Iterator[Question]:
+    """Rows without a currency or a location go to a key of their own. Only inturn's layout means that."""
+    rows, role = plan.rows, plan.vocabulary.qualifier
+    if not (names := plan.reading.names(role)) or (plan.reading.is_own and not plan.hides_errors):
+        return
+    empty = [row for row in plan.order if not rows.qualifiers[row]]
+    if (plan.hides_errors or len(empty) < len(plan.order)) and (empty := not_kept(plan, empty)):
+        text = f"There is no {role} in {rows_named(empty)}, so that would be kept apart from every {role}."
+        if plan.hides_errors:
+            text += " In this kind of workbook, a formula's error also reads as an empty cell."
+        fill = Choice(
+            f"they have this {role}", {"columns": {role: "+".join(names)}, "set": {role: "NAME"}}, "NAME"
+        )
+        yield unproved(
+            "empty cells", text, names, [fill, skip_rows(empty), keep_rows(empty, "they have none")]
+        )
 
 
 def _other_party(plan: Plan) -> Iterator[Question]:

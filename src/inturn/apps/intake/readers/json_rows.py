@@ -23,7 +23,9 @@ MAX_JSON_CHARACTERS = 150_000_000  # a JSON document is held whole; JSON Lines h
 MAX_NESTING = 32
 MAX_MEMBER_NAMES = 1_000
 
-STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*(?:[{\[\]"]|\Z)|\{\s*(?:["\'}/]|\w+\s*:|\Z))')
+STARTS_AS_JSON = re.compile(
+    r'\s*(?:\[\s*(?:[{\[\]"]|\Z)|\{\s*(?:["\'}/]|\w+\s*:|\Z)|(?:#|//|```).*\s+\{\s*")'
+)
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _Records = Callable[[], Iterator[tuple[int, str]]]
@@ -41,7 +43,9 @@ def read_json(file: BinaryIO, encoding: str, score: Score) -> Table:
     with decoded(file, encoding) as text:
         start = [line for line in re.split("[\r\n]", text.read(2 * MAX_ROW_CHARACTERS)) if line.strip()][:2]
     # JSON Lines starts with a whole object on one line, or with two lines that each open one.
-    one_a_line = all(line.lstrip().startswith("{") for line in start) and len(start) > 1
+    # Or a line such as a comment stands above them, and is then an invalid row.
+    is_second = len(start) > 1 and start[1].lstrip().startswith("{")
+    one_a_line = is_second and not start[0].lstrip().startswith("[")
     first = _parse(start[0])
     if one_a_line or (isinstance(first, dict) and score(list(first)) > 1):
         return _table(lines)

@@ -353,6 +353,13 @@ UNPROVED = {
         "Type,Amount\nPurchase,5.00\nPayment,-8.00\n", "--set account=a --overdraft 9 --ignore-rest", "kind",
         [("--positive deposit", "to +5.00 in 1 row", "-3"), ("--positive withdrawal", "to -5.00 in 1 row", "3")],
     ),
+    "sales, which a buyer pays": (
+        "Type,Amount\nSale,5.00\nReturn,2.00\n", "--set account=a --overdraft 9", "kind",
+        [
+            ("--kind Sale=deposit --kind Return=withdrawal", "Row 1 adds 5.00", "3"),
+            ("--kind Sale=withdrawal --kind Return=deposit", "Row 1 subtracts 5.00", "-3"),
+        ],
+    ),
     "payouts that are on their way": (
         "Status,Amount\npaid,76.80\nin_transit,6.00\npending,4.00\n", BANK, "status",
         [("--where Status=paid", "Row 2 is not booked", "76.80"), ("--ignore Status", "+86.80 in 3 rows", "86.80")],

@@ -17,7 +17,8 @@ class BadFile(InvalidValue):
 
     Attributes:
         questions: The same as data, if options can answer it. Each has a `text` and `choices`. A choice has a
-            `label`, and `applied_to(options)` gives the options with that answer.
+            `label`, and `applied_to(options)` gives the options with that answer. If a question `is_unproved`,
+            its first choice may be wrong.
     """
 
     questions: Sequence[Any] = ()  # of `questions.Question`, which builds on this module

@@ -225,9 +225,10 @@ class RowReader:
             for kind in map(vocabulary.kind_of, ways):
                 label = f"go by the sign, and a positive {vocabulary.amount} is of the kind {kind}"
                 choices.append(Choice(label, signed | {"positive": kind}))
-        if effects := hints.directions(vocabulary.name, words):
-            meant = {word: vocabulary.kind_of(effect) for word, effect in effects.items()}
-            choices.append(Choice("read them so", {"kinds": meant}))
+        for label, meant in zip(
+            ("read them so", "the other way round"), hints.directions(vocabulary, words), strict=False
+        ):
+            choices.append(Choice(label, {"kinds": meant}))
         each = [
             Question(
                 "kind",
@@ -240,7 +241,7 @@ class RowReader:
         ]
         text = f"Column {reading.title(role)} has the unknown kinds {listed(unknown)}."
         say = Choice(f"KIND is one of {', '.join(kinds)}", {"kinds": dict.fromkeys(words, "KIND")}, "KIND")
-        is_unproved = any("positive" in choice.change for choice in choices)
+        is_unproved = len(choices) > 1 or any("positive" in choice.change for choice in choices)
         return [Question("kind", text, reading.names(role), [*choices, say], is_unproved=is_unproved), *each]
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection
 
 from inturn.apps.intake.cells.words import fold_kind
-from inturn.apps.intake.vocabulary import Effect
+from inturn.apps.intake.vocabulary import Effect, Vocabulary
 
 
 def _header(wanted: str, unless: str = "(?!)") -> Callable[[str], bool]:
@@ -170,6 +170,9 @@ _PLAIN = _pairs(
     ("واریز, بستانکار, ورود, دریافت, رسید", "برداشت, بدهکار, خروج, پرداخت, حواله"),
     ("收入, 入金, приход", "支出, 出金, расход"),
 )
+(_SELLER,) = _pairs(
+    ("sale, charge, order, payment, invoice", "refund, return, chargeback, payout, credit note")
+)
 _DIRECTIONS = {
     "ledger": _PLAIN
     + _pairs(
@@ -177,8 +180,8 @@ _DIRECTIONS = {
             "income, deposit, top up, topup, salary, receipt",
             "expense, withdrawal, payment, purchase, atm, pos",
         ),
-        ("sale, charge, order, payment, invoice", "refund, return, chargeback, payout, credit note"),
-    ),
+    )
+    + [_SELLER],
     "stock": _PLAIN
     + _pairs(
         (
@@ -189,19 +192,21 @@ _DIRECTIONS = {
 }
 
 
-def directions(book: str, words: Collection[str], *, all_of_them: bool = True) -> dict[str, Effect]:
-    """The effect of each word that is one for a direction. Empty if the words are no such set."""
-    for pair in _DIRECTIONS.get(book, _PLAIN):
-        found = {
-            word: effect
-            for word in words
-            for effect, known in zip((Effect.CREDIT, Effect.DEBIT), pair, strict=True)
-            if fold_kind(word) in known
-        }
+def directions(
+    vocabulary: Vocabulary, words: Collection[str], *, all_of_them: bool = True
+) -> list[dict[str, str]]:
+    """The ways to give a kind to each word that is one for a direction. None if the words are no such set.
+
+    A word such as "sale" has two, since it is money going out on the buyer's statement.
+    """
+    kinds = [vocabulary.kind_of(effect) for effect in (Effect.CREDIT, Effect.DEBIT)]
+    for pair in _DIRECTIONS.get(vocabulary.name, _PLAIN):
+        found = {word: side for word in words for side, known in enumerate(pair) if fold_kind(word) in known}
         has_both = len(set(found.values())) > 1
         if (len(found) == len(words) and (has_both or pair in _PLAIN)) or (has_both and not all_of_them):
-            return found
-    return {}
+            turns = (0, 1) if pair is _SELLER else (0,)
+            return [{word: kinds[side ^ turn] for word, side in found.items()} for turn in turns]
+    return []
 
 
 # A cell that labels its row as a balance, perhaps with a date after it. `LABEL_HINTS` is a quick test for all labels.

@@ -76,6 +76,7 @@ def _ask(column: UnreadColumn, topic: str, finding: str, *choices: Choice) -> Qu
     is_unproved = topic in ("status", "fee currency") or (
         topic == "balance" and not HEADERS[topic](column.words)
     )
+    is_unproved |= topic == "type" and len(choices) > 1
     return Question(topic, text, [column.name], [*choices, ignore(column.name)], is_unproved=is_unproved)
 
 
@@ -273,7 +274,8 @@ def _direction(plan: Plan, column: UnreadColumn) -> Question | None:
     reading, vocabulary, is_named = plan.reading, plan.vocabulary, HEADERS["type"](column.words)
     if "type" in reading.named or reading.has_negatives or column.has_many_values:
         return None
-    ways = hints.directions(vocabulary.name, column.filled(), all_of_them=not is_named)
+    meanings = hints.directions(vocabulary, column.filled(), all_of_them=not is_named)
+    ways = {word: vocabulary.kinds[kind] for each in meanings[:1] for word, kind in each.items()}
     effects = {plan.rows.effects[row] for row in plan.order} if ways else set()
     if not ways or len(effects) > 1 or Effect.COUNT in effects:
         return None
@@ -288,11 +290,14 @@ def _direction(plan: Plan, column: UnreadColumn) -> Question | None:
             ways = dict.fromkeys(ways, marked) | {"": other}
         elif not is_named or effects == said:
             return None
-    kinds = {word: vocabulary.kind_of(effect) for word, effect in ways.items()}
+    meanings[0] = {word: vocabulary.kind_of(effect) for word, effect in ways.items()}
     finding = f"gives directions ({_values(column)}), but is not read, so all rows would go the same way."
-    return _ask(
-        column, "type", finding, read_as("type", column.name, "let it give the direction", kinds=kinds)
-    )
+    labels = ("let it give the direction", "the other way round")
+    choices = [
+        read_as("type", column.name, label, kinds=kinds)
+        for label, kinds in zip(labels, meanings, strict=False)
+    ]
+    return _ask(column, "type", finding, *choices)
 
 
 def _other_side(plan: Plan, column: UnreadColumn) -> Question | None:

@@ -157,6 +157,17 @@ def test_the_last_code_to_open_takes_the_turns_until_it_closes(store):
         assert quote(first, old) == 10
 
 
+def test_so_does_code_that_has_more_types(store):
+    class Review(Actor): ...
+
+    old, new = shop(10), App(*shop(20).actors, Review)
+    with old.open(store) as first:
+        assert quote(first, old) == 10
+        with new.open(store) as second:
+            assert (quote(second, new), quote(first, old)) == (20, 20)
+        assert quote(first, old) == 10
+
+
 def test_a_turn_under_way_ends_first_and_runs_once(store):
     gate = []
     old, new = shop(10, gate), shop(20, gate)

@@ -3,8 +3,11 @@
 Otherwise the parent process of a reloader, or an old cell of a notebook, would go on running old handlers.
 Each process holds a locked file in a folder, named after its place in line, its code and itself. The operating system
 unlocks the file if the process dies. A one-shot command has no file, so it comes before all the others.
+
+An edit may also add a type. So a process joins the line of each running App whose types are all among its own.
 """
 
+import copy
 import os
 import sys
 import zlib
@@ -16,6 +19,8 @@ from inturn.core import fingerprints
 from inturn.core.catalog import Catalog
 from inturn.core.ids import digest
 from inturn.core.throttles import is_built_in
+
+_TYPES = "types-"  # with the name of a process's file: the list of its types
 
 
 class Lock(Protocol):
@@ -57,12 +62,13 @@ def _code_of(catalog: Catalog) -> str:
 class Succession:
     """One process's place in line. `folder` belongs to one store, and must be writable only by its users."""
 
-    def __init__(self, folder: str, catalog: Catalog) -> None:
+    def __init__(self, folder: str, catalog: Catalog, *, is_guest: bool = False) -> None:
         types = sorted(type for type in catalog.types if not is_built_in(type))
         self._folder, self._prefix = folder, f"code-{digest(*types)[:16]}-"
         self._code = _code_of(catalog)
         self._name = ""
         self._lock: Lock | None = None
+        self._other_lines: list[Succession] = []
         os.makedirs(folder, 0o700, exist_ok=True)
         # Rule: a one-shot command does not get in line, and so never takes over.
         # Test: test_a_one_shot_command_never_takes_over[embedded]
@@ -76,6 +82,27 @@ class Succession:
             last = next((name.split("-")[2] for name in self._names()), 0)
             self._name = f"{self._prefix}{int(last) + 1:012}-{self._code}-{os.urandom(8).hex()}"
             self._lock = try_lock(self._path(self._name))
+        if is_guest:
+            return
+        with suppress(OSError):  # as on a full disk, where the store must still open
+            Path(self._path(_TYPES + self._name)).write_text(" ".join(types), "utf-8")
+        # Rule: new code takes the turns also if it has more types.
+        # Test: test_so_does_code_that_has_more_types[embedded]
+        for fewer in self._running_parts_of(frozenset(types)):
+            part = copy.copy(catalog)
+            part.types = {
+                type: spec for type, spec in catalog.types.items() if type in fewer or type not in types
+            }
+            self._other_lines.append(Succession(folder, part, is_guest=True))
+
+    def _running_parts_of(self, types: frozenset[str]) -> set[frozenset[str]]:
+        parts = set()
+        for file in Path(self._folder).glob(f"{_TYPES}*"):
+            with suppress(OSError, UnicodeError):  # its process has just left, or is still writing it
+                theirs = frozenset(file.read_text("utf-8").split())
+                if theirs and theirs < types and self._is_held(file.name.removeprefix(_TYPES)):
+                    parts.add(theirs)
+        return parts
 
     def is_superseded(self) -> bool:
         """Whether the last to open, of the processes that are still there, has other code than this one."""
@@ -87,6 +114,8 @@ class Succession:
         return False
 
     def leave(self) -> None:
+        for line in self._other_lines:
+            line.leave()
         if lock := self._lock:
             self._lock = None
             self._remove(self._name, lock)
@@ -110,6 +139,7 @@ class Succession:
         return os.path.join(self._folder, name)
 
     def _remove(self, name: str, lock: Lock) -> None:
-        with suppress(OSError):  # Windows removes no open file. There, releasing the lock does it
-            os.remove(self._path(name))
+        for file in (_TYPES + name, name):
+            with suppress(OSError):  # Windows removes no open file. There, releasing the lock does it
+                os.remove(self._path(file))
         lock.release()

@@ -89,6 +89,35 @@ def test_another_default_of_an_added_argument_is_barred():
     assert barred(adopt(record, with_fee(5)), with_fee(5)) == []
 
 
+def test_a_subclass_that_misses_its_bases_migration_is_barred():
+    def savings(base_version, own_version):
+        class Base(Actor, version=base_version, migrate=lambda state, _: {"amount": state["amount"] * 100}):
+            amount: int = 0
+
+        class Savings(Base, version=own_version, migrate=lambda state, _: state): ...
+
+        return App(Savings)
+
+    record = run(savings(1, 1))
+    assert barred(record, savings(2, 1)) == ["Savings"]
+    assert barred(record, savings(2, 2)) == barred(record, savings(2, 1), has_data=lambda _: False) == []
+    assert barred(run(savings(1, 1), record=adopt(record, savings(2, 1))), savings(2, 1)) == []
+    assert (
+        barred({"Savings": Setup()}, savings(2, 1)) == []
+    )  # an older store's states may be in the new shape
+
+
+def test_so_is_a_new_one_under_the_name_of_a_base_that_has_a_migration():
+    class Base(Actor, version=2, migrate=lambda state, _: state):
+        amount: int = 0
+
+    class Forgetful(Base, name="Base"): ...
+
+    class Careful(Base, name="Base", version=2, migrate=lambda state, _: state): ...
+
+    assert (barred(run(App(Base)), App(Forgetful)), barred(run(App(Base)), App(Careful))) == (["Base"], [])
+
+
 def test_a_new_type_is_barred_only_while_a_stored_one_is_missing():
     record = run(App(A, B))
     assert barred(record, App(A, B2)) == ["B2"]

@@ -7,7 +7,7 @@ import pytest
 
 from inturn import Actor, handler
 from inturn.core.catalog import Catalog
-from inturn.core.records import NEW_ACTOR, SECOND, Envelope, Wait
+from inturn.core.records import NEW_ACTOR, SECOND, ActorRecord, Envelope, Wait
 from inturn.core.turns import Turns
 
 HOUR = 3600 * SECOND
@@ -152,3 +152,23 @@ def test_a_migration_that_leaves_out_a_field_changes_nothing():
     assert (record.state, record.version) == (before.state, 1)
     assert "left out `count`" in record.trouble.reason
     assert after(Wider, Brief).version == 2  # `price` had its default, so nothing is lost
+
+
+@dataclass
+class Line:
+    item: str = ""
+    note: str = ""
+
+
+@pytest.mark.parametrize(("note", "is_kept"), [("fragile", False), ("", True)])
+def test_nor_does_one_that_leaves_out_a_field_of_a_record(note, is_kept):
+    def migrate(state, _):
+        return {"lines": {"7": [{"item": line["sku"]} for line in state["lines"]["7"]]}}
+
+    class Cart(Counter, name="C", version=2, migrate=migrate):
+        lines: dict[int, list[Line]] = {}
+
+    before = ActorRecord(json.dumps({"lines": {"7": [{"sku": "cup", "note": note}]}}), 1, 1)
+    record = take(Cart, before)[0]
+    assert record.version == (2 if is_kept else 1)
+    assert is_kept or "left out `lines['7'][0].note`" in record.trouble.reason

@@ -18,7 +18,7 @@ import pytest
 from pydantic import BaseModel, ConfigDict, Field, SecretStr
 from pydantic.alias_generators import to_camel
 
-from inturn import Actor, App, DefinitionError, IdConflict, handler
+from inturn import Actor, App, DefinitionError, IdConflict, InvalidValue, handler
 from inturn.core.codec import Codec
 from inturn.testing import Sandbox
 from tests.values.actors import PLACES, holder, refusal, trip
@@ -425,3 +425,34 @@ def test_a_changed_field_must_pass_its_validator():
         least[0] = 10
         assert [system.ask(Tank.add(key, 0)) for key in "ab"] == [5, 0]
         assert re.search(r"too low.*\$\.level", str(outcome(lambda: system.ask(Tank.add("a", 1)))), re.S)
+
+
+@pytest.mark.parametrize("path", ["one", "some[1]", "named.new"])
+def test_a_changed_part_of_a_field_must_pass_its_validator(path):
+    least = [0]
+
+    def high_enough(level):
+        assert level >= least[0], "too low"
+        return level
+
+    level = Annotated[int, p.AfterValidator(high_enough)]
+
+    class Tank(Actor):
+        one: level | None = None
+        some: list[level] = [5]
+        named: dict[str, level] = {"old": 5}
+
+        @handler
+        def put(self, amount: int) -> None:
+            if path == "one":
+                self.one = amount
+            elif path == "some[1]":
+                self.some[1:] = [amount]
+            else:
+                self.named["new"] = amount
+
+    least[0] = 10
+    with Sandbox(App(Tank)) as system:
+        system.ask(Tank.put("a", 20))  # the old 5 is not judged again
+        with pytest.raises(InvalidValue, match=rf"(?s)too low.*\$\.{re.escape(path)}"):
+            system.ask(Tank.put("a", 6))

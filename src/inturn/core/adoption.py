@@ -2,7 +2,8 @@
 
 Some mistakes would change a turn with no error. Without a link, its events are never published. Without a subclass,
 its rules are not applied. A renamed class reads every key as new, so that old ids run again. And another default
-of an `Added` argument changes the messages that wait.
+of an `Added` argument changes the messages that wait. A subclass inherits its base's new fields, but not the
+`migrate` that fills them.
 
 An App that adds to the record is recorded as it starts. Only `adopt` takes something out.
 """
@@ -44,6 +45,8 @@ class Setup(Struct, frozen=True, omit_defaults=True):
     apart_from: tuple[str, ...] = ()
     #: Only in format 2, in place of `subclasses`: the class and all its bases but inturn's own, with their modules.
     classes: tuple[str, ...] = ()
+    #: Its own version, and the highest of those of the user's base classes, or 0. Empty stands for (1, 0), or unknown.
+    versions: tuple[int, ...] = ()
 
 
 #: Every type that has been run, apart from the built-in ones.
@@ -95,6 +98,14 @@ def barred(record: Record, catalog: Catalog, has_data: HasData) -> dict[str, str
         if changed and not lacking:
             reasons[type] = (
                 f"{type} is run with another default of the Added argument {' and '.join(changed)}"
+            )
+        # Rule: nor one in which a base class has a new version, and its subclass would read old states unmigrated.
+        # Test: test_a_subclass_that_misses_its_bases_migration_is_barred
+        if _misses_a_migration(recorded, ours) and has_data(type):
+            reasons.setdefault(
+                type,
+                f"a base class of {type} has a new version, and {type} does not inherit its migration (give it "
+                f"version={ours.versions[0] + 1} and migrate= too)",
             )
     new = _new_types(record, catalog)
     # Rule: an App that lacks a stored type takes no turn of a new one, which may be that type renamed.
@@ -149,6 +160,10 @@ def with_app(record: Record, catalog: Catalog) -> Record:
     for type, ours in _setups(catalog).items():
         before = record.get(type, ours)
         apart = tuple(name for name in before.apart_from if name not in catalog.types)
+        if (
+            before.versions[:1] == ours.versions[:1]
+        ):  # old code that starts during a deploy must not bar the new
+            ours = replace(ours, versions=max(before.versions, ours.versions))
         after[type] = replace(ours, defaults=before.defaults | ours.defaults, apart_from=apart)
     return after
 
@@ -159,10 +174,27 @@ def _setups(catalog: Catalog) -> Record:
             _links(outlet.publisher for outlet in catalog.outlets_of(type)),
             _subclasses(spec.cls),
             {name: digest(value) for name, value in spec.added_arguments.items()},
+            versions=_versions(spec.cls),
         )
         for type, spec in catalog.types.items()
         if not is_built_in(type)
     }
+
+
+def _versions(cls: type[Actor]) -> tuple[int, ...]:
+    specs = (
+        vars(base).get("__inturn__") for base in cls.__mro__[1:] if not base.__module__.startswith("inturn.")
+    )
+    of_bases = [spec.state.version for spec in specs if spec and spec.state.fields]
+    versions = cls.__inturn__.state.version, max(of_bases, default=0)
+    return () if versions == (1, 0) else versions
+
+
+def _misses_a_migration(recorded: Setup, ours: Setup) -> bool:
+    if not (recorded.versions and ours.versions):
+        return False
+    (own_before, base_before), (own, base) = recorded.versions, ours.versions
+    return own <= own_before and base > (base_before or own)
 
 
 def _links(publishers: Iterable[str]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """An actor's fields, to and from what is stored, across versions of its class."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, get_origin
 
@@ -14,7 +14,17 @@ from inturn.core.codec import Codec
 from inturn.core.errors import DefinitionError, InvalidValue, NotUnderstood
 from inturn.core.fields import Fields
 from inturn.core.records import ActorRecord, Json
-from inturn.core.values.forms import Misfit, as_json_values, json_key, keep_exact, split, store
+from inturn.core.values.forms import (
+    Misfit,
+    as_json_values,
+    json_key,
+    keep_exact,
+    key_step,
+    members,
+    split,
+    store,
+)
+from inturn.core.values.shapes import judge_changes
 
 Migrate = Callable[[dict[str, Any], int], dict[str, Any]]
 Unknown = dict[str, msgspec.Raw]
@@ -80,7 +90,11 @@ class StateSpec:
             raise
         self._load, self._to_store = self._fields.load, self._fields.to_store
         self._added = frozenset(added)
-        self._validators = {field: check for field in fields if (check := _validators_of(fields[field]))}
+        self._validated = [
+            field
+            for field, codec in self._fields.codecs.items()
+            if any(part.judge for part in codec.shape.parts)
+        ]
         marks = {
             field: extra
             for field, annotation in fields.items()
@@ -146,7 +160,7 @@ class StateSpec:
             raise self._fields.explain(fields, error) from None
         # Rule: a field's new value must pass the validators in its annotation.
         # Test: test_a_changed_field_must_pass_its_validator
-        if self._validators:
+        if self._validated:
             self._validate_changes(split(self._initial) | split(before or "{}"), split(data))
         if unknown:
             data = store(split(data) | unknown)
@@ -155,12 +169,11 @@ class StateSpec:
         return data.decode(), needs
 
     def _validate_changes(self, before: Unknown, after: Unknown) -> None:
-        """An old value is not judged again, since a validator may depend on the time."""
-        for field, check in self._validators.items():
+        for field in self._validated:
             if field in after and before.get(field) != after[field]:
                 codec = self._fields.codecs[field]
                 try:
-                    check(codec.load(after[field]))
+                    judge_changes(codec.shape, before.get(field), after[field])
                 except Misfit as error:
                     raise codec.invalid(error) from None
 
@@ -173,7 +186,7 @@ class StateSpec:
 
     def adapt(self, record: ActorRecord) -> tuple[dict[str, Any], Unknown | None, list[str]]:
         """Load a state that another version of the class wrote. Also gives the methods that must complete it."""
-        stored = split(self._migrated(record))
+        stored = split(migrated := self._migrated(record))
         unknown = {field: value for field, value in stored.items() if field not in self.fields}
         # Rule: code that lacks an `Added` field that is in use takes no turn.
         # Test: test_older_code_takes_no_turn_while_an_added_field_is_in_use
@@ -190,11 +203,14 @@ class StateSpec:
             )
         known = store(split(self._initial) | {field: stored[field] for field in stored.keys() - unknown})
         try:
-            return asdict(self._load(known)), unknown, list(methods)
+            fields = asdict(self._load(known))
         except msgspec.ValidationError as error:
             lost = _UNKNOWN_FIELD.fullmatch(str(error))
             why = f"writing it would drop `{lost[2]}.{lost[1]}`" if lost else str(error)
             raise self._needs_migration(why) from None
+        if migrated is not record.state:
+            self._check_nothing_is_reset(record, migrated, fields)
+        return fields, unknown, list(methods)
 
     def _migrated(self, record: ActorRecord) -> str | bytes:
         if record.version > self.version:
@@ -206,21 +222,21 @@ class StateSpec:
             return record.state
         try:
             state = {**self._migrate(msgspec.json.decode(record.state), record.version)}
-            migrated = store(as_json_values(state, keep_exact, json_key))
+            return store(as_json_values(state, keep_exact, json_key))
         except Exception as error:
             raise NotUnderstood(
                 f"migrating {self.name} from version {record.version} failed: {error!r}"
             ) from error
-        stored, initial = msgspec.json.decode(record.state), msgspec.json.decode(self._initial)
-        left_out = (self.fields.keys() & stored.keys()) - state.keys()
+
+    def _check_nothing_is_reset(self, record: ActorRecord, migrated: str | bytes, fields: Any) -> None:
+        stored, given = msgspec.json.decode(record.state), msgspec.json.decode(migrated)
         # Rule: a field that `migrate` leaves out is neither reset nor kept, since either could be wrong.
         # Test: test_a_migration_that_leaves_out_a_field_changes_nothing
-        if lost := [field for field in left_out if stored[field] != initial[field]]:
+        if lost := [path.removeprefix(".") for path in _reset(stored, given, fields, "")]:
             raise NotUnderstood(
-                f"migrating {self.name} from version {record.version} left out {_list(lost)}, which would lose "
-                f'what is stored. Return every field, as in {{..., "{min(lost)}": state["{min(lost)}"]}}'
+                f"migrating {self.name} from version {record.version} left out {_list(lost[:5])}, which would "
+                "lose what is stored. Return every field, also of the records inside the state"
             )
-        return migrated
 
     def _needs_migration(self, why: str) -> NotUnderstood:
         return NotUnderstood(
@@ -229,13 +245,19 @@ class StateSpec:
         )
 
 
-def _validators_of(annotation: Any) -> Callable[[Any], None] | None:
-    extras = annotation.__metadata__ if get_origin(annotation) is Annotated else ()
-    if not any(type(extra).__name__ == "AfterValidator" for extra in extras):
-        return None
-    from inturn.core.values.rechecking import checker_of  # it imports Pydantic
-
-    return checker_of(extras)
+def _reset(stored: Any, given: Any, loaded: Any, path: str) -> Iterator[str]:
+    """The paths, at any depth, at which `migrate` has given nothing and a default has replaced a stored value."""
+    if type(stored) is type(given) is list and isinstance(loaded, list | tuple):
+        for at, same in enumerate(zip(stored, given, loaded, strict=False)):
+            yield from _reset(*same, f"{path}[{at}]")
+    elif type(stored) is type(given) is dict:
+        for key, value in (members(loaded) or {}).items():
+            if (name := key if type(key) is str else json_key(key)) not in stored:
+                continue
+            if name in given:
+                yield from _reset(stored[name], given[name], value, path + key_step(name))
+            elif stored[name] != msgspec.json.decode(store(value)):
+                yield path + key_step(name)
 
 
 def _list(fields: Any) -> str:

@@ -26,7 +26,7 @@ from inturn.core.values.forms import (
 )
 from inturn.core.values.rechecking import LoadedFields, Recheck, checker_of
 from inturn.core.values.records import Dataclass, Record, run_users_code
-from inturn.core.values.shapes import Data, Shape, Source, Wrapper
+from inturn.core.values.shapes import Data, Shape, Source, Wrapper, is_old
 from inturn.core.values.validation import Validator, checks_in, role_of
 
 _LOADED = "_inturn_loaded"
@@ -178,7 +178,7 @@ class Validated(Wrapper):
         self.validator, self._in_model = Validator(annotation), in_model
         self._roles = {"after"} if extras is None else set(map(role_of, extras)) - {""}
         self._checks = [check for extra in extras or [] for check in checks_in(extra)]
-        self._judge = None if in_model else checker_of(extras or ())
+        self.judge = None if in_model else checker_of(extras or ())
         self._checkers: dict[type, Validator] = {}
         self.advice = _AFTER_A_VALIDATOR if self._roles & {"after", "before"} else ""
 
@@ -220,8 +220,8 @@ class Validated(Wrapper):
     def read(self, data: Data, source: Source) -> Any:
         if source is not Source.INPUT:
             value = self.inner.load(data, source)
-            if source is Source.OUTBOX and self._judge:
-                self._judge(value)
+            if source is Source.OUTBOX and self.judge and not is_old(self, value):
+                self.judge(value)
             return value
         if self._is_simple and not self._roles & {"before", "choose"}:
             return self.validator.python(self.inner.fit(self.inner.load(data, source), False))

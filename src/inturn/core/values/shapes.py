@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -16,6 +18,7 @@ from msgspec import Raw
 from inturn.core.values.forms import (
     Misfit,
     as_json_values,
+    canonical,
     check_finite,
     is_model,
     members,
@@ -51,6 +54,8 @@ class Shape:
     has_rules = False
     #: Python's `==` sees all that one of its values could lose in JSON. If so, its trial is quicker.
     has_exact_equality = True
+    #: Runs those validators that convert nothing, on one of its values.
+    judge: Callable[[Any], None] | None = None
 
     def __init__(self, annotation: Any) -> None:
         self.annotation = annotation
@@ -117,6 +122,33 @@ def reachable(shapes: Iterable[Shape]) -> list[Shape]:
                 seen.add(child)
                 found.append(child)
     return found
+
+
+#: While it is set, each `judge` passes over what is in the set. If the flag is true, it adds its value first.
+_old_values: ContextVar[tuple[set[tuple[Shape, bytes]], bool]] = ContextVar("inturn_old_values")
+
+
+def judge_changes(shape: Shape, before: Data | None, after: Data) -> None:
+    """Let the validators, at any depth, judge what `after` holds and `before` did not. Raises `Misfit`."""
+    old: set[tuple[Shape, bytes]] = set()
+    token = _old_values.set((old, True))
+    try:
+        if before is not None:
+            with suppress(Misfit):  # it has the form from before a migration
+                shape.load(before, Source.OUTBOX)
+        _old_values.set((old, False))
+        shape.load(after, Source.OUTBOX)
+    finally:
+        _old_values.reset(token)
+
+
+def is_old(shape: Shape, value: Any) -> bool:
+    """An old value is not judged again, since a validator may depend on the time."""
+    old, is_reading_them = _old_values.get((set(), False))
+    entry = shape, canonical(value)
+    if is_reading_them:
+        old.add(entry)
+    return entry in old
 
 
 class Wrapper(Shape):

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
+from inturn.core import limits
 from inturn.core.actor import Actor
 from inturn.core.awaiting import EventLoop
 from inturn.core.catalog import Catalog
@@ -82,7 +83,7 @@ class App:
         """
         from inturn.client.system import System
 
-        return System(self._engine(os.fspath(url), run, threads), self._catalog)
+        return System(self._engine(as_text(url), limits.checked_switch("run", run), threads), self._catalog)
 
     def open_async(self, url: str | os.PathLike[str], run: bool = True, *, threads: int = 32) -> AsyncSystem:
         """`open` for asyncio. The errors of `open` are raised when the result is awaited or entered.
@@ -121,8 +122,8 @@ class App:
         from inturn.core.turns import refuse_inside_a_turn
 
         refuse_inside_a_turn()
-        if not (mover := mover_for(os.fspath(url))).exists():
-            raise InvalidValue(f"there is no store at {shown_url(os.fspath(url))}")
+        if not (mover := mover_for(url := as_text(url))).exists():
+            raise InvalidValue(f"there is no store at {shown_url(url)}")
         return mover.adopt(self._catalog)
 
     async def adopt_async(self, url: str | os.PathLike[str]) -> list[str]:
@@ -150,6 +151,10 @@ class App:
         """
         from inturn.links.incoming import own_message
 
+        if not isinstance(text, str | bytes | bytearray | memoryview):
+            raise InvalidValue(
+                f"`text` must be what `to_json` gave, as str or bytes, not a {type(text).__name__}"
+            )
         return own_message(text, self._catalog)
 
     def _engine(self, url: str, run: bool, threads: int) -> Engine:
@@ -157,8 +162,8 @@ class App:
             from inturn.engines.aws.engine import open_stack
 
             return open_stack(stack, self._catalog)
-        if threads < 1:
-            raise InvalidValue(f"`threads` must be 1 or more, not {threads}")
+        if not isinstance(threads, int) or threads < 1:
+            raise InvalidValue(f"`threads` must be 1 or more, as a whole number, not {threads!r:.80}")
         if is_postgres(url):
             from inturn.engines.postgres.engine import PostgresEngine
 
@@ -192,7 +197,17 @@ def _event_loop() -> EventLoop:
 
 def catalog_of(app: App) -> Catalog:
     """An app's types and handlers, for tooling that builds an engine itself."""
+    if not isinstance(app, App):
+        raise InvalidValue(f"expected an App, as in App(Account), not {app!r:.80}")
     return app._catalog
+
+
+def as_text(place: str | os.PathLike[str], rule: str = _STORES) -> str:
+    """A store's URL or a file's path. `rule` says in an error what it should be."""
+    text = os.fspath(place) if isinstance(place, os.PathLike) else place
+    if not isinstance(text, str) or "\0" in text:
+        raise InvalidValue(f"{rule}, not {shown_url(repr(place)):.200}")
+    return text
 
 
 def as_one_shot(app: App) -> App:
@@ -223,9 +238,9 @@ def back_up(url: str, target: str) -> None:
         raise InvalidValue(
             "backup copies a SQLite file. A stack's table has point-in-time recovery: restore it in DynamoDB"
         )
-    from inturn.engines.sqlite import moving
+    from inturn.engines.sqlite import database
 
-    moving.back_up(url, target)
+    database.backup(url, target)
 
 
 def redrive_store(url: str) -> int:
@@ -355,7 +370,8 @@ def is_path(url: str) -> bool:
     Args:
         url: What the user gave as a store.
     """
-    return bool(url) and not re.search(r"://|^aws:|^postgres\S*:|\b(dbname|password)=", url, re.IGNORECASE)
+    mistyped = r"://|^(aws|file|sqlite|postgres\S*):|\b(dbname|password)=|^\s|\s$"
+    return bool(url) and not re.search(mistyped, url, re.IGNORECASE)
 
 
 class MissingExtra(InturnError, ImportError):

@@ -33,6 +33,15 @@ def test_only_the_owner_may_read_a_store_its_side_files_and_its_copies(path, tmp
     assert {*modes.values(), (tmp_path / "copy").stat().st_mode & 0o077} == {0}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="files have no such modes there")
+@pytest.mark.parametrize(("before", "after"), [(0o644, 0o640), (0o664, 0o660), (0o666, 0o666)])
+def test_an_upgrade_hides_a_store_from_other_users(path, before, after):
+    shutil.copy(Path(__file__).parents[1] / "compatibility/format2/store.sqlite", path)
+    os.chmod(path, before)
+    with closing(database.connect(path)):
+        assert {os.stat(f"{path}{side}").st_mode & 0o777 for side in ("", "-wal", "-shm")} == {after}
+
+
 @pytest.mark.parametrize("run", [True, False])
 def test_an_idle_stores_own_file_has_every_commit(path, limit, run):
     limit(CHECKPOINT_AFTER=0.01)

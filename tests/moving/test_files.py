@@ -269,6 +269,8 @@ def test_the_commands(small, target, tmp_path, monkeypatch):
     assert "from this archive before" in run("import", file, "--store", target, code=1)
     assert json.loads(run("unseal", "--store", small, "--json"))["was_sealed"]
     assert json.loads(run("check", "--store", target, "--json"))["ok"]
+    assert "is a backup" in run("copy", target, tmp_path / "third.db", code=1)
+    run("unseal", "--store", target)
     with monkeypatch.context() as patched:
         patched.setattr(FileMover, "fill", Mock(side_effect=KeyboardInterrupt))
         said = run("copy", target, tmp_path / "third.db", code=130)

@@ -1,11 +1,14 @@
 """A restore repeats outside calls, and each has the key that it had before."""
 
 import random
+import shutil
+import sqlite3
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -172,6 +175,7 @@ class OnFile:
         if self.way == "archive":
             import_store(path, self.folder / "kept", unseal=True)
         elif self.way == "copy":
+            unseal_store(self.folder / "kept")
             copy_store(self.folder / "kept", path)
         else:
             unseal_store((self.folder / "kept").rename(path))
@@ -365,12 +369,29 @@ def test_an_imported_archive_takes_no_turn_until_it_is_unsealed(engine, request,
     assert outside.paid == {"charge": 1}
 
 
-def test_a_backup_takes_no_turn_until_it_is_unsealed(tmp_path):
+def vacuum_into(store, target):
+    db = sqlite3.connect(store)
+    db.execute("VACUUM INTO ?", [target])
+    db.close()
+
+
+def test_a_backup_of_an_older_format_is_sealed_as_it_is_upgraded(tmp_path):
+    old = shutil.copy(Path(__file__).parents[1] / "compatibility/format2/store.sqlite", tmp_path)
+    vacuum_into(old, kept := str(tmp_path / "kept.db"))  # like the backups of that format, it has no WAL
+    assert (FileMover(old).mark().stage, FileMover(kept).mark().is_backup) == ("open", True)
+    assert unseal_store(kept) and FileMover(kept).mark().stage == "open"
+
+
+@pytest.mark.parametrize("make", [back_up, vacuum_into], ids=["backup", "vacuum"])
+def test_a_backup_takes_no_turn_until_it_is_unsealed(tmp_path, make):
     outside.reset()
     live, kept = str(tmp_path / "live.db"), str(tmp_path / "kept.db")
     with app.open(live) as system:
         system.send(Payout.pay("ann", "charge"), after=3600)
-        back_up(live, kept)
+        make(live, kept)
+    with pytest.raises(StoreError, match=r"is a backup.*inturn unseal"):
+        copy_store(kept, tmp_path / "copy.db")
+    assert not (tmp_path / "copy.db").exists()
     with later(hours=2):
         with app.open(kept) as system:
             assert system.status().timers == 1

@@ -55,7 +55,7 @@ def due_time(now: int, after: Delay) -> int:
             )
         after = after - as_datetime(now)
     seconds = after.total_seconds() if isinstance(after, timedelta) else after
-    if not isinstance(seconds, int | float) or seconds != seconds:
+    if not isinstance(seconds, int | float) or seconds != seconds or type(seconds) is bool:
         raise InvalidValue(f"`after` must be a timedelta, a number of seconds or a datetime, not {after!r}")
     limits.DELAY.check(seconds)
     return now + round(max(seconds, 0) * SECOND)

@@ -36,6 +36,13 @@ class Limit(NamedTuple):
         return text
 
 
+def checked_switch(name: str, value: bool) -> bool:
+    """Text, as from an environment variable, is refused: Python takes "false" for true."""
+    if isinstance(value, str | bytes):
+        raise InvalidValue(f"`{name}` must be True or False, not the text {value!r:.80}")
+    return bool(value)
+
+
 KEY = Limit("a key", 512, "bytes")
 ID = Limit("an id", 256, "bytes")
 NAME = Limit("a name", 128, "bytes")

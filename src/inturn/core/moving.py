@@ -138,7 +138,7 @@ class MarkChange(Struct, frozen=True):
 def of_backup(mark: Mark) -> Mark:
     """The mark of a backup of a store that has this one."""
     # Rule: a backup is sealed, or a look into it would fire its timers.
-    # Test: test_a_backup_takes_no_turn_until_it_is_unsealed
+    # Test: test_a_backup_takes_no_turn_until_it_is_unsealed[backup]
     if mark.stage == "open":
         return replace(mark, stage="sealed", is_backup=True)
     return mark

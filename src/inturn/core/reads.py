@@ -7,8 +7,8 @@ from inturn.core.records import ReceiptRecord, Ref
 
 def check_limit(limit: int) -> None:
     """`limit` is how many entries a read may return."""
-    if not isinstance(limit, int) or limit < 0:
-        raise InvalidValue(f"`limit` must be a whole number from 0, not {limit!r:.80}")
+    if not isinstance(limit, int) or isinstance(limit, bool) or not 0 <= limit < 2**63:
+        raise InvalidValue(f"`limit` must be a whole number from 0, below 2**63, not {limit!r:.80}")
 
 
 def check_after_key(after: str) -> str:

@@ -14,8 +14,9 @@ import os
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
-from inturn.app import App, mover_for
+from inturn.app import App, as_text, catalog_of, mover_for
 from inturn.core.errors import InvalidValue
+from inturn.core.limits import checked_switch
 from inturn.core.moving import Mover, Progress
 from inturn.core.turns import refuse_inside_a_turn
 from inturn.core.urls import shown_url
@@ -42,6 +43,7 @@ __all__ = [
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _Place = str | os.PathLike[str]
+_FILE = "an archive is named by its path"
 
 
 def export_store(
@@ -62,7 +64,9 @@ def export_store(
         InvalidValue: There is no such store, or `file` exists.
         StoreError: The store is in use, is damaged, or cannot be read.
     """
-    return copying.export(_existing(url), os.fspath(file), seal, progress or _silent)
+    return copying.export(
+        _existing(url), as_text(file, _FILE), checked_switch("seal", seal), progress or _silent
+    )
 
 
 def import_store(
@@ -85,7 +89,8 @@ def import_store(
         StoreError: The store is not empty, is in use, or cannot be written.
         OSError: The archive cannot be read.
     """
-    return copying.import_(_mover(url), os.fspath(file), progress or _silent, unseal=unseal)
+    unseal = checked_switch("unseal", unseal)
+    return copying.import_(_mover(url), as_text(file, _FILE), progress or _silent, unseal=unseal)
 
 
 def copy_store(source: _Place, target: _Place, *, progress: Progress | None = None) -> Transfer:
@@ -101,7 +106,7 @@ def copy_store(source: _Place, target: _Place, *, progress: Progress | None = No
 
     Raises:
         InvalidValue: There is no such source, or it is the target.
-        StoreError: The source is in use or was copied elsewhere, or the target is not empty.
+        StoreError: The source is in use, is a sealed backup or was copied elsewhere, or the target is not empty.
     """
     return copying.copy(_existing(source), _mover(target), progress or _silent)
 
@@ -141,12 +146,13 @@ def check_store(
         InvalidValue: There is no such store.
         StoreError: `repair` was asked of a store that is sealed, or of a stack whose mailbox is not empty.
     """
-    return checking.check(_existing(url), repair, progress or _silent, app._catalog if app else None)
+    catalog = None if app is None else catalog_of(app)
+    return checking.check(_existing(url), checked_switch("repair", repair), progress or _silent, catalog)
 
 
 def _mover(url: _Place) -> Mover:
     refuse_inside_a_turn()
-    return mover_for(os.fspath(url))
+    return mover_for(as_text(url))
 
 
 def _existing(url: _Place) -> Mover:

@@ -144,6 +144,10 @@ def copy(source: Mover, target: Mover, progress: Progress) -> Transfer:
     if is_part_of_store(target.url, source.url):
         raise InvalidValue(f"{source.url} cannot be copied onto itself, or onto one of its side files")
     mark, there = _mark_of_source(source, target), target.mark()
+    # Rule: a backup is not copied until it is unsealed, since the copy would fire its timers beside the live store.
+    # Test: test_a_backup_takes_no_turn_until_it_is_unsealed[backup]
+    if mark.is_backup and not mark.copied_to:
+        raise refusal(source.url, mark)
     # This is checked first, so that a mistake in the target does not stop the source.
     may_be_a_repeat = mark.is_sealed and there.digest
     if not may_be_a_repeat:

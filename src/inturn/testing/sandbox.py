@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from inturn.app import App
+from inturn.app import App, catalog_of
 from inturn.client.system import System
 from inturn.client.ticket import Ticket
 from inturn.core.actor import ActorSpec
@@ -81,9 +81,9 @@ class Sandbox(System):
         resources: Callable[[], Any] | None = None,
         links: bool = False,
     ) -> None:
-        if start.tzinfo is None:
+        if not isinstance(start, datetime) or start.tzinfo is None:
             raise InvalidValue("`start` needs a time zone, such as datetime(2030, 1, 1, tzinfo=UTC)")
-        catalog = copy.copy(app._catalog.for_a_test(resources))
+        catalog = copy.copy(catalog_of(app).for_a_test(resources))
         catalog.keeps_events = True
         # Rule: a test calls no real listener, such as one that sends mail, unless it asks to.
         # Test: test_a_sandbox_keeps_events_and_calls_no_link_unless_asked

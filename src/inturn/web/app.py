@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from inturn import AsyncSystem, InturnError, System, toolkit
+from inturn import AsyncSystem, InturnError, InvalidValue, System, toolkit
 from inturn.web import api, inspector
 from inturn.web.api import openapi
 from inturn.web.api.metrics import Metrics
@@ -52,6 +52,8 @@ def create_app(
     Raises:
         InvalidValue: A token or a host is malformed, the tokens are equal, or `hosts` has nothing to guard it.
     """
+    if not isinstance(system, System | AsyncSystem):
+        raise InvalidValue(f"expected what `app.open` or `app.open_async` returns, not {system!r:.80}")
     token = os.environ.get("INTURN_TOKEN", "") if token is None else token
     read_token = os.environ.get("INTURN_READ_TOKEN", "") if read_token is None else read_token
     access, metrics = Access(token, hosts, own_auth, read_token), Metrics()

@@ -22,11 +22,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from inturn.core.codec import encode
 from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.formats import FORMAT
+from inturn.core.moving import Mark, of_backup
 from inturn.engines.local.logs import log
 from inturn.engines.sqlite import limits, schema
-from inturn.engines.sqlite.files import StoreFiles, StoreGone, make_private
+from inturn.engines.sqlite.files import StoreFiles, StoreGone, hide_from_others, make_private
 
 _WAIT_FOR_READERS_MS = 3000
 IN_MEMORY = ":memory:"
@@ -172,7 +176,7 @@ def connect(path: str) -> Connection:
             return db
         with closing(db), as_store_errors(path):
             if lock_out_others(db):
-                schema.migrate(db)
+                _migrate(db, path)
                 db.execute("COMMIT")
                 continue
         if time.monotonic() > give_up_at:
@@ -221,7 +225,9 @@ def _open(path: str) -> tuple[Connection, int]:
             cached_statements=256,
         )
         try:
-            _format_of(db, path)  # refuses another file before the settings change it
+            # This refuses another file before the settings change it.
+            if _format_of(db, path):
+                _seal_if_backup(db, path)
             for setting in _SETTINGS:
                 execute_when_unlocked(db, setting)
             format = _format_of(db, path)  # in a new file, only a read makes SQLite open the side files
@@ -239,10 +245,45 @@ def _open(path: str) -> tuple[Connection, int]:
             raise
 
 
-def backup(path: str, target: str, finish: Callable[[sqlite3.Connection], None]) -> None:
-    """Copy the store as of one commit. `target` appears only once it is complete, and `finish` has changed it."""
+def read_mark(db: sqlite3.Connection) -> Mark:
+    """A file's place in a move. It is closed to use only while no other connection has it open, so read this once."""
+    row = execute_when_unlocked(db, "SELECT value FROM settings WHERE name='move'").fetchone()
+    return msgspec.json.decode(row[0], type=Mark) if row else Mark()
+
+
+def write_mark(db: sqlite3.Connection, mark: Mark) -> None:
+    execute_when_unlocked(db, "REPLACE INTO main.settings VALUES ('move', ?)", encode(mark).decode())
+
+
+def _seal_if_backup(db: Connection, path: str) -> None:
+    """A store is always in WAL mode. One that is not was made by `VACUUM INTO`, or by an earlier `inturn backup`."""
+    if _is_in_wal_mode(db):
+        return
+    execute_when_unlocked(db, "BEGIN EXCLUSIVE")
+    # Rule: a backup that came with no seal gets one before its first use.
+    # Test: test_a_backup_takes_no_turn_until_it_is_unsealed[vacuum]
+    if not _is_in_wal_mode(db):  # another process may have been quicker
+        if _format_of(db, path) < FORMAT:
+            _migrate(db, path)
+        write_mark(db, of_backup(read_mark(db)))
+    db.execute("COMMIT")
+
+
+def _is_in_wal_mode(db: Connection) -> bool:
+    return bool(execute_when_unlocked(db, "PRAGMA journal_mode").fetchone()[0] == "wal")
+
+
+def _migrate(db: Connection, path: str) -> None:
+    schema.migrate(db)
+    hide_from_others(path)
+
+
+def backup(path: str, target: str) -> None:
+    """Copy the store as of one commit. `target` appears only once it is complete, and sealed."""
     if not os.path.exists(path):
         raise InvalidValue(f"there is no store at {path}")
+    if not target:
+        raise InvalidValue("name a file for the backup")
     for taken in filter(os.path.lexists, (target, f"{target}-wal")):
         raise InvalidValue(f"{taken} exists already; name a new file")
     with (
@@ -257,7 +298,7 @@ def backup(path: str, target: str, finish: Callable[[sqlite3.Connection], None])
             # Leave WAL mode. In it, a full disk would be met only while closing, where SQLite reports no error.
             copy.execute("PRAGMA journal_mode=DELETE")
             copy.execute("DELETE FROM runners")  # no process owns a type in the copy
-            finish(copy)
+            write_mark(copy, of_backup(read_mark(copy)))
         os.replace(partial, target)
 
 

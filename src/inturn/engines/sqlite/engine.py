@@ -17,7 +17,6 @@ from inturn.engines.local.logs import log
 from inturn.engines.sqlite import database, erasing
 from inturn.engines.sqlite.loop import Loop
 from inturn.engines.sqlite.runner import Request, Submission, Waves
-from inturn.engines.sqlite.seal import read_mark
 from inturn.engines.sqlite.store import SqliteStore
 
 # SQLite keeps its record of file locks per process. A forked child inherits that record and not the locks,
@@ -46,7 +45,7 @@ class SqliteEngine(SqliteStore):
     def _check_mark(self, run: bool) -> bool:
         """Return whether to take turns."""
         with database.as_store_errors(self._path):
-            self._mark = read_mark(self._db)
+            self._mark = database.read_mark(self._db)
         # Rule: a file that is half imported cannot be opened.
         # Test: test_a_killed_copy_leaves_the_target_unusable_until_it_is_run_again
         if self._mark.is_importing:

@@ -214,6 +214,15 @@ def make_private(path: str) -> None:
         os.close(os.open(os.path.realpath(path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
 
+def hide_from_others(path: str) -> None:
+    """Formats 1 and 2 let every user read a new store. One that they may also write is shared on purpose."""
+    with suppress(OSError):  # it belongs to another user
+        # Rule: an upgrade ends that.
+        # Test: test_an_upgrade_hides_a_store_from_other_users[420-416]
+        if not (mode := os.stat(path).st_mode) & 0o002:
+            os.chmod(path, mode & 0o7770)
+
+
 def _inode(path: str) -> int:
     """The number of the file at `path`, or 0. No other file can get the number of one that is still open."""
     try:

@@ -7,13 +7,14 @@ from contextlib import closing, contextmanager
 
 from inturn.core import adoption, moving
 from inturn.core.catalog import Catalog
+from inturn.core.errors import StoreError
 from inturn.core.moving import Fact, Mark, MarkChange, Mover, Source, StoreInfo, Survey
 from inturn.core.records import NEW_ACTOR, Envelope, Ref
 from inturn.engines.sqlite import app_record, database, importing, rows
 from inturn.engines.sqlite.commit import Commit
+from inturn.engines.sqlite.database import Connection, read_mark, write_mark
 from inturn.engines.sqlite.queries import Queries
 from inturn.engines.sqlite.rows import MOVED, WAITING
-from inturn.engines.sqlite.seal import alone, read_mark, write_mark
 
 # Rows at a time. One receipt with its sends may have 300 KB.
 _PAGE = 200
@@ -144,9 +145,16 @@ class FileMover(Mover):
             commit.finish()
 
 
-def back_up(path: str, target: str) -> None:
-    """Copy the store as of one commit. The copy is sealed before it appears."""
-    database.backup(path, target, lambda copy: write_mark(copy, moving.of_backup(read_mark(copy))))
+@contextmanager
+def alone(path: str) -> Iterator[Connection]:
+    """A write transaction on the only connection to a file. Raises StoreError if there is another."""
+    with closing(database.connect(path)) as db, database.as_store_errors(path):
+        if not database.lock_out_others(db):
+            raise StoreError(
+                f"{path} is in use, and was left as it is. Stop every process that has it open, then run this again"
+            )
+        yield db
+        db.execute("COMMIT")
 
 
 def _pages(db: sqlite3.Connection, sql: str) -> Iterator[list[int]]:

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from inturn import InvalidValue
+from inturn.toolkit import limits
 from inturn.web.exchange import header_values
 from inturn.web.responses import problem_of
 
@@ -95,6 +96,8 @@ class Access:
     """The checks of one server. An empty token is one that is not set."""
 
     def __init__(self, token: str, hosts: Iterable[str], own_auth: bool, read_token: str = "") -> None:
+        if not (isinstance(token, str) and isinstance(read_token, str)):
+            raise InvalidValue("a token must be a str")
         token, read_token = token.strip(), read_token.strip()
         if not ((both := token + read_token).isascii() and both.isprintable()):
             raise InvalidValue("the token must be printable ASCII, since it travels in a header")
@@ -102,7 +105,7 @@ class Access:
             raise InvalidValue("INTURN_READ_TOKEN must differ from INTURN_TOKEN")
         self._token, self._read_token = token.encode(), read_token.encode()
         self.has_token = bool(both)
-        self._own_auth = own_auth
+        self._own_auth = limits.checked_switch("own_auth", own_auth)
         self._hosts = {host.lower() for host in ([hosts] if isinstance(hosts, str) else hosts)}
         for host in self._hosts:
             if not _name(host):

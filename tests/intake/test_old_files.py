@@ -125,7 +125,7 @@ def test_it_can_be_undone_and_applied_as_it_is_read_today(old):
         vocabulary, content, options = FILES[name]
         assert undo(old, content, vocabulary, name, **options, **flags).ok
     again(old, "fees.csv", columns={"fee": "Fee"}, batch="fees.csv")
-    again(old, "jalali.csv", calendar="jalali", batch="jalali.csv", cents=False)
+    again(old, "jalali.csv", calendar="jalali", batch="jalali.csv")
     assert (str(totals(old)["fees"]), totals(old)["jalali"]) == ("43.90", 800)
 
 

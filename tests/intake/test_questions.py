@@ -372,8 +372,8 @@ UNPROVED = {
         "amount_cents\n50\n", BANK + " --column amount=amount_cents", "cents",
         [("--cents", "Row 1 adds 0.50", "0.50"), ("--no-cents", "Row 1 adds 50.", "50")],
     ),
-    "cents by the numbers, with fees and balances": (
-        "Amount,Fee,Balance\n12550,50,12500\n-1999,0,10501\n", BANK + " --column fee=Fee", "cents",
+    "cents with fees and balances": (
+        "Pence,Fee,Balance\n12550,50,12500\n-1999,0,10501\n", BANK + " --column amount=Pence --column fee=Fee", "cents",
         [("--cents", "+125.00 in 1 row, -19.99", "105.01"), ("--no-cents", "+12500 in 1 row, -1999", "10501")],
     ),
     "two sides with unknown headers": (
@@ -410,12 +410,13 @@ def test_a_question_that_the_file_cannot_settle_shows_what_each_answer_books(nam
     "content",
     [
         "Amount\n125.50\n300\n",
+        "Amount\n1000\n400\n",
         'Amount\n"1,200,000"\n300\n',
         "Amount\n$125\n$300\n",
         "Amount,Currency\n500,JPY\n",
     ],
 )
-def test_numbers_that_cannot_be_cents_raise_no_question(content):
+def test_numbers_alone_raise_no_question_about_cents(content):
     assert read(content, **SIGNED)
 
 

@@ -47,8 +47,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
         keep_rows: The rows that are right as they stand, although they raise a question.
         keep_keys: Keys that look alike are different ones.
         as_before: Read the file with the options that the store remembers for it.
-        cents: Whether amounts, fees and balances are in hundredths. By default they are not, but whole numbers
-            may raise a question.
+        cents: Whether amounts, fees and balances are in hundredths. By default they are not, but a header
+            that speaks of cents raises a question.
 
     Raises:
         BadFile: A value is invalid, or `type` and `positive` contradict each other.

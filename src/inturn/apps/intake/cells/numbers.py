@@ -60,7 +60,6 @@ class NumberSurvey:
         """`kind_words` are the folded words of `--kind`."""
         self._kind_words = kind_words
         self.words: dict[str, None] = {}  # those beside amounts, such as "Cr"
-        self.is_bare = True  # see `Reading`
         self._proof: dict[str, str] = {}  # a mark, and a cell that can be read with that mark alone
         self._doubt: dict[str, str] = {}  # a mark, and a cell like 1,200 in which it might be either
         self.currencies: dict[str, str] = {}  # each currency sign, and a cell that has it
@@ -88,7 +87,6 @@ class NumberSurvey:
                     self.words[word] = None
             if parts is None:
                 continue
-            self.is_bare = self.is_bare and cell.isascii() and cell.lstrip("-+").isdigit()
             if sign := _currency(parts) or currency:
                 self.currencies.setdefault(sign, cell)
             digits = parts["digits"]

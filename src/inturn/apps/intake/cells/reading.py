@@ -57,7 +57,6 @@ class Reading:
     decimal_mark: str = "."
     read_date: Callable[[str], datetime] = datetime.fromisoformat
     has_currency_signs: bool = False
-    is_bare: bool = False  # every number is only digits and a minus, as a program writes cents
     has_negatives: bool = False
     has_words: bool = False  # some amount has a word such as "Cr" beside it
     negative_fees: frozenset[int] = frozenset()  # the fee columns in which a charge is negative

@@ -111,7 +111,6 @@ def survey(table: Table, reading: Reading, vocabulary: Vocabulary, options: Opti
         questions=questions,
         decimal_mark=mark,
         read_date=read_date,
-        is_bare=numbers.is_bare,
         has_currency_signs=bool(numbers.currencies),
         negative_fees=frozenset(index for index, signs in fees.items() if signs.are_mostly_negative(mark)),
         splits=splits,

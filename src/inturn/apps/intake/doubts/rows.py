@@ -7,8 +7,7 @@ from itertools import islice
 from string import ascii_letters
 
 from inturn.apps.intake.cells import hints
-from inturn.apps.intake.cells.numbers import is_currency
-from inturn.apps.intake.cells.respell import RIAL, TOMAN, plain_digits
+from inturn.apps.intake.cells.respell import plain_digits
 from inturn.apps.intake.cells.words import fold_kind, plain_words
 from inturn.apps.intake.doubts.columns import is_net
 from inturn.apps.intake.errors import listed, quoted
@@ -28,7 +27,6 @@ from inturn.apps.intake.vocabulary import Effect
 _SHOWN = 5
 _MOST_SUMS = 4
 _CHUNK_KEYS = 2_000
-_NO_CENTS = {"CLP", "IRR", "IRT", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF", RIAL, TOMAN}
 # Cyrillic and Greek letters that look like Latin ones, in lower or in upper case.
 _LATIN = str.maketrans("авекмнорстухіјѕαβεζηικμνορτυχ", "abekmhopctyxijsabezhikmnoptyx")
 
@@ -160,7 +158,7 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
 
 
 def ask_about_cents(plan: Plan) -> Iterator[Question]:
-    """Programs often write 12.50 as 1250. In inturn's own layout, the unit is the user's to choose."""
+    """A header such as "Amount (cents)" may mean that 1250 is 12.50. Without one, a number is what it says."""
     reading, rows = plan.reading, plan.rows
     if any(question.topic == "invalid rows" for question in plan.questions):
         return  # those may be the rows with decimals
@@ -171,19 +169,9 @@ def ask_about_cents(plan: Plan) -> Iterator[Question]:
         each and b"." in each.data for each in (rows.amounts, rows.balances)
     ):
         return
-    if not hints.CENTS(words := plain_words(" ".join(names))):
-        has_currency = "currency" in reading.columns
-        if not (reading.is_bare and (plan.is_statement or has_currency)) or any(
-            map(is_currency, words.split())
-        ):
-            return
-        # Few payments are below one dollar.
-        large = sum(
-            len(rows.amounts[row]) > 2 and rows.qualifiers[row].upper() not in _NO_CENTS for row in plan.order
-        )
-        if large <= max(len(plan.order) // 2, not has_currency):
-            return
-    text = f"No amount in {listed(names)} has decimals, so they may be in cents."
+    if not hints.CENTS(plain_words(" ".join(names))):
+        return
+    text = f"By their header, the amounts in {listed(names)} may be in cents."
     choices = [Choice("they are cents", {"cents": True}), Choice("they are whole units", {"cents": False})]
     yield unproved("cents", text, names, choices)
 

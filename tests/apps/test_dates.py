@@ -208,6 +208,8 @@ def test_a_mistyped_year_blocks_nothing(system):
         {"latest": "2030-01-02"},
     )
     assert refusal(system, Product.arrive("p", D(9), date=date(2300, 1, 1)))[0] == "date_ahead"
+    last_week = date(2030, 12, 27)  # with the new year's number
+    assert refusal(system, Product.arrive("p", D(9), date=last_week))[0] == "date_ahead"
     system.ask(Product.count("p", D(9)))
     assert system.ask(Product.depart("p", D(1), date=today)) == 8
 

@@ -13,9 +13,10 @@ MOST_KEY_BYTES = 512
 MOST_NAME_BYTES = 128
 MOST_MEMO_BYTES = 1000
 LONGEST_WAIT = dt.timedelta(days=3650)
-# How far after today a product's dates may be. A day allows for time zones, and a year for what is planned.
+# How far after today a product's dates may be. A day allows for time zones, and half a year for what is planned.
+# With a whole year, a recent day typed with the wrong year would pass, and then refuse every dated count.
 COUNT_AHEAD = dt.timedelta(days=1)
-MOVEMENT_AHEAD = dt.timedelta(days=366)
+MOVEMENT_AHEAD = dt.timedelta(days=183)
 
 ZERO = Decimal(0)
 

@@ -6,9 +6,12 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
+from inturn import App
 from inturn.apps import Account, Leg, Order, Product, Transaction
+from inturn.web import create_app
 from tests.web.actors import Note, Purchase, Review
 from tests.web.browser import button, figure, press, send, type_message
+from tests.web.serving import serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -211,6 +214,24 @@ def test_an_expired_hold_holds_nothing_and_an_order_shows_its_lines(visit, tab, 
     visit("actor", type="Account", key="ann")
     expect(figure(tab, "held")).to_have_text("0")
     expect(figure(tab, "available")).to_have_text("100")
+
+
+class WebOrder(Order):
+    pass
+
+
+@pytest.mark.parametrize("others", [[], [Order]])
+def test_a_line_never_links_to_an_order_of_another_type(tab, tmp_path, others):
+    with (
+        App(Product, WebOrder, *others).open(tmp_path / "shop.db") as shop,
+        serving(create_app(shop)) as client,
+    ):
+        shop.ask(Product.arrive("bolt", Decimal(2)))
+        shop.ask(WebOrder.reserve("o-1", {"bolt": Decimal(1)}))
+        tab.goto(f"{client.base_url}#/actor?type=Product&key=bolt")
+        expect(tab.locator("main")).to_contain_text("Reserved for order o-1")
+        links = [each.get_attribute("href") for each in tab.get_by_role("link", name="o-1").all()]
+        assert links == ([] if others else ["#/actor?type=WebOrder&key=o-1"])
 
 
 @pytest.mark.parametrize("can_stream", [True, False])

@@ -24,7 +24,7 @@ export function keeperParts(app, actor, query) {
       { name: "Available", value: amount(now.available) },
     ),
     h("div.columns.uneven", points.length > 1 && chartCard(words, points), holds.length > 0 && holdsCard(words, holds)),
-    statement && statementCard(words, actor, query),
+    statement && statementCard(app, words, actor, query),
   ];
   return { parts, isUnderWay: statement?.items.some((line) => line.is_on_its_way) };
 }
@@ -50,13 +50,13 @@ function holdsCard(words, holds) {
   return card(`Open ${words.hold}s`, h("div.short", table(columns, holds)));
 }
 
-function statementCard(words, actor, query) {
+function statementCard(app, words, actor, query) {
   const { items, next, summary } = actor.statement;
   // A credit has an id of its own, but people know the payment by the payer's.
   const messageOf = (line) => (line.operation === "credit" && line.name ? { type: actor.type, key: line.counterparty, id: line.name } : { ...actor, id: line.id });
   const columns = [
     ["Date", (line) => h("span", { title: `Handled ${localTime(line.at)}` }, line.date), "tight.date"],
-    ["Details", (line) => details(actor.type, line), "details"],
+    ["Details", (line) => details(app, actor.type, line), "details"],
     ["Id", (line) => idLink(messageOf(line)), "tight.reference"],
     [words.amount, (line) => change(words, line), "number.change"],
     [words.total, (line) => amount(line.total), "number.total"],
@@ -83,9 +83,12 @@ function statementCard(words, actor, query) {
   return h("div.paged", card(title, body, h("div.row.spaced", everyTurn, action("Download CSV", save, filter.problem))));
 }
 
-function details(type, line) {
+function details(app, type, line) {
   const { operation, counterparty, status, reason, memo } = line;
-  const owner = /^(post|reverse)(_|$)/.test(operation) ? "Transaction" : operation.startsWith("order_") && "Order";
+  // Where a subclass has a name of its own, one number can be two orders. The line's id then leads to the right one.
+  const ownerKind = /^(post|reverse)(_|$)/.test(operation) ? "transaction" : operation.startsWith("order_") && "order";
+  const owners = app.types.filter(({ kind }) => ownerKind && kind === ownerKind);
+  const owner = owners.length === 1 && owners[0].name;
   const isIncoming = operation === "credit" || (!isZero(line.change) && !line.change.startsWith("-"));
   const other = counterparty && actorLink({ type, key: counterparty });
   const isRefusedThere = reason === "transaction_refused";

@@ -87,6 +87,18 @@ def test_every_command_on_a_file(run, tour):
     tour(run)
 
 
+def test_a_forgotten_currency_or_location_makes_no_second_key(run):
+    run("ledger deposit ann 5 --currency EUR")
+    run("stock arrive peg 5 --location north")
+    for line in ("freeze ann", "deposit ann|EUR 1", "release ann h", "post t - ann 1"):
+        assert "Did you mean ann --currency EUR?" in run(f"ledger {line}", code=2)
+    assert "Did you mean peg --location north?" in run("stock count peg 4", code=2)
+    assert run("ledger balances --all --format csv").splitlines()[1:] == ["ann,EUR,5,0"]
+    assert run("ledger post t - ann 1 --currency=") == "Posted.\n"
+    assert run("ledger deposit ann 1") == "Applied. Balance: 2\n"
+    assert run("stock count peg 4 --location=") == "Applied. Adjustment: 4\n"
+
+
 def test_every_command_on_postgres(run, postgres_url):
     app.open(postgres_url).close()
     for tour in (tour_of_the_ledger, tour_of_the_stock):
@@ -105,6 +117,7 @@ def test_every_command_on_a_stack(run, deploy):
     ("line", "said"),
     [
         ("ledger deposit a -5", "cannot be negative"),
+        ("stock ship-order 1 --location north", "--location needs lines"),
         ("ledger deposit a -- -5", "it is negative"),
         ("ledger deposit a 1,200", "no separators"),
         ("ledger deposit a 1_000", "not a plain number"),

@@ -6,6 +6,7 @@ import datetime as dt
 import inspect
 import io
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from msgspec import UNSET
 from typer.core import TyperCommand
 
 from inturn import Actor, DeadLettered, InvalidValue, Message, Refused, Timeout, check_id
-from inturn.apps.keeping import reports, values
+from inturn.apps.keeping import reading, reports, values
 from inturn.apps.keeping.findings import Audit
 from inturn.apps.keeping.keeper import Keeper, terms_of
 from inturn.cli import (
@@ -37,8 +38,8 @@ from inturn.cli import (
 if TYPE_CHECKING:
     from inturn import System
 
-#: Sends a message under an id, and prints its outcome.
-Send = Callable[[Call, Message[Any], str | None], None]
+#: Sends a message under an id, and prints its outcome. It also gets the keys that were typed without their second part.
+Send = Callable[[Call, Message[Any], str | None, list[str]], None]
 #: For a reply, the line and the JSON members that show it.
 Describe = Callable[[Any], tuple[str, dict[str, object]]]
 
@@ -130,12 +131,13 @@ class Operations:
     Attributes:
         words: How the key, as "key", and each parameter are typed. Any other name is one more flag.
         join: Gets the values by name, and turns those other flags into parts of the key or the parameters.
+            A flag that was left out is None. Returns the keys for `check_meant`.
     """
 
     commands: Commands
     actor: type[Actor]
     words: dict[str, Argument]
-    join: Callable[[dict[str, Any]], None]
+    join: Callable[[dict[str, Any]], list[str]]
 
     def add(self, handler: str, help: str, send: Send, command: str = "", /, **own: Argument) -> None:
         """`command` is its name, if not the handler's. `own` adds to `words`, or replaces some."""
@@ -148,7 +150,7 @@ class Operations:
                 parameters.append(words[each.name].named(each.name, default))
         may_be_unset = [each.name for each in taken if each.default is UNSET]
         names = {each.name for each in parameters}
-        parameters += [word.named(name, "") for name, word in own.items() if name not in names]
+        parameters += [word.named(name, None) for name, word in own.items() if name not in names]
         parameters.append(_ID.named("id", None))
 
         @self.commands.add(command or handler, help=help, parameters=parameters, cls=_WithAmounts)
@@ -158,8 +160,8 @@ class Operations:
                 given[name] = (
                     UNSET if given[name] is None else None if given[name] is NO_LIMIT else given[name]
                 )
-            self.join(given)
-            send(call, getattr(self.actor, handler)(given.pop("key"), **given), id)
+            bare = self.join(given)
+            send(call, getattr(self.actor, handler)(given.pop("key"), **given), id, bare)
 
 
 def keeper_operations(
@@ -168,12 +170,14 @@ def keeper_operations(
     """Gives `add(handler, help, what its reply is, **own)`, for commands that take a key in its two parts."""
     terms = terms_of(actor)
 
-    def join(given: dict[str, Any]) -> None:
-        parts = [given["key"], given.pop(terms.qualifier)]
+    def join(given: dict[str, Any]) -> list[str]:
+        is_bare = given[terms.qualifier] is None
+        parts = [given["key"], given.pop(terms.qualifier) or ""]
         given["key"] = reports.key_of(actor, *parts)
         if given.get("to") is not None:
             parts[1 - terms.unit] = given["to"]
             given["to"] = reports.key_of(actor, *parts)
+        return [given["key"]] if is_bare else []
 
     operations = Operations(commands, actor, words, join)
 
@@ -181,12 +185,25 @@ def keeper_operations(
         def describe(reply: Decimal) -> tuple[str, dict[str, object]]:
             return f"Applied. {reply_is.capitalize()}: {reply:f}", {reply_is: as_text(reply)}
 
-        def send(call: Call, message: Message[Any], id: str | None) -> None:
-            perform(call, call.open(), message, id, describe)
+        def send(call: Call, message: Message[Any], id: str | None, bare: list[str]) -> None:
+            check_meant(system := call.open(), actor, bare)
+            perform(call, system, message, id, describe)
 
         operations.add(handler, help, send, **({terms.qualifier: qualifier} | own))
 
     return add
+
+
+def check_meant(system: System, actor: type[Keeper], bare: list[str]) -> None:
+    """A first message makes a key. So without its flag, a freeze of ann in EUR would freeze a second account."""
+    terms = terms_of(actor)
+    for key in bare:
+        if others := reading.alike(system, actor, key):
+            holder, qualifier = values.split_key(others[0])
+            raise InvalidValue(
+                f"{values.split_key(key)[0]!r} with no {terms.qualifier} would be a new {terms.holder}. Did you mean "
+                f'{shlex.join([holder, f"--{terms.qualifier}", qualifier])}? For a new one, give --{terms.qualifier}=""'
+            )
 
 
 def perform(

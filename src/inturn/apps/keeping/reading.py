@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
@@ -34,6 +34,7 @@ Place = tuple[Any, ...]  # in a statement's order: a position, which lacks its d
 # A statement that starts from its end first reads at least this many turns. Each time that it needs more, it reads
 # at least `_GROWTH` times as many. So all of it costs little more than one reading of the whole history.
 _FIRST_TURNS, _GROWTH = 100, 8
+_MOST_ALIKE = 20
 
 
 def class_in_app(system: System, actor: type[K]) -> type[K]:
@@ -245,13 +246,29 @@ def keepers(system: System, actor: type[K], holder: str | None) -> Iterator[K]:
             yield state
 
 
+def alike(system: System, actor: type[Keeper], key: str) -> list[str]:
+    """For a key that is not in use: those in use that may have been meant, such as "eva|EUR" by "eva"."""
+    actor, parts = class_in_app(system, actor), parts_of(key)
+    if parts is None or _is_used(system, system.state(actor, key)):
+        return []
+    holder, qualifier = parts
+    states = keepers(system, actor, holder)
+    if qualifier:
+        states = (
+            state for state in states if split_key(state.key)[1].casefold() in ("", qualifier.casefold())
+        )
+    elif "|" in holder and parts_of(holder):  # a whole key, where only its first part belongs
+        states = chain([system.state(actor, holder)], states)
+    return [*islice((state.key for state in states if _is_used(system, state)), _MOST_ALIKE)]
+
+
 def totals(system: System, states: Iterable[K], as_of: dt.date | None, unused: bool) -> Iterator[K]:
     """The states as of the end of a day, or as they are. Without `unused`, only those that something applied to."""
     period(None, as_of)
     for state in states:
         is_used = _rewind(system, state, as_of) if as_of else unused or _is_used(system, state)
         if is_used or unused:
-            yield state
+            yield without_lapsed_holds(state, system.now, as_of)
 
 
 def _is_used(system: System, state: Keeper) -> bool:

@@ -211,11 +211,7 @@ def total_rows(
 ) -> Iterator[tuple[str, str, Decimal, Decimal]]:
     """Each key's holder, qualifier and total, and how much of that is held."""
     return (
-        (
-            *values.split_key(state.key),
-            state.total,
-            held_by(reading.without_lapsed_holds(state, system.now, as_of)),
-        )
+        (*values.split_key(state.key), state.total, held_by(state))
         for state in reading.totals(system, named_keepers(system, actor, holder, qualifier), as_of, unused)
     )
 

@@ -99,24 +99,30 @@ def _legs(words: list[str], currency: str) -> list[Leg]:
     return legs
 
 
-def _join(given: dict[str, Any]) -> None:
-    if "legs" in given:
-        given["legs"] = _legs(given["legs"], given.pop("currency"))
+def _join(given: dict[str, Any]) -> list[str]:
+    if "legs" not in given:
+        return []
+    currency = given.pop("currency")
+    given["legs"] = legs = _legs(given["legs"], currency or "")
+    keys = (key for leg in legs for key in (leg.source, leg.to) if key)
+    return [key for key in dict.fromkeys(keys) if currency is None and not split_key(key)[1]]
 
 
-def _post(call: Call, message: Message[Any], id: str | None) -> None:
+def _post(call: Call, message: Message[Any], id: str | None, bare: list[str]) -> None:
     system = call.open()
     earlier = system.describe(message.type, message.key).state
+    is_used = isinstance(earlier, Transaction) and earlier.status != "new"
+    if not is_used:
+        keeping.check_meant(system, Account, bare)
 
     def is_repeat(refused: Refused | None) -> bool:
         """The same post gives its first outcome under any id."""
-        is_another = refused is not None and refused.code == "transaction_exists"
-        return isinstance(earlier, Transaction) and earlier.status != "new" and not is_another
+        return is_used and (refused is None or refused.code != "transaction_exists")
 
     keeping.perform(call, system, message, id, lambda _: ("Posted.", {}), is_repeat)
 
 
-def _reverse(call: Call, message: Message[Any], id: str | None) -> None:
+def _reverse(call: Call, message: Message[Any], id: str | None, _: list[str]) -> None:
     def describe(parts: list[Decimal]) -> tuple[str, dict[str, object]]:
         texts = [as_text(part) for part in parts]
         return f"Reversed: {', '.join(texts)}", {"reversed": texts}
@@ -140,8 +146,9 @@ _transactions.add(
 )
 _transactions.add(
     "reverse",
-    "Send all or part of a transaction back.",
+    "Send all or part of a transaction back. Without --id, a repeat is one more refund.",
     _reverse,
+    key=Argument("TRANSACTION", "The one that was posted.", name_of),
     amounts=Argument(
         "[AMOUNT]...",
         "One for each leg. By default, all that is left.",

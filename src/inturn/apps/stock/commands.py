@@ -74,13 +74,16 @@ def _quantities(number: str, lines: list[str], location: str) -> dict[str, Decim
     return quantities
 
 
-def _join(given: dict[str, Any]) -> None:
-    location = given.pop("location", "")
+def _join(given: dict[str, Any]) -> list[str]:
+    location = given.pop("location", None)
     if given.get("lines"):
-        given["lines"] = _quantities(given["key"], given["lines"], location)
+        given["lines"] = _quantities(given["key"], given["lines"], location or "")
+    elif location is not None:
+        raise InvalidValue("--location needs lines, such as bolt=5. With no lines, every location ships")
+    return []  # a product that is not in use has no stock, so it refuses
 
 
-def _begin(done: str, call: Call, message: Message[Any], id: str | None) -> None:
+def _begin(done: str, call: Call, message: Message[Any], id: str | None, _: list[str]) -> None:
     """Place or reserve an order. The id is its number by default, so the command is safe to repeat."""
     id = id or message.key
     check_id(id)
@@ -111,11 +114,11 @@ def _with_product(refused: Refused) -> Refused:
     )
 
 
-def _ship(call: Call, message: Message[Any], id: str | None) -> None:
+def _ship(call: Call, message: Message[Any], id: str | None, _: list[str]) -> None:
     keeping.perform(call, call.open(create=False), message, id, lambda _: ("Shipped.", {}))
 
 
-def _release(call: Call, message: Message[Any], id: str | None) -> None:
+def _release(call: Call, message: Message[Any], id: str | None, _: list[str]) -> None:
     system = call.open(create=False)
 
     def describe(_: object) -> tuple[str, dict[str, object]]:
@@ -141,7 +144,7 @@ _orders.add(
 )
 _orders.add(
     "ship",
-    "Ship all or part of a reserved order. The rest stays reserved.",
+    "Ship all or part of a reserved order. Without --id, a repeat of a part ships more.",
     _ship,
     "ship-order",
     lines=_LINES("A part. By default, all that is left."),

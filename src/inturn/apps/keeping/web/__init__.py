@@ -10,15 +10,13 @@ from inturn import Actor, ActorStatus
 from inturn.apps.keeping import reading
 from inturn.apps.keeping.keeper import Keeper, terms_of
 from inturn.apps.keeping.reserving import Reserver
-from inturn.apps.keeping.values import split_key
 from inturn.apps.keeping.web import statements
 from inturn.apps.keeping.web.unfinished import unbooked
 from inturn.web import Exchange, Extension, Filter, NoQuery, Route
 
 TURNS_SEARCHED = 2000  # for what a transaction or an order has sent
-_ALIKE_SHOWN = 20
 # Fields that only the actors' own handlers use. `total` is shown under the kind's own word for it.
-_OF_KEEPERS = ["bookmarks", "shipping", "total"]
+_OF_KEEPERS = ["bookmarks", "shipping", "total", "used_names"]
 _OF_RESERVERS = [
     *("runs", "last_run", "bookings", "unanswered", "date_given"),
     *("shipments", "releasing", "reserved_lines", "in_parts"),
@@ -59,17 +57,7 @@ class Statements(Extension):
         return {}
 
     def alike(self, exchange: Exchange, _: NoQuery) -> list[str]:
-        """For a key that is not in use: its holder's keys that may have been meant, as "eva|EUR" by "eva"."""
-        actor, parts = self.actor_types.get(exchange.type, Actor), reading.parts_of(exchange.key)
+        actor = self.actor_types.get(exchange.type, Actor)
         if not issubclass(actor, Keeper):
             raise HTTPException(404, f"there is no type {exchange.type!r} that has balances")
-        if parts is None:
-            return []  # it will be refused
-        system, (holder, qualifier) = exchange.system, parts
-        used = [
-            state.key for state in reading.totals(system, reading.keepers(system, actor, holder), None, False)
-        ]
-        if exchange.key in used:
-            return []
-        same = ("", qualifier.casefold())
-        return [key for key in used if not qualifier or split_key(key)[1].casefold() in same][:_ALIKE_SHOWN]
+        return reading.alike(exchange.system, actor, exchange.key)

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 import textwrap
 
 import pytest
@@ -173,6 +174,28 @@ def test_a_step_that_differs_between_replays_is_not_taken():
             system.send(Bad.run("k"))
             assert (system.state(Notes, "n").notes, system.events) == ([], []), body
             assert "run twice in a row" in system.describe(Bad, "k").why_waiting
+
+
+def test_a_workflow_may_log_and_look_for_the_running_task(caplog):
+    class Talks(Workflow):
+        @workflow
+        async def run(self) -> bool:
+            logging.getLogger("shop").warning(
+                "it has begun"
+            )  # since Python 3.12, a record has its task's name
+            return running_task() is None
+
+    async def in_a_task():
+        task = asyncio.current_task()
+        with Sandbox(App(Talks)) as system:
+            assert system.ask(Talks.run("k")) is True
+        assert asyncio.current_task() is task
+
+    def running_task():
+        return vars(asyncio)["current_task"]()
+
+    asyncio.run(in_a_task())
+    assert "it has begun" in caplog.text
 
 
 async def swallows(self):

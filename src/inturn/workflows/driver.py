@@ -106,6 +106,8 @@ class Driver:
             raise self._forgotten() from (None if isinstance(end, StopIteration) else end)
         if isinstance(end, StopIteration):
             return end.value
+        if isinstance(end, RuntimeError) and str(end).startswith("TaskGroup"):  # it has found no task
+            raise InturnError(_OTHER_AWAIT) from end
         raise end
 
     def _forgotten(self) -> InturnError:
@@ -143,8 +145,17 @@ class _NoEventLoop:
     def __getattr__(self, name: str) -> NoReturn:
         self._driver.interrupt(InturnError(_OTHER_AWAIT))
 
-    def __hash__(self) -> NoReturn:  # a TaskGroup only looks up the loop's task
-        self._driver.interrupt(InturnError(_OTHER_AWAIT))
+    def __hash__(self) -> int:
+        """Before Python 3.14, this is how the running task is looked up. A log line does that too, and finds none."""
+        callers = sys._getframe(1), sys._getframe(2)
+        if any(frame.f_globals.get("__name__") == "asyncio.taskgroups" for frame in callers):
+            self._driver.interrupt(InturnError(_OTHER_AWAIT))
+        return id(self)
+
+
+def _swap_task(loop: object, task: object) -> object:
+    """Since Python 3.14, the running task belongs to the thread, and not to its loop."""
+    return vars(asyncio.tasks)["_swap_current_task"](loop, task) if sys.version_info >= (3, 14) else None
 
 
 @contextmanager
@@ -154,13 +165,15 @@ def _without_asyncio(driver: Driver) -> Iterator[None]:
     With no loop, asyncio raises an error that `except Exception` would take for a failed call. With the caller's
     own loop, `create_task` and `asyncio.timeout` would seem to work, and have no effect.
     """
-    running = asyncio._get_running_loop()
+    running, loop = asyncio._get_running_loop(), cast(Any, _NoEventLoop(driver))
     # Rule: a workflow that uses asyncio fails its turn, whatever it catches.
     # Test: test_asyncio_fails_whatever_is_caught_and_whatever_loop_runs
-    asyncio._set_running_loop(cast(Any, _NoEventLoop(driver)))
+    asyncio._set_running_loop(loop)
+    task = _swap_task(loop, None)
     try:
         yield
     finally:
+        _swap_task(loop, task)
         asyncio._set_running_loop(running)
 
 

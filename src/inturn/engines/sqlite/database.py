@@ -29,8 +29,15 @@ from inturn.core.errors import InvalidValue, StoreError
 from inturn.core.formats import FORMAT
 from inturn.core.moving import Mark, of_backup
 from inturn.engines.local.logs import log
+from inturn.engines.local.succession import try_lock
 from inturn.engines.sqlite import limits, schema
-from inturn.engines.sqlite.files import StoreFiles, StoreGone, hide_from_others, make_private
+from inturn.engines.sqlite.files import (
+    StoreFiles,
+    StoreGone,
+    hide_from_others,
+    make_lock_folder,
+    make_private,
+)
 
 _WAIT_FOR_READERS_MS = 3000
 IN_MEMORY = ":memory:"
@@ -169,6 +176,21 @@ def connect(path: str) -> Connection:
 
     Any other file is left as it is.
     """
+    db, format = _open(path)
+    if format == FORMAT:
+        return db
+    db.close()
+    # New processes that start together would be in each other's way. So they wait here, with the file closed.
+    with as_store_errors(path):
+        while not (lock := try_lock(os.path.join(make_lock_folder(os.path.realpath(path)), "migration"))):
+            time.sleep(0.02)
+    try:
+        return _migrated(path)
+    finally:
+        lock.release()
+
+
+def _migrated(path: str) -> Connection:
     give_up_at = time.monotonic() + limits.WAIT_FOR_OTHERS
     while True:
         db, format = _open(path)
@@ -184,7 +206,7 @@ def connect(path: str) -> Connection:
                 f"{path} has format {format}, and must be migrated to format {FORMAT}. It is in use, and was left "
                 "as it is. Stop every process that has it open, such as one of an older inturn, then open it again"
             )
-        time.sleep(random.uniform(0, 0.1))  # new processes that start together are in each other's way
+        time.sleep(0.05)
 
 
 def lock_out_others(db: Connection) -> bool:

@@ -8,7 +8,6 @@ import subprocess
 import sys
 from decimal import Decimal
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -247,35 +246,10 @@ def test_the_fullest_state_fits_and_holds_have_a_limit(system):
     assert outcome(system, Account.hold("a", "one more", amount)) == "too_many_holds"
     state = system.state(Account, "a")
     assert (len(state.holds), len(state.ended)) == (200, 150)
-    assert (
-        len(msgspec.json.encode(vars(state), enc_hook=str)) + 8 * keeper.USED_NAMES_KEPT < limits.STATE.most
-    )
     # Ordinary endings have pushed out no early release.
     assert outcome(system, Account.hold("a", name(0), amount)) == "hold_released"
     system.advance(60)
     assert system.state(Account, "a").held == 0
-
-
-@pytest.mark.parametrize("at_once", [False, True])
-def test_a_job_with_no_ids_that_is_run_again_charges_nothing(system, at_once):
-    names = [f"order-{number}" for number in range(keeper.ENDINGS_KEPT + 2)]
-    job = [
-        each for name in names for each in (Account.hold("a", name, Decimal(1)), Account.capture("a", name))
-    ]
-    system.ask(Account.deposit("a", Decimal(1000)))
-    for _ in range(2):
-        system.send_all(job) if at_once else [system.send(each) for each in job]
-        system.drain()
-        assert system.state(Account, "a").available == 1000 - len(names)
-    assert outcome(system, Account.hold("a", names[0], Decimal(1))) == "hold_exists"
-
-
-def test_only_holds_with_no_id_take_room_and_that_has_a_limit(system, monkeypatch):
-    monkeypatch.setattr(keeper, "USED_NAMES_KEPT", 2)
-    system.ask(Account.hold("a", "first", Decimal(0)), id="hold-1")
-    assert not system.state(Account, "a").used_names
-    system.send_all(Account.hold("a", name, Decimal(0)) for name in "xyz")
-    assert len(system.state(Account, "a").used_names) == 16
 
 
 def test_an_expired_hold_whose_timer_has_not_fired_is_in_no_balance(system):
@@ -298,8 +272,7 @@ def test_an_early_release_is_kept_for_an_hour_or_refused(system):
 def test_a_forgotten_name_makes_a_new_hold_with_its_own_timer(system):
     system.ask(Account.deposit("a", Decimal(10)))
     for n in range(51):
-        hold = Account.hold("a", str(n), Decimal(1), expires_in=60)
-        system.send_all([(f"hold-{n}", hold), Account.release("a", str(n))])
+        system.send_all([Account.hold("a", str(n), Decimal(1), expires_in=60), Account.release("a", str(n))])
     assert system.ask(Account.hold("a", "0", Decimal(3))) == 7
     system.advance(3600)
     assert system.state(Account, "a").held == 3

@@ -6,15 +6,12 @@ only `_end` ends a hold. Each operation calls `_enter` with its day before it ch
 """
 
 import datetime as dt
-import re
 import time
-from base64 import b64encode
 from collections.abc import Iterator
 from decimal import Decimal
-from hashlib import blake2b
 from typing import Annotated, Any, ClassVar, Literal
 
-from inturn import Actor, Added, InvalidValue, Receipt, Refused, handler
+from inturn import Actor, InvalidValue, Receipt, Refused, handler
 from inturn.apps.keeping import bookmarks
 from inturn.apps.keeping.bookmarks import Dates
 from inturn.apps.keeping.tally import InconsistentHistory, Tally
@@ -42,10 +39,6 @@ MOST_HOLDS = 200  # open ones per key; each may need one of the key's named time
 ENDINGS_KEPT = 50
 EARLY_RELEASES_KEPT = 100
 EARLY_RELEASE_KEPT_FOR = dt.timedelta(hours=1)  # at least; a newer one cannot replace it sooner
-# A hold with no id of the caller's has only its name to show that it is a repeat, so that name is kept for longer.
-# Other keys do not pay for that with a larger state. An id of a caller that looks made up costs only that room.
-USED_NAMES_KEPT = 5000
-_MADE_UP_ID = re.compile("inturn:.*|[0-9a-f]{32}")
 # A key of format 1 or 2 reads its history in its next turn. An account needs that only for its bookmarks, so it
 # gives up after this time, which is less than any Lambda has.
 SECONDS_FOR_OLD_HISTORY = 8
@@ -69,7 +62,6 @@ class Keeper(Actor, on_failure="halt", erasable=False):
     # Plain tuples, because with a record class in the state every turn would have to check the state again.
     holds: dict[str, tuple[Decimal, dt.datetime | None]] = {}  # name -> amount, and when it expires
     ended: dict[str, tuple[Ending, dt.datetime]] = {}  # oldest first
-    used_names: Annotated[str, Added] = ""  # digests of one length, oldest first
     bookmarks: Annotated[str, FromHistory("_read_old_history", in_reads=False)] = ""
 
     @property
@@ -168,9 +160,6 @@ class Keeper(Actor, on_failure="halt", erasable=False):
             raise Refused(f"{self._terms.hold}_exists")
         if name in self.ended:
             raise self._already_ended(*self.ended[name])
-        digest = b64encode(blake2b(name.encode(), digest_size=6).digest()).decode()
-        if digest in self.used_names:
-            raise Refused(f"{self._terms.hold}_exists")
         self._need(amount)
         if len(self.holds) >= MOST_HOLDS:
             raise Refused(f"too_many_{self._terms.hold}s", limit=MOST_HOLDS)
@@ -179,8 +168,6 @@ class Keeper(Actor, on_failure="halt", erasable=False):
         self._enter_now(None)
         self._note("hold", name=name, amount=amount, memo=memo)
         self.holds[name] = (amount, None if life is None else self.ctx.now + life)
-        if _MADE_UP_ID.fullmatch(self.ctx.message_id):
-            self.used_names = (self.used_names + digest)[-USED_NAMES_KEPT * len(digest) :]
         if life is not None:
             self.ctx.set_timer(name, type(self)._expire(self.key, name), life)
         return self.available

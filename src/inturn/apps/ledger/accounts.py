@@ -31,7 +31,6 @@ class Account(Keeper):
         frozen: Whether it refuses new debits and holds.
         in_transactions: What unfinished transactions have reserved. It counts in `held`.
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
-        used_names: Digests of the names of holds that came with no id. This is for its own handlers.
         bookmarks: Where in its history a statement can start. This is for inturn's own use.
     """
 

@@ -34,7 +34,6 @@ class Product(Keeper):
         counted_on: The day of its latest count. A state of format 1 or 2 may lack these two until its next turn.
         shipping: Not used. A state of format 2 may have it.
         ended: How and when its latest holds ended, by name, so that a late message is told what happened.
-        used_names: Digests of the names of holds that came with no id. This is for its own handlers.
         bookmarks: Where in its history a statement can start. This is for inturn's own use.
     """
 

@@ -16,7 +16,7 @@ from inturn.web import Exchange, Extension, Filter, NoQuery, Route
 
 TURNS_SEARCHED = 2000  # for what a transaction or an order has sent
 # Fields that only the actors' own handlers use. `total` is shown under the kind's own word for it.
-_OF_KEEPERS = ["bookmarks", "shipping", "total", "used_names"]
+_OF_KEEPERS = ["bookmarks", "shipping", "total"]
 _OF_RESERVERS = [
     *("runs", "last_run", "bookings", "unanswered", "date_given"),
     *("shipments", "releasing", "reserved_lines", "in_parts"),

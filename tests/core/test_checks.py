@@ -1,5 +1,6 @@
 """The one check of definitions. In each sample, `# !` marks the line that the refusal must name."""
 
+import asyncio
 import itertools
 import linecache
 import textwrap
@@ -425,3 +426,40 @@ def test_inturns_own_classes_pass_although_an_app_does_not_read_them(monkeypatch
         reader = source.Reader(cls)
         calls.check_calls(reader)
         assert reader._bodies
+
+
+def test_what_all_keys_would_share_by_another_route_is_refused():
+    class Basket:
+        def __init__(self):
+            self.items = []
+
+    class InAnObject(Actor):
+        basket = Basket()
+
+        @handler
+        def add(self, item: str) -> None:
+            self.basket.items.append(item)
+
+    class OnTheClass(Actor):
+        count: int = 0
+
+        @handler
+        def add(self) -> None:
+            OnTheClass.count += 1
+
+    for cls, text in ((InAnObject, "has no annotation"), (OnTheClass, r"Write `self\.count`")):
+        with pytest.raises(DefinitionError, match=text):
+            App(cls)
+
+
+def test_a_task_that_would_send_after_its_turn_is_refused():
+    class Wallet(Actor):
+        async def credit(self):
+            self.send(Wallet.pay("bob"))
+
+        @handler
+        async def pay(self) -> None:
+            asyncio.create_task(self.credit())  # noqa: RUF006
+
+    with pytest.raises(DefinitionError, match="after the turn has ended"):
+        App(Wallet)

@@ -11,7 +11,7 @@ or at a cancel.
 from weakref import WeakSet
 
 from inturn.core.checks.calls import check_calls
-from inturn.core.checks.shared import check_shared
+from inturn.core.checks.shared import check_fields, check_shared
 from inturn.core.checks.source import Reader
 from inturn.core.checks.workflows import check_workflow
 
@@ -23,6 +23,7 @@ def check_class(cls: type) -> None:
     if cls not in _passed:
         reader = Reader(cls)
         check_shared(reader)
+        check_fields(reader)
         check_calls(reader)
         check_workflow(reader)
         _passed.add(cls)

@@ -5,6 +5,7 @@ Python at most warns of these, and the turn would commit as if the step had been
 
 import ast
 import inspect
+import sys
 from typing import cast
 
 from inturn.core.checks.source import Body, Member, Reader, function_of, is_a, is_inturns, shown, starts_a_run
@@ -46,6 +47,10 @@ def _check(body: Body, result_is_lost: bool, seen: set[tuple[Body, bool]]) -> No
             and isinstance(body.parents[call], ast.Expr)
         ):
             raise body.mistake(call, f"{shown(call)} does nothing. Write `raise` before it")
+        elif _leaves_a_send_behind(body, call):
+            raise body.mistake(
+                call, f"{shown(call)} would send after the turn has ended. Write `await` before it"
+            )
         elif _is_send(called):
             _check_send(body, call)
         elif called is map and call.args and _is_send(body.meaning(call.args[0])):
@@ -59,6 +64,17 @@ def _check(body: Body, result_is_lost: bool, seen: set[tuple[Body, bool]]) -> No
 
 def _is_send(called: object) -> bool:
     return is_a(called, Member) and called.is_on_self and called.name == "send"
+
+
+def _leaves_a_send_behind(body: Body, call: ast.Call) -> bool:
+    """A task that nobody waits for, whose function sends."""
+    match body.parents[call], call:
+        case ast.Expr(), ast.Call(
+            ast.Attribute(owner, "create_task" | "ensure_future"), [ast.Call() as work]
+        ):
+            helper = body.helper(work) if body.meaning(owner) is sys.modules.get("asyncio") else None
+            return bool(helper and any(_is_send(helper.meaning(one.func)) for one in helper.calls))
+    return False
 
 
 def _check_send(body: Body, call: ast.Call) -> None:

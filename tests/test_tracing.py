@@ -62,7 +62,7 @@ def call(system):
 
 ENGINES = {
     # The turns are taken after a reopening, so the context has to come from the file.
-    "embedded": """
+    "file": """
 import time
 with app.open("s.db", run=False) as system:
     call(system)

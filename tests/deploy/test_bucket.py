@@ -54,7 +54,7 @@ def balances_of(store, prefix):
 
 
 @pytest.mark.parametrize("way", ["cli", "bucket"])
-def test_a_timing_sensitive_file_gives_the_report_of_the_embedded_engine(stack, tmp_path, way):
+def test_a_timing_sensitive_file_gives_the_report_of_a_file(stack, tmp_path, way):
     content, statuses, balances = transfers(way, rows=240, accounts=50)
     (file := tmp_path / f"{way}.csv").write_bytes(content)
     inturn("ledger", "apply", file, "--store", tmp_path / "local.db", "--report", tmp_path / "local.csv")

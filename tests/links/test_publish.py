@@ -1,4 +1,4 @@
-"""Publishing, on the embedded engine."""
+"""Publishing, on the SQLite engine."""
 
 import asyncio
 import copy

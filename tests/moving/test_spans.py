@@ -1,4 +1,4 @@
-"""Reads by time and by prefix, on a virtual clock: the embedded engine's store, and the simulated stack."""
+"""Reads by time and by prefix, on a virtual clock: the SQLite engine's store, and the simulated stack."""
 
 import asyncio
 import json
@@ -19,7 +19,7 @@ DAYS, A_DAY = 12, 100
 KEYS = ["shop", "shop/", "shop/a", "shop/é", "shop0", "sho", "t"]
 
 
-@pytest.fixture(scope="module", params=["embedded", "postgres", "aws"])
+@pytest.fixture(scope="module", params=["file", "postgres", "aws"])
 def system(request):
     outside.reset()
     if request.param == "aws":

@@ -6,9 +6,9 @@ import pytest
 from tests.promises.actors import app
 
 
-@pytest.fixture(params=["embedded", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
+@pytest.fixture(params=["file", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
 def url(request, tmp_path):
-    if request.param == "embedded":
+    if request.param == "file":
         return str(tmp_path / "store.db")
     if request.param == "postgres":
         return request.getfixturevalue("postgres_url")

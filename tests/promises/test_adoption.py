@@ -34,7 +34,7 @@ capped, renamed = App(Capped, *others), App(Wallet, *others)
 DEPOSIT = Account.deposit("alice", Decimal(1))
 
 
-@pytest.fixture(params=["embedded", "postgres"])
+@pytest.fixture(params=["file", "postgres"])
 def store(request, tmp_path):
     """A new store whose turns run in this process. Stacks are in tests/simulation/test_adoption.py."""
     return (

@@ -15,7 +15,7 @@ from inturn.apps.intake import apply as applying
 KINDS = ["arrival", "departure", "move", "move", "move", "count"]
 
 
-@pytest.fixture(params=["embedded", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
+@pytest.fixture(params=["file", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
 def engine(request, tmp_path):
     """An open store, and how many files to try on it."""
     if request.param == "aws":

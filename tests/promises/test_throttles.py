@@ -9,16 +9,14 @@ from inturn.moving import check_store, copy_store
 from tests.promises.throttled import Payout, app, payouts, read
 
 
-@pytest.fixture(params=["embedded", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
+@pytest.fixture(params=["file", "postgres", pytest.param("aws", marks=pytest.mark.xdist_group("aws"))])
 def url(request, tmp_path):
     if request.param == "aws":
         return request.getfixturevalue("deploy")("tests.promises.throttled:app").url
-    return (
-        str(tmp_path / "store.db") if request.param == "embedded" else request.getfixturevalue("postgres_url")
-    )
+    return str(tmp_path / "store.db") if request.param == "file" else request.getfixturevalue("postgres_url")
 
 
-on_local_engines = pytest.mark.parametrize("url", ["embedded", "postgres"], indirect=True)
+on_local_engines = pytest.mark.parametrize("url", ["file", "postgres"], indirect=True)
 
 
 @pytest.fixture

@@ -59,7 +59,7 @@ def check(system):
     assert [each.balance for each in system.states(Purse)] == [3] * len(KEYS)
 
 
-@pytest.mark.parametrize("engine", ["embedded", "postgres"])
+@pytest.mark.parametrize("engine", ["file", "postgres"])
 def test_runs_gather_wait_are_cancelled_fail_and_are_checked(engine, request, tmp_path):
     url = request.getfixturevalue("postgres_url") if engine == "postgres" else tmp_path / "store.db"
     with app.open(url) as system:

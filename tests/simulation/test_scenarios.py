@@ -302,8 +302,8 @@ class Hoard(Actor, max_attempts=1, on_failure="continue"):
 def test_a_state_past_the_limit_fails_the_same_way_on_both_engines(tmp_path):
     stage, errors = Stage(App(Hoard)), []
     stage.let_run()
-    with App(Hoard).open(tmp_path / "hoard.db") as embedded:
-        for system in (embedded, stage.system):
+    with App(Hoard).open(tmp_path / "hoard.db") as on_a_file:
+        for system in (on_a_file, stage.system):
             system.ask(Hoard.grow("a", limits.STATE.most - 20))
             with pytest.raises(DeadLettered, match="limit on an actor's state") as raised:
                 system.ask(Hoard.grow("a", limits.STATE.most), id="too much")

@@ -140,7 +140,7 @@ def explain(url: str, barred: dict[str, str]) -> str:
 def admit(record: Record, catalog: Catalog, has_data: HasData, url: str) -> Record:
     """The record once an App has started to take turns. Raises InvalidValue if it may not take them all."""
     # Rule: an App that is barred from any of its types is refused as it starts.
-    # Test: test_an_app_with_less_is_refused_until_it_is_adopted[embedded-linked]
+    # Test: test_an_app_with_less_is_refused_until_it_is_adopted[file-linked]
     if reasons := barred(record, catalog, has_data):
         raise InvalidValue(explain(url, reasons))
     return with_app(record, catalog)

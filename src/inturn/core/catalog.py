@@ -214,7 +214,7 @@ class Catalog:
                 return False
             both = [msgspec.structs.asdict(spec.args.load(each.args)) for each in (one, other)]
             # Rule: an argument that both calls left out is the same, even if its default has changed.
-            # Test: test_p9_a_repeated_call_stays_a_replay_after_a_default_changes[embedded]
+            # Test: test_p9_a_repeated_call_stays_a_replay_after_a_default_changes[file]
             for name in spec.args.left_out(one.args) & spec.args.left_out(other.args):
                 both[0][name] = both[1][name]
         except (NotUnderstood, msgspec.ValidationError):

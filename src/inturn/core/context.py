@@ -271,7 +271,7 @@ class Context(Struct, eq=False):
                 "what `ctx.defer()` returned for this key"
             )
         # Rule: a reply is resolved once, because resolving takes it off the actor's record.
-        # Test: test_a_reply_is_resolved_once[embedded]
+        # Test: test_a_reply_is_resolved_once[file]
         reply = left.pop(pending)
         ref, sends = Ref(type, key, pending), []
         origin = reply.origin or ids.digest(*ref)  # format 2 kept none

@@ -500,7 +500,7 @@ def follow_up(receipt: ReceiptRecord) -> list[Envelope]:
     """The `then` message that a receipt releases, if any. It is always the last of the receipt's sends."""
     message = receipt.message
     # Rule: with then_on="final", a dead letter sends no `then`, because an operator may still retry it.
-    # Test: test_a_final_then_waits_for_the_operator[embedded-retry-done worked]
+    # Test: test_a_final_then_waits_for_the_operator[file-retry-done worked]
     if message.then is None or (message.then_on == "final" and receipt.status == "dead"):
         return []
     outcome = OutcomeRecord(message.ref, message.handler, receipt.status, receipt.result)

@@ -71,7 +71,7 @@ class Succession:
         self._other_lines: list[Succession] = []
         os.makedirs(folder, 0o700, exist_ok=True)
         # Rule: a one-shot command does not get in line, and so never takes over.
-        # Test: test_a_one_shot_command_never_takes_over[embedded]
+        # Test: test_a_one_shot_command_never_takes_over[file]
         if catalog.is_one_shot:
             return
         for name in self._names():
@@ -87,7 +87,7 @@ class Succession:
         with suppress(OSError):  # as on a full disk, where the store must still open
             Path(self._path(_TYPES + self._name)).write_text(" ".join(types), "utf-8")
         # Rule: new code takes the turns also if it has more types.
-        # Test: test_so_does_code_that_has_more_types[embedded]
+        # Test: test_so_does_code_that_has_more_types[file]
         for fewer in self._running_parts_of(frozenset(types)):
             part = copy.copy(catalog)
             part.types = {

@@ -304,7 +304,7 @@ class Loop:
         self._db.check_files()  # so that an idle process notices too, and lets others open the store
         allowed = self._ownership.allowed()
         # Rule: a process gives up its types only once its jobs have ended, or the next owner would repeat them.
-        # Test: test_a_turn_under_way_ends_first_and_runs_once[embedded]
+        # Test: test_a_turn_under_way_ends_first_and_runs_once[file]
         if self._ownership.must_yield and self._runner.running:
             return
         given_up = [

@@ -95,7 +95,7 @@ class FileMover(Mover):
                 raise moving.not_empty(self.url)
             importing.insert(db, source.info)
             # Rule: an imported file takes its source's record of the App.
-            # Test: test_a_copy_an_archive_and_a_backup_keep_the_record[embedded]
+            # Test: test_a_copy_an_archive_and_a_backup_keep_the_record[file]
             app_record.write(db, source.info.record)
             write_mark(db, moving.after_import(source))
             db.execute("COMMIT")

@@ -109,8 +109,8 @@ class Ownership:
             log(logging.WARNING, "other code has opened %s, and takes its turns while it is open", self._path)
         self._is_superseded = is_superseded
         # Rule: a process that is running yields to a fuller App, and to newer code.
-        # Test: test_a_running_app_goes_on_only_as_a_sender[embedded]
-        # Test: test_the_last_code_to_open_takes_the_turns_until_it_closes[embedded]
+        # Test: test_a_running_app_goes_on_only_as_a_sender[file]
+        # Test: test_the_last_code_to_open_takes_the_turns_until_it_closes[file]
         if self.types and (is_superseded or self._barred.keys() & self.types):
             self.must_yield = True
 

@@ -374,7 +374,7 @@ class Runner:
     ) -> list[ReceiptRecord | None]:
         """After `_accept`: add the first message's receipt for each repeated id that comes with other content."""
         # Rule: a caller learns that its message was dropped for another's id.
-        # Test: test_a_message_under_the_id_of_another_is_not_dropped_in_silence[embedded]
+        # Test: test_a_message_under_the_id_of_another_is_not_dropped_in_silence[file]
         if calls := [(at, seqs[at], messages[at].handler, messages[at].args) for at in self._repeats]:
             self.write()
             differing = self.queries.with_other_calls(calls)

@@ -38,9 +38,8 @@ def _consumer() -> Consumer:
 
 @cache
 def _relay() -> "Relay":
-    from inturn.engines.aws.relay import (
-        Relay,
-    )  # only now, so that the actor function starts without the links
+    # Only now, so that the actor function starts without the links.
+    from inturn.engines.aws.relay import Relay
 
     return Relay(World(), Settings.from_environment())
 

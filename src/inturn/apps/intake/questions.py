@@ -69,10 +69,13 @@ class Question(msgspec.Struct, frozen=True):
         choices = self.choices
         if len(choices) > _SHOWN_CHOICES:
             choices = [*choices[: _SHOWN_CHOICES - 1], choices[-1]]
-        if not self.is_unproved:
-            return "\n".join([self.text, *(f"  {each.flags()}  ({each.label})" for each in choices)])
         # Rule: where the file proves no answer, none is printed as the flag to paste.
         # Test: test_a_question_that_the_file_cannot_settle_shows_what_each_answer_books
+        if self.is_unproved:
+            return self._with_consequences(choices)
+        return "\n".join([self.text, *(f"  {each.flags()}  ({each.label})" for each in choices)])
+
+    def _with_consequences(self, choices: list[Choice]) -> str:
         lead = (
             "The file does not show which is right. Choose:" if len(choices) > 1 else "Only if you are sure:"
         )

@@ -9,6 +9,7 @@ import pytest
 
 from inturn import Actor, App, DefinitionError, Workflow, handler
 from inturn.apps import Account, app
+from inturn.core import checks
 from inturn.core.checks import calls, source
 from inturn.testing import Sandbox
 
@@ -426,6 +427,15 @@ def test_inturns_own_classes_pass_although_an_app_does_not_read_them(monkeypatch
         reader = source.Reader(cls)
         calls.check_calls(reader)
         assert reader._bodies
+
+
+def test_no_start_pays_for_reading_inturns_own_source(monkeypatch):
+    read = []
+    monkeypatch.setattr(source, "_definition", read.append)
+    for cls in app.actors:
+        checks._passed.discard(cls)
+        checks.check_class(cls)
+    assert read == []
 
 
 def test_what_all_keys_would_share_by_another_route_is_refused():

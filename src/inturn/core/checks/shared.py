@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from inturn.core.checks.source import Body, Member, Reader, is_a
+from inturn.core.checks.source import Body, Member, Reader, function_of, is_a, is_inturns
 from inturn.core.errors import DefinitionError
 from inturn.core.values.annotations import written_annotations
 from inturn.core.values.forms import is_model
@@ -75,8 +75,9 @@ def _is_changed(reader: Reader, value: object) -> bool:
 
 
 def _changes(reader: Reader) -> Iterator[tuple[Body, ast.AST, Member]]:
-    """Each member that a method assigns, or changes in place."""
-    for body in filter(None, map(reader.method, reader.members.values())):
+    """Each member that a user's method assigns, or changes in place."""
+    users = (one for one in reader.members.values() if (f := function_of(one)) and not is_inturns(f))
+    for body in filter(None, map(reader.method, users)):
         for node in body.nodes:
             if not isinstance(node, ast.Subscript | ast.Attribute):
                 continue

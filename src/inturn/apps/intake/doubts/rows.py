@@ -153,7 +153,10 @@ def ask_about_rows(plan: Plan, is_proved: bool) -> Iterator[Question]:
                 f"Column {reading.title('fee')} has both signs. The rarer one, in {rows_named(back)}, would be "
                 "added to the amount. If those are charges too, give all fees one sign."
             )
-            choices = [keep_rows(back, "these fees are paid back"), ignore(*fees, label="every such fee is")]
+            choices = [
+                keep_rows(back, "these fees are paid back"),
+                ignore(*fees, label="the amounts are what reaches the account"),
+            ]
             yield unproved("fee", text, fees, choices)
 
 
